@@ -26,7 +26,7 @@ public final class Dovetail {
 
   /** Reads and verifies a file of HLO text, plain or gzipped. */
   public static HloModule read(Path file) {
-    return ModuleReader.read(SourceText.of(InputFile.read(file)), true);
+    return ModuleReader.read(InputFile.read(file), true);
   }
 
   /** Reads and verifies HLO text. */

@@ -74,6 +74,13 @@ public final class Fixtures {
     }
   }
 
+  /** The shared modules, less those of cases/faults, of which many are wrong on purpose. */
+  public static List<Path> soundModules(String folder, String namePattern) throws IOException {
+    return files(shared(folder), namePattern + "\\.hlo(\\.gz)?").stream()
+        .filter(file -> !file.toString().contains("/cases/faults/"))
+        .toList();
+  }
+
   /** Compares with a golden file; -Dgolden.update=true rewrites it. */
   public static void assertGolden(Path golden, String actual) throws IOException {
     if (Boolean.getBoolean("golden.update")) {

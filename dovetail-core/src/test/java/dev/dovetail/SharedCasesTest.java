@@ -42,7 +42,7 @@ class SharedCasesTest {
 
   @Test
   void everyModuleParsesAndPrintsStably() throws IOException {
-    for (Path file : Fixtures.files(Fixtures.shared(""), "(?!input|xla).*\\.hlo(\\.gz)?")) {
+    for (Path file : Fixtures.soundModules("", "(?!input|xla).*")) {
       String printed = Dovetail.print(Dovetail.read(file));
       assertThat(Dovetail.print(Dovetail.parse(printed)).equals(printed)).as("%s", file).isTrue();
     }

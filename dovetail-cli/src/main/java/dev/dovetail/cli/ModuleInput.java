@@ -2,7 +2,6 @@ package dev.dovetail.cli;
 
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.io.InputFile;
-import dev.dovetail.io.SourceText;
 import dev.dovetail.load.DumpFolder;
 import dev.dovetail.load.ModuleReader;
 import dev.dovetail.util.Units;
@@ -47,6 +46,6 @@ record ModuleInput(HloModule module, Optional<DumpFolder> folder) {
         isStandardInput(argument)
             ? InputFile.read("<stdin>", console.in())
             : InputFile.read(argument);
-    return new ModuleInput(ModuleReader.read(SourceText.of(file), verify), Optional.empty());
+    return new ModuleInput(ModuleReader.read(file, verify), Optional.empty());
   }
 }

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** Tells collectives from other instructions, in every spelling. */
+/** Tells collectives from other instructions, whether plain, async or fused. */
 public final class Collectives {
   /** The target of a custom call that does nothing and may stand in for a collective. */
   public static final String NO_OP_TARGET = Effects.ALLOCATE_BUFFER;
@@ -75,13 +75,10 @@ public final class Collectives {
     if (communicates(work)) {
       return work.opcode().isDone() ? List.of() : List.of(work);
     }
-    boolean opaqueCall =
-        instruction.opcode().isStart()
-            && (work.opcode().isControlFlow() || AsyncOps.isWrapped(instruction));
     boolean customFusion =
         work.opcode() == Opcode.FUSION
             && work.attribute("kind").filter(kind -> kind.value().equals("kCustom")).isPresent();
-    if (!opaqueCall && !customFusion) {
+    if (!AsyncOps.isWrapped(instruction) && !customFusion) {
       return List.of();
     }
     var found = new ArrayList<Instruction>();
@@ -89,9 +86,8 @@ public final class Collectives {
     var unread = new ArrayDeque<>(instruction.calledComputations());
     while (!unread.isEmpty()) {
       for (Instruction inner : module.computation(unread.remove()).instructions()) {
-        Instruction innerWork = AsyncOps.isWrapped(inner) ? inner : AsyncOps.work(module, inner);
-        if (communicates(innerWork) && !innerWork.opcode().isDone()) {
-          found.add(innerWork);
+        if (communicates(inner) && !inner.opcode().isDone()) {
+          found.add(inner);
         }
         inner.calledComputations().stream().filter(seen::add).forEach(unread::add);
       }

@@ -43,13 +43,9 @@ public enum GroupMode {
       return switch (collective.opcode()) {
         case SEND, SEND_DONE, RECV, RECV_DONE ->
             channel.orElse(0) > 0 ? CROSS_PARTITION : CROSS_REPLICA;
-        case ALL_REDUCE, ALL_REDUCE_START, ALL_GATHER, ALL_GATHER_START, REDUCE_SCATTER ->
+        case ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER ->
             of(channel.isPresent(), Optional.of(collective.flag("use_global_device_ids")));
-        case ALL_TO_ALL,
-            RAGGED_ALL_TO_ALL,
-            COLLECTIVE_BROADCAST,
-            COLLECTIVE_PERMUTE,
-            COLLECTIVE_PERMUTE_START ->
+        case ALL_TO_ALL, RAGGED_ALL_TO_ALL, COLLECTIVE_BROADCAST, COLLECTIVE_PERMUTE ->
             of(channel.isPresent(), Optional.empty());
         default -> throw new IllegalArgumentException("is not a collective");
       };

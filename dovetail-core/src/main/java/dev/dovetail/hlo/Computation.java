@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Instructions in an order where each follows all that it needs; in a scheduled module, the order
@@ -21,6 +22,7 @@ public final class Computation {
   private final int[][] controlPredecessorIds;
   private final int[] parameterIds;
   private final int rootId;
+  private final Optional<Origin> origin;
 
   /**
    * A computation whose result is that of the instruction named as root.
@@ -30,6 +32,17 @@ public final class Computation {
    */
   public Computation(
       String name, List<Instruction> instructions, String root, List<Attribute> attributes) {
+    this(name, instructions, root, attributes, Optional.empty());
+  }
+
+  /** The same, with what a reader kept for a writer. */
+  public Computation(
+      String name,
+      List<Instruction> instructions,
+      String root,
+      List<Attribute> attributes,
+      Optional<Origin> origin) {
+    this.origin = origin;
     this.name = name;
     this.instructions = List.copyOf(instructions);
     this.attributes = List.copyOf(attributes);
@@ -178,7 +191,17 @@ public final class Computation {
 
   /** A computation of the same name, root and attributes, with other instructions. */
   public Computation withInstructions(List<Instruction> others) {
-    return new Computation(name, others, root().name(), attributes);
+    return withInstructions(others, root().name());
+  }
+
+  /** A computation of the same name and attributes, with other instructions and another root. */
+  public Computation withInstructions(List<Instruction> others, String root) {
+    return new Computation(name, others, root, attributes, origin);
+  }
+
+  /** What its reader kept for a writer. */
+  public Optional<Origin> origin() {
+    return origin;
   }
 
   /** The same instructions in the order of these ids. */

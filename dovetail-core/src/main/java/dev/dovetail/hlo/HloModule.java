@@ -1,12 +1,19 @@
 package dev.dovetail.hlo;
 
 import dev.dovetail.diagnostic.InvalidInputException;
+import dev.dovetail.hlo.spelling.ShortForms;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** A whole program, which every device of a job runs. Callees precede their callers. Immutable. */
+/**
+ * A whole program, which every device of a job runs. Callees precede their callers. Immutable.
+ *
+ * <p>Async work has one form, however it was spelled: an {@code async-start} that calls a
+ * computation with the plain operation, and an {@code async-done}. Only copies, sends and receives
+ * have starts of their own.
+ */
 public final class HloModule {
   private final String name;
   private final List<Attribute> attributes;
@@ -14,6 +21,7 @@ public final class HloModule {
   private final List<Computation> computations;
   private final Map<String, Computation> byName;
   private final Computation entry;
+  private final Optional<Origin> origin;
 
   /**
    * A module that runs the computation named as entry.
@@ -26,12 +34,24 @@ public final class HloModule {
       List<DebugTable> debugTables,
       List<Computation> computations,
       String entry) {
+    this(name, attributes, debugTables, computations, entry, Optional.empty());
+  }
+
+  /** The same, with what a reader kept for a writer. */
+  public HloModule(
+      String name,
+      List<Attribute> attributes,
+      List<DebugTable> debugTables,
+      List<Computation> computations,
+      String entry,
+      Optional<Origin> origin) {
+    this.origin = origin;
     this.name = name;
     this.attributes = List.copyOf(attributes);
     this.debugTables = List.copyOf(debugTables);
-    this.computations = List.copyOf(computations);
+    this.computations = List.copyOf(ShortForms.expand(computations));
     this.byName = HashMap.newHashMap(computations.size());
-    for (Computation computation : computations) {
+    for (Computation computation : this.computations) {
       if (byName.put(computation.name(), computation) != null) {
         throw new InvalidInputException(
             computation.instruction(0).position(),
@@ -54,6 +74,11 @@ public final class HloModule {
   /** The header's attribute of that name. */
   public Optional<Attribute> attribute(String attributeName) {
     return Attribute.find(attributes, attributeName);
+  }
+
+  /** What its reader kept for a writer. */
+  public Optional<Origin> origin() {
+    return origin;
   }
 
   /** The stack-frame tables. */
@@ -101,12 +126,13 @@ public final class HloModule {
         Attribute.of(attributeName, value).setIn(attributes),
         debugTables,
         computations,
-        entry.name());
+        entry.name(),
+        origin);
   }
 
   /** A module with the same header and entry name, and other computations. */
   public HloModule withComputations(List<Computation> others) {
-    return new HloModule(name, attributes, debugTables, others, entry.name());
+    return new HloModule(name, attributes, debugTables, others, entry.name(), origin);
   }
 
   @Override

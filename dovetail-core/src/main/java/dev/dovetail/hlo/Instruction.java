@@ -20,6 +20,7 @@ public final class Instruction {
   private final List<Attribute> attributes;
   private final List<String> calledComputations;
   private final Position position;
+  private final Optional<Origin> origin;
 
   /**
    * An instruction from all its parts.
@@ -34,6 +35,19 @@ public final class Instruction {
       String literal,
       List<Attribute> attributes,
       Position position) {
+    this(name, shape, opcodeText, operands, literal, attributes, position, Optional.empty());
+  }
+
+  private Instruction(
+      String name,
+      Shape shape,
+      String opcodeText,
+      List<String> operands,
+      String literal,
+      List<Attribute> attributes,
+      Position position,
+      Optional<Origin> origin) {
+    this.origin = origin;
     this.name = name;
     this.shape = shape;
     this.opcode = Opcode.fromText(opcodeText);
@@ -121,6 +135,17 @@ public final class Instruction {
     return position;
   }
 
+  /** What its reader kept for a writer. */
+  public Optional<Origin> origin() {
+    return origin;
+  }
+
+  /** The same instruction with something kept for a writer. */
+  public Instruction withOrigin(Origin kept) {
+    return new Instruction(
+        name, shape, opcodeText, operands, literal, attributes, position, Optional.of(kept));
+  }
+
   /** The attribute of that name. */
   public Optional<Attribute> attribute(String attributeName) {
     return Attribute.find(attributes, attributeName);
@@ -197,23 +222,24 @@ public final class Instruction {
 
   /** The same instruction under another name. */
   public Instruction withName(String other) {
-    return new Instruction(other, shape, opcodeText, operands, literal, attributes, position);
+    return new Instruction(
+        other, shape, opcodeText, operands, literal, attributes, position, origin);
   }
 
   /** The same instruction with another opcode and result. */
   public Instruction withOperation(String otherOpcodeText, Shape otherShape) {
     return new Instruction(
-        name, otherShape, otherOpcodeText, operands, literal, attributes, position);
+        name, otherShape, otherOpcodeText, operands, literal, attributes, position, origin);
   }
 
   /** The same instruction on other operands. */
   public Instruction withOperands(List<String> others) {
-    return new Instruction(name, shape, opcodeText, others, literal, attributes, position);
+    return new Instruction(name, shape, opcodeText, others, literal, attributes, position, origin);
   }
 
   /** The same instruction with exactly these attributes. */
   public Instruction withAttributes(List<Attribute> others) {
-    return new Instruction(name, shape, opcodeText, operands, literal, others, position);
+    return new Instruction(name, shape, opcodeText, operands, literal, others, position, origin);
   }
 
   /** The same instruction with an attribute added or replaced. */

@@ -59,7 +59,7 @@ public record DumpFolder(
     DumpFolder best = null;
     double most = -1;
     for (Path file : candidates) {
-      HloModule module = ModuleReader.read(SourceText.of(InputFile.read(file)), verify);
+      HloModule module = ModuleReader.read(InputFile.read(file), verify);
       double bytes = candidates.size() == 1 ? 0 : communicatedBytes(module);
       if (bytes > most
           || (best != null

@@ -3,12 +3,17 @@ package dev.dovetail.load;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.text.HloParser;
 import dev.dovetail.hlo.verify.Verifier;
+import dev.dovetail.io.InputFile;
 import dev.dovetail.io.SourceText;
 import dev.dovetail.plan.JobSize;
 
 /** Parses and verifies a module, quoting the offending line of any fault. */
 public final class ModuleReader {
   private ModuleReader() {}
+
+  public static HloModule read(InputFile file, boolean verify) {
+    return read(SourceText.of(file), verify);
+  }
 
   public static HloModule read(SourceText source, boolean verify) {
     return source.quotingFaults(() -> {

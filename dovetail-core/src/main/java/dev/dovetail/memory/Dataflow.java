@@ -297,7 +297,7 @@ public final class Dataflow {
     Instruction instruction = frame.computation().instruction(id);
     int[] values = define(frame, id);
     int firstResult = 0;
-    if (instruction.opcode().isStart() && AsyncOps.resultIndex(instruction) >= 0) {
+    if (instruction.opcode().isStart()) {
       firstResult = LeafRange.ofElement(instruction, AsyncOps.resultIndex(instruction)).first();
       if (instruction.opcode() != Opcode.RECV) {
         // The start's tuple also holds on to its operands.
@@ -308,11 +308,12 @@ public final class Dataflow {
             operands, 0, values, held.first(), Math.min(held.count(), operands.length));
       }
     }
-    Optional<Computation> program = AsyncOps.program(module, frame.computation(), id);
+    Optional<Computation> program = AsyncOps.program(module, instruction);
     if (program.isPresent()) {
       followAsyncCall(frame, id, program.get(), values, firstResult);
     }
-    if (inPlace || instruction.opcode() == Opcode.ALL_REDUCE_START) {
+    // An async reduction that says it works in place does so in any module.
+    if (inPlace || AsyncOps.work(module, instruction).opcode() == Opcode.ALL_REDUCE) {
       for (Alias alias : InPlace.of(module, frame.computation(), id)) {
         int[] overwritten = operand(frame, id, alias.input());
         if (alias.inputLeaf() < overwritten.length
@@ -351,7 +352,7 @@ public final class Dataflow {
     int[] produced =
         switch (frame.computation().instruction(id).opcode()) {
           case SEND_DONE -> new int[0];
-          case ALL_REDUCE_DONE -> operand(frame, id, 0);
+
           case RECV_DONE, COPY_DONE -> element(frame, id, 0);
           default -> element(frame, id, 1);
         };

@@ -3,7 +3,6 @@ package dev.dovetail.memory;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.LeafRange;
@@ -49,9 +48,6 @@ public final class InPlace {
   /** The aliases of an instruction. A start's result leaves are counted within its result alone. */
   public static List<Alias> of(HloModule module, Computation computation, int id) {
     Instruction instruction = computation.instruction(id);
-    if (instruction.opcode() == Opcode.ALL_REDUCE_START) {
-      return eachWithItsOperand(instruction);
-    }
     if (AsyncOps.isWrapped(instruction)) {
       LeafRange result = LeafRange.ofElement(instruction, AsyncOps.resultIndex(instruction));
       Stream<Alias> declared =
@@ -64,31 +60,30 @@ public final class InPlace {
               throughRoot(module, AsyncOps.wrappedComputation(module, instruction)).stream())
           .toList();
     }
-    Instruction work = AsyncOps.work(module, instruction);
-    return switch (work.opcode()) {
-      case DYNAMIC_UPDATE_SLICE, SET_DIMENSION_SIZE, SCATTER -> eachWithItsOperand(work);
+    return switch (instruction.opcode()) {
+      case DYNAMIC_UPDATE_SLICE, SET_DIMENSION_SIZE, SCATTER -> eachWithItsOperand(instruction);
       case RAGGED_ALL_TO_ALL -> List.of(new Alias(0, 1, 0));
       case COLLECTIVE_PERMUTE ->
-          work.attribute("slice_sizes").isEmpty() || work.operands().size() != 4
+          instruction.attribute("slice_sizes").isEmpty() || instruction.operands().size() != 4
               ? List.of()
-              : IntStream.range(0, work.shape().leafCount())
+              : IntStream.range(0, instruction.shape().leafCount())
                   .mapToObj(leaf -> new Alias(leaf, 1, leaf))
                   .toList();
       case FUSION, CALL -> {
-        List<Alias> declared = declared(work, computation, id);
-        List<Alias> found = throughRoot(module, module.callees(work).getFirst());
+        List<Alias> declared = declared(instruction, computation, id);
+        List<Alias> found = throughRoot(module, module.callees(instruction).getFirst());
         yield declared.isEmpty()
             ? found
             : Stream.concat(declared.stream(), found.stream()).toList();
       }
-      default -> declared(work, computation, id);
+      default -> declared(instruction, computation, id);
     };
   }
 
-  private static List<Alias> declared(Instruction work, Computation computation, int id) {
-    return work.attribute("output_to_operand_aliasing").isEmpty()
+  private static List<Alias> declared(Instruction instruction, Computation computation, int id) {
+    return instruction.attribute("output_to_operand_aliasing").isEmpty()
         ? List.of()
-        : Alias.declared(work, computation.operandShapes(id));
+        : Alias.declared(instruction, computation.operandShapes(id));
   }
 
   private static List<Alias> eachWithItsOperand(Instruction instruction) {

@@ -3,7 +3,6 @@ package dev.dovetail.plan;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.Effects;
 import java.util.HashMap;
 import java.util.Map;
@@ -33,17 +32,15 @@ final class DeepEffects {
   }
 
   Kind of(Instruction instruction) {
-    Instruction work =
-        AsyncOps.isWrapped(instruction) ? instruction : AsyncOps.work(module, instruction);
-    String target = work.customCallTarget();
+    String target = instruction.customCallTarget();
     if (!target.isEmpty()
         && !target.startsWith("__cu")
         && COMMUNICATING_TARGET.matcher(target).find()) {
       return Kind.OPAQUE_TRANSFER;
     }
-    Kind kind = Effects.hasSideEffect(work) ? Kind.SIDE_EFFECT : Kind.NONE;
-    if (!isGeneratedKernel(work)) {
-      for (String callee : work.calledComputations()) {
+    Kind kind = Effects.hasSideEffect(instruction) ? Kind.SIDE_EFFECT : Kind.NONE;
+    if (!isGeneratedKernel(instruction)) {
+      for (String callee : instruction.calledComputations()) {
         kind = stronger(kind, within(callee));
       }
     }
@@ -51,9 +48,9 @@ final class DeepEffects {
   }
 
   /** Most of a module lies in these, and XLA fuses no effect into them. */
-  private static boolean isGeneratedKernel(Instruction work) {
-    return work.opcode() == Opcode.FUSION
-        && work.attribute("kind").filter(kind -> kind.value().equals("kCustom")).isEmpty();
+  private static boolean isGeneratedKernel(Instruction instruction) {
+    return instruction.opcode() == Opcode.FUSION
+        && instruction.attribute("kind").filter(kind -> kind.value().equals("kCustom")).isEmpty();
   }
 
   private Kind within(String computation) {

@@ -28,7 +28,7 @@ public record Plan(HloModule module, DeviceGrid grid, Streams streams, List<Bloc
    * What a start runs on its own stream, if that is a whole program; see {@link AsyncOps#program}.
    */
   public Optional<Plan> program(Block block, int id) {
-    return AsyncOps.program(module, block.computation(), id)
+    return AsyncOps.program(module, block.step(id).instruction())
         .map(root -> new Plan(module, grid, streams, new Lowering(module, grid).blocks(root)));
   }
 

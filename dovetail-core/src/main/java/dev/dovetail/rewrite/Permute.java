@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * A collective-permute in any spelling.
+ * A collective-permute, plain or async.
  *
  * @param plain the plain operation on the start's operands, under the start's name
  * @param doneId where its result appears: the done, or the permute itself

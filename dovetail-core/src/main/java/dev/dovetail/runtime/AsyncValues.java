@@ -25,7 +25,7 @@ final class AsyncValues {
    * The position of the first array that an instruction's work produces, among all of its value.
    */
   static int firstProduced(Instruction instruction) {
-    return holdsOperands(instruction)
+    return instruction.opcode().isStart()
         ? LeafRange.ofElement(instruction, AsyncOps.resultIndex(instruction)).first()
         : 0;
   }
@@ -35,7 +35,7 @@ final class AsyncValues {
    * operands.
    */
   static Value of(Instruction instruction, List<Value> operands, List<ArrayValue> produced) {
-    if (!holdsOperands(instruction)) {
+    if (!instruction.opcode().isStart()) {
       return Value.of(instruction.shape(), produced);
     }
     List<ArrayValue> held =
@@ -63,7 +63,7 @@ final class AsyncValues {
   static Value passOn(Instruction instruction, List<Value> operands, List<Value> arguments) {
     return switch (instruction.opcode()) {
       case PARAMETER -> arguments.get(Integer.parseInt(instruction.literal()));
-      case ALL_REDUCE_DONE, ASYNC_UPDATE -> operands.getFirst();
+      case ASYNC_UPDATE -> operands.getFirst();
       case SEND_DONE -> Value.zeros(instruction.shape());
       case RECV_DONE ->
           new TupleValue(
@@ -71,10 +71,6 @@ final class AsyncValues {
       case COPY_DONE -> element(operands, 0);
       default -> element(operands, 1);
     };
-  }
-
-  private static boolean holdsOperands(Instruction instruction) {
-    return instruction.opcode().isStart() && AsyncOps.resultIndex(instruction) >= 0;
   }
 
   private static Value element(List<Value> operands, int index) {

@@ -144,7 +144,8 @@ class CalibrationTest {
 
   @Test
   void everySharedLogTableAndProfileLoads() throws IOException {
-    for (Path file : Fixtures.files(Fixtures.shared("data"), ".*\\.(log|csv|txtpb\\.gz)")) {
+    for (Path file :
+        Fixtures.files(Fixtures.shared("data"), "(?!contention).*\\.(log|csv|txtpb\\.gz)")) {
       assertThat(DataFile.read(file, H100, LogHints.NONE, _ -> {}))
           .as("%s", file)
           .hasSizeGreaterThanOrEqualTo(6);

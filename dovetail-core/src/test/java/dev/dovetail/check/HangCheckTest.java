@@ -286,7 +286,7 @@ class HangCheckTest {
 
   @Test
   void sharedModulesGetTheirVerdicts() throws IOException {
-    for (Path file : Fixtures.files(Fixtures.shared("cases"), ".*\\.hlo(\\.gz)?")) {
+    for (Path file : Fixtures.soundModules("cases", ".*")) {
       String verdict =
           file.getFileName().toString().replaceFirst(".*\\.(deadlock|unknown)\\..*|.*", "$1");
       if (!file.toString().matches(".*(llama|mixtral).*/(xla|after_optimizations).*")) {

@@ -262,7 +262,7 @@ class ScheduleRulesTest {
     assertThat(schedule.module().isScheduled()).isTrue();
     assertThat(entry.instruction(entry.idOf("sum")))
         .extracting(Instruction::opcodeText, Instruction::operands)
-        .containsExactly("all-reduce-start", List.of("copy"));
+        .containsExactly("async-start", List.of("copy"));
     assertThat(entry.root().operands()).containsExactly("sum-done", "part-done", "work");
   }
 

@@ -77,6 +77,7 @@ public final class HloParser {
       header = instructions.attributes();
     } else if (atInstruction()) {
       Computation only = instructions.looseInstructions();
+      instructions.requireControlPredecessors();
       return new HloModule(
           only.name(),
           List.of(Attribute.of("is_scheduled", "true")),
@@ -96,6 +97,7 @@ public final class HloParser {
       }
       entry = isEntry ? last : entry;
     } while (lexer.peek() >= 0);
+    instructions.requireControlPredecessors();
     if (entry.isEmpty()) {
       requireNotCutShort(header, requireNonNull(computations.get(last)));
       entry = last;

@@ -8,6 +8,8 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.spelling.ImplicitElements;
+import dev.dovetail.hlo.spelling.Spelled;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
@@ -39,7 +41,7 @@ public final class HloPrinter {
   public static void print(HloModule module, Writer out) throws IOException {
     var printer = new HloPrinter();
     printer.header(module);
-    for (Computation computation : module.computations()) {
+    for (Computation computation : Spelled.forText(module)) {
       printer.computation(computation, computation.name().equals(module.entry().name()));
       out.append(printer.text);
       printer.text.setLength(0);
@@ -73,8 +75,10 @@ public final class HloPrinter {
     shape(computation.root().shape(), false);
     text.append(" {\n");
     for (int id = 0; id < computation.size(); id++) {
-      text.append(id == computation.rootId() ? "  ROOT %" : "  %");
-      instruction(computation.instruction(id));
+      if (!ImplicitElements.isImplicit(computation.instruction(id))) {
+        text.append(id == computation.rootId() ? "  ROOT %" : "  %");
+        instruction(computation.instruction(id));
+      }
     }
     text.append('}');
     attributes(computation.attributes());

@@ -8,13 +8,18 @@ import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.spelling.ImplicitElements;
 import dev.dovetail.hlo.view.NameSupply;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -25,12 +30,17 @@ final class InstructionParser {
   private static final String UNNAMED = "_";
   private static final Pattern SCALAR_SHAPE = Pattern.compile("\\w+\\[](\\{[^}]*})?");
 
+  private static final Set<String> REPEATABLE =
+      Set.of("frontend_attributes", "output_to_operand_aliasing", "sharding");
+
   private final Lexer lexer;
   private final ShapeParser shapes;
   private final Map<String, Computation> computations;
   private final SliceCache<String> keywords = new SliceCache<>();
   private final NameSupply inventedNames = new NameSupply();
   private Scope scope = new Scope(false);
+  private boolean hasImplicitElements;
+  private Optional<Map.Entry<String, Lexer.Mark>> firstAbsent = Optional.empty();
 
   /** The computation being read. */
   private static final class Scope {
@@ -38,6 +48,9 @@ final class InstructionParser {
     final Map<String, Instruction> byName = new HashMap<>();
     final boolean inventsParameters;
     int inventedParameters;
+
+    /** Control predecessors that were not defined, each with its first use. */
+    final Map<String, Lexer.Mark> absent = new LinkedHashMap<>();
 
     Scope(boolean inventsParameters) {
       this.inventsParameters = inventsParameters;
@@ -98,6 +111,21 @@ final class InstructionParser {
 
   /** Any number of {@code , name=value}. */
   List<Attribute> attributes() {
+    return attributes(false);
+  }
+
+  /**
+   * A dump that writes elements as operands still names their lines in control edges. An element
+   * reads nothing, so such an edge orders nothing that matters. In any other text it is a fault.
+   */
+  void requireControlPredecessors() {
+    if (!hasImplicitElements && firstAbsent.isPresent()) {
+      throw undefined(firstAbsent.get().getKey(), firstAbsent.get().getValue());
+    }
+  }
+
+  /** Shorthand may give an attribute twice: for the work, and then for its start. */
+  private List<Attribute> attributes(boolean isShorthand) {
     if (lexer.peek() != ',') {
       return List.of();
     }
@@ -108,16 +136,25 @@ final class InstructionParser {
       Position position = lexer.position();
       // Bounded, so that a line of countless attributes cannot take quadratic time.
       for (int i = Math.max(0, attributes.size() - Lexer.MAX_NESTING); i < attributes.size(); i++) {
-        if (attributes.get(i).name().equals(name)) {
+        if (attributes.get(i).name().equals(name) && !(isShorthand && REPEATABLE.contains(name))) {
           throw lexer.fault("the attribute " + name + " is given twice");
         }
       }
-      attributes.add(new Attribute(name, attributeValue(name), position));
+      String value = attributeValue(name);
+      if (!value.isEmpty()) {
+        attributes.add(new Attribute(name, value, position));
+      }
     }
     return attributes;
   }
 
   private Computation finish(String name, String root, List<Attribute> attributes) {
+    scope.absent.forEach((predecessor, use) -> {
+      if (scope.byName.containsKey(predecessor)) {
+        throw undefined(predecessor, use);
+      }
+      firstAbsent = firstAbsent.or(() -> Optional.of(Map.entry(predecessor, use)));
+    });
     var computation =
         new Computation(
             name,
@@ -152,7 +189,9 @@ final class InstructionParser {
             opcode,
             operands,
             literal,
-            takesAttributes ? attributes() : List.of(),
+            takesAttributes
+                ? attributes(opcode.endsWith("-start") && !opcode.startsWith("async"))
+                : List.of(),
             position);
     return scope.add(
         shape == null ? instruction.withOperation(opcode, inferShape(instruction)) : instruction);
@@ -193,12 +232,41 @@ final class InstructionParser {
     }
     Lexer.Mark use = lexer.mark();
     Instruction operand = reference(stated);
+    while (lexer.ahead(0) == '#') {
+      operand = element(operand);
+    }
     if (stated != null && !isCompatible(stated, operand.shape())) {
       lexer.reset(use);
       throw lexer.fault(
           "the operand is written as " + stated + ", but " + operand + " is " + operand.shape());
     }
     return operand;
+  }
+
+  /** The element that {@code #N} picks, defined just ahead of its first use. */
+  private Instruction element(Instruction tuple) {
+    Position position = lexer.position();
+    lexer.expect('#');
+    long index = lexer.integer();
+    if (!(tuple.shape() instanceof TupleShape(List<Shape> elements)) || index >= elements.size()) {
+      throw new InvalidInputException(
+          position,
+          tuple + " has no element " + index + ": it is " + tuple.shape().withoutLayout());
+    }
+    hasImplicitElements = true;
+    String name = ImplicitElements.name(tuple.name(), index);
+    Instruction known = scope.byName.get(name);
+    return known != null
+        ? known
+        : scope.add(
+            new Instruction(
+                name,
+                elements.get((int) index),
+                Opcode.GET_TUPLE_ELEMENT.text(),
+                List.of(tuple.name()),
+                "",
+                List.of(Attribute.of("index", String.valueOf(index))),
+                position));
   }
 
   private static boolean isCompatible(Shape stated, Shape actual) {
@@ -220,8 +288,12 @@ final class InstructionParser {
     if (scope.inventsParameters && stated != null) {
       return scope.add(Instruction.parameter(name, stated, scope.inventedParameters++));
     }
+    throw undefined(name, use);
+  }
+
+  private InvalidInputException undefined(String name, Lexer.Mark use) {
     lexer.reset(use);
-    throw lexer.fault(
+    return lexer.fault(
         lexer.definesLater(name)
             ? "%"
                 + name
@@ -233,12 +305,14 @@ final class InstructionParser {
                 + " its own input (a cycle)");
   }
 
+  /** Empty where nothing is left of it. */
   private String attributeValue(String name) {
     if (name.equals("control-predecessors")) {
-      return nameList(() -> reference(null).name());
+      String names = nameList(this::controlPredecessor);
+      return names.equals("{}") ? "" : names;
     }
     if (Instruction.namesComputations(name)) {
-      return name.endsWith("computations") ? nameList(this::callee) : "%" + callee();
+      return name.endsWith("computations") ? nameList(() -> Optional.of(callee())) : "%" + callee();
     }
     String value = lexer.value(name.equals("backend_config"));
     if (name.equals("literal") && SCALAR_SHAPE.matcher(value).matches()) {
@@ -251,12 +325,22 @@ final class InstructionParser {
     return value;
   }
 
-  private String nameList(Supplier<String> name) {
+  private Optional<String> controlPredecessor() {
+    Lexer.Mark use = lexer.mark();
+    String name = lexer.name("an instruction's name");
+    if (scope.byName.containsKey(name)) {
+      return Optional.of(name);
+    }
+    scope.absent.putIfAbsent(name, use);
+    return Optional.empty();
+  }
+
+  private String nameList(Supplier<Optional<String>> name) {
     var names = new StringJoiner(", ", "{", "}");
     lexer.expect('{');
     if (lexer.peek() != '}') {
       do {
-        names.add("%" + name.get());
+        name.get().ifPresent(found -> names.add("%" + found));
       } while (lexer.accept(','));
     }
     lexer.expect('}');

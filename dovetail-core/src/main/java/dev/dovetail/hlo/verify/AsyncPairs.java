@@ -36,6 +36,7 @@ final class AsyncPairs {
           stem(start).equals(stem(done)),
           done,
           () -> "cannot finish " + start + " (" + start.opcodeText() + ")");
+      requireGeneralForm(start);
       Verifier.require(!finished.get(startId), done, () -> "finishes " + start + " a second time");
       boolean pointToPoint = start.opcode() == Opcode.SEND || start.opcode() == Opcode.RECV;
       Verifier.require(
@@ -60,7 +61,20 @@ final class AsyncPairs {
     }
   }
 
+  /** A start that has its done stays in a short form only if it is malformed. */
+  private static void requireGeneralForm(Instruction start) {
+    if (start.opcodeText().endsWith("-start") && start.opcode() != Opcode.COPY_START) {
+      Verifier.require(
+          AsyncOps.isWrapped(start),
+          start,
+          () ->
+              start.opcode() == Opcode.ALL_REDUCE_START || start.shape().leafCount() > 1
+                  ? "must be taken by its done alone"
+                  : "must be a tuple of its operands and its result, not " + start.shape());
+    }
+  }
+
   private static String stem(Instruction instruction) {
-    return instruction.opcode().text().replace("-start", "").replace("-done", "");
+    return instruction.opcodeText().replace("-start", "").replace("-done", "");
   }
 }

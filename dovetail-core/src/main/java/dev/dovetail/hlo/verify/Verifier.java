@@ -6,7 +6,6 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.AsyncOps;
@@ -77,6 +76,7 @@ public final class Verifier {
   }
 
   private void verify(Computation computation) {
+    AsyncPairs.check(computation);
     for (int id = 0; id < computation.size(); id++) {
       Instruction instruction = computation.instruction(id);
       List<Computation> callees = module.callees(instruction);
@@ -87,14 +87,10 @@ public final class Verifier {
           .ifPresent(shape -> requireShape(instruction, "its result", shape, instruction.shape()));
       checkOperation(instruction, operands);
     }
-    AsyncPairs.check(computation);
   }
 
-  private void checkOperation(Instruction instruction, List<Shape> operands) {
-    var _ =
-        Alias.declared(
-            AsyncOps.isWrapped(instruction) ? instruction : AsyncOps.work(module, instruction),
-            operands);
+  private static void checkOperation(Instruction instruction, List<Shape> operands) {
+    var _ = Alias.declared(instruction, operands);
     switch (instruction.opcode()) {
       case CONSTANT -> {
         if (!Literals.isElided(instruction)) {
@@ -113,14 +109,11 @@ public final class Verifier {
       case SCATTER -> requireOperands(instruction, 3);
       case RAGGED_ALL_TO_ALL -> requireOperands(instruction, 6);
       case ALL_GATHER,
-          ALL_GATHER_START,
           ALL_REDUCE,
-          ALL_REDUCE_START,
           ALL_TO_ALL,
           REDUCE_SCATTER,
           COLLECTIVE_BROADCAST,
           COLLECTIVE_PERMUTE,
-          COLLECTIVE_PERMUTE_START,
           COPY_START,
           RECV ->
           requireOperands(instruction, 1);
@@ -156,7 +149,7 @@ public final class Verifier {
     }
   }
 
-  private void checkCalls(
+  private static void checkCalls(
       Instruction instruction, List<Shape> operands, List<Computation> callees) {
     switch (instruction.opcode()) {
       case WHILE -> {
@@ -189,28 +182,18 @@ public final class Verifier {
         }
       }
       case CALL, FUSION -> checkOnlyCallee(instruction, operands, callees);
-      case ALL_REDUCE, ALL_REDUCE_START, REDUCE_SCATTER ->
+      case ALL_REDUCE, REDUCE_SCATTER ->
           require(
               callees.size() == 1 && callees.getFirst().parameterCount() >= 2,
               instruction,
               () -> "needs to_apply, a computation that combines two values");
       case ASYNC_START -> {
-        if (AsyncOps.isWrapped(instruction)) {
-          checkOnlyCallee(instruction, operands, callees);
-          requireShape(
-              instruction,
-              "the result of " + callees.getFirst(),
-              AsyncOps.resultShape(instruction),
-              callees.getFirst().root().shape());
-        } else {
-          Instruction work = AsyncOps.work(module, instruction);
-          if (work.opcode().isControlFlow() || work.opcode() == Opcode.FUSION) {
-            checkCalls(work, operands, callees);
-            requireShape(instruction, "its result", callees.getLast().root().shape(), work.shape());
-          } else if (work.opcode() == Opcode.REDUCE_SCATTER) {
-            checkCalls(work, operands, callees);
-          }
-        }
+        checkOnlyCallee(instruction, operands, callees);
+        requireShape(
+            instruction,
+            "the result of " + callees.getFirst(),
+            AsyncOps.resultShape(instruction),
+            callees.getFirst().root().shape());
       }
       default -> {}
     }

@@ -1,5 +1,7 @@
 package dev.dovetail.hlo.view;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
@@ -7,21 +9,16 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
-/**
- * Async operations in all three spellings: a dedicated opcode ({@code all-reduce-start}), a wrapped
- * computation ({@code async-start, calls=%f}) and shorthand ({@code reduce-scatter-start}).
- */
+/** Async work: an {@code async-start} around a computation, or a copy, a send or a receive. */
 public final class AsyncOps {
-  private static final String START = "-start";
-
   private AsyncOps() {}
 
-  /** Whether a start keeps its work in a computation of its own. */
+  /** Whether an instruction is a start that keeps its work in a computation. */
   public static boolean isWrapped(Instruction start) {
     return start.opcodeText().equals(Opcode.ASYNC_START.text());
   }
@@ -31,70 +28,49 @@ public final class AsyncOps {
    * any instruction that is not a start are their own work.
    */
   public static Instruction work(HloModule module, Instruction instruction) {
-    if (!instruction.opcode().isStart() || !instruction.opcodeText().endsWith(START)) {
-      return instruction;
+    if (instruction.opcode() == Opcode.COPY_START) {
+      return instruction.withOperation(Opcode.COPY.text(), resultShape(instruction));
     }
-    if (isWrapped(instruction)) {
-      return wrappedComputation(module, instruction).root();
-    }
-    String plain =
-        instruction.opcodeText().substring(0, instruction.opcodeText().length() - START.length());
-    return instruction.withOperation(plain, resultShape(instruction));
+    return isWrapped(instruction) ? wrappedComputation(module, instruction).root() : instruction;
   }
 
   public static Computation wrappedComputation(HloModule module, Instruction start) {
-    return module.computation(start.requiredAttribute("calls").asNames().getFirst());
+    List<String> called = start.calledComputations();
+    return module.computation(
+        called.isEmpty() ? start.requiredAttribute("calls").value() : called.getFirst());
   }
 
   /**
-   * What a start runs, if that is more than one operation: a call, a loop, a conditional, or a
-   * wrapped computation of several instructions. Its parameters are the start's operands.
+   * What a start runs, if that is more than one operation: a call, a loop, a conditional, or
+   * several instructions. Its parameters are the start's operands.
    */
-  public static Optional<Computation> program(HloModule module, Computation computation, int id) {
-    Instruction start = computation.instruction(id);
-    if (start.opcode() != Opcode.ASYNC_START) {
-      return Optional.empty();
-    }
-    Instruction work = work(module, start);
-    if (isWrapped(start)) {
-      Computation wrapped = wrappedComputation(module, start);
-      return work.opcode().isControlFlow() || wrapped.size() > wrapped.parameterCount() + 1
-          ? Optional.of(wrapped)
-          : Optional.empty();
-    }
-    if (!work.opcode().isControlFlow()) {
-      return Optional.empty();
-    }
-    var body = new ArrayList<Instruction>();
-    computation
-        .operandShapes(id)
-        .forEach(shape ->
-            body.add(Instruction.parameter(start.name() + "." + body.size(), shape, body.size())));
-    body.add(
-        work.withOperands(body.stream().map(Instruction::name).toList())
-            .withControlPredecessors(List.of()));
-    // No name in a module holds a space.
-    return Optional.of(
-        new Computation(computation.name() + " " + start.name(), body, work.name(), List.of()));
+  public static Optional<Computation> program(HloModule module, Instruction start) {
+    return Optional.of(start)
+        .filter(AsyncOps::isWrapped)
+        .map(_ -> wrappedComputation(module, start))
+        .filter(wrapped ->
+            wrapped.root().opcode().isControlFlow()
+                || wrapped.size() > wrapped.parameterCount() + 1);
   }
 
-  /** The element of a start's tuple that holds the result; -1 where the whole shape does. */
+  /** The element of a start's tuple that holds the result. */
   public static int resultIndex(Instruction start) {
-    return switch (start.opcode()) {
-      case ALL_REDUCE_START -> -1;
-      case COPY_START, RECV, SEND -> 0;
-      default -> 1;
-    };
+    return start.opcode() == Opcode.ASYNC_START ? 1 : 0;
+  }
+
+  /** The {@code output_to_operand_aliasing} of a start that writes each result over its operand. */
+  public static String aliasingOfEachOperand(Shape result) {
+    return result instanceof TupleShape(List<Shape> elements)
+        ? IntStream.range(0, elements.size())
+            .mapToObj(i -> "{1," + i + "}: (" + i + ", {})")
+            .collect(joining(", ", "{", "}"))
+        : "{{1}: (0, {})}";
   }
 
   /** The shape of the data that a start produces or, for a send, hands over. */
   public static Shape resultShape(Instruction start) {
-    int index = resultIndex(start);
-    if (index < 0) {
-      return start.shape();
-    }
     if (start.shape() instanceof TupleShape(List<Shape> elements) && elements.size() >= 2) {
-      return elements.get(index);
+      return elements.get(resultIndex(start));
     }
     throw new InvalidInputException(
         start.position(),

@@ -1,0 +1,61 @@
+package dev.dovetail.hlo.spelling;
+
+import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.view.NameSupply;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A module's computations as a writer must spell them for XLA, which is as they were read. */
+public final class Spelled {
+  private final HloModule module;
+  private @Nullable NameSupply names;
+
+  private Spelled(HloModule module) {
+    this.module = module;
+  }
+
+  /** With both short forms of async work. An implicit element is to get no line. */
+  public static List<Computation> forText(HloModule module) {
+    return new Spelled(module)
+        .computations(EnumSet.of(ShortForm.Kind.DEDICATED, ShortForm.Kind.SHORTHAND), true);
+  }
+
+  /** With dedicated opcodes, but with none of the abbreviations that only text has. */
+  public static List<Computation> forProto(HloModule module) {
+    return new Spelled(module).computations(EnumSet.of(ShortForm.Kind.DEDICATED), false);
+  }
+
+  private List<Computation> computations(Set<ShortForm.Kind> kinds, boolean implicitElements) {
+    List<Computation> folded = ShortForms.fold(module, kinds);
+    // The work of a short form shares its start's name, and XLA would rename one of the two.
+    var namesakes = new HashMap<String, String>();
+    folded.stream()
+        .flatMap(computation -> computation.instructions().stream())
+        .filter(each -> each.opcode() == Opcode.ASYNC_START && ShortForm.keptBy(each).isPresent())
+        .forEach(start -> namesakes.put(start.calledComputations().getFirst(), start.name()));
+    return folded.stream()
+        .map(computation -> {
+          Instruction root = computation.root();
+          return root.name().equals(namesakes.get(computation.name()))
+              ? Renaming.apply(
+                  computation, Map.of(root.name(), names().fresh(root.name() + ".plain")))
+              : computation;
+        })
+        .map(computation -> ImplicitElements.named(computation, implicitElements, this::names))
+        .toList();
+  }
+
+  private NameSupply names() {
+    if (names == null) {
+      names = NameSupply.of(module);
+    }
+    return names;
+  }
+}
