@@ -3,6 +3,7 @@
 Needs JAX's CUDA plugin and no GPU. Writes step.hlo and report.html into the working folder.
 """
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -43,5 +44,5 @@ layer = array((WIDTH, 4 * WIDTH), "data", "model"), array((4 * WIDTH, WIDTH), "m
 batch = array((TOKENS, WIDTH), "data", "model")
 Path("step.hlo").write_text(dovetail_jax.compile_for(step, [layer] * LAYERS, batch, mesh=mesh))
 
-dovetail = Path(__file__).resolve().parent.parent / "dovetail"
+dovetail = os.environ.get("DOVETAIL_COMMAND", "dovetail")
 subprocess.run([dovetail, "analyze", "step.hlo", "--html", "report.html"], check=True)

@@ -1,40 +1,30 @@
 """Turns Dovetail's scheduling on and off in JAX's compiler."""
 
-import functools
-import itertools
+import base64
+import contextlib
+import json
 import os
-from collections.abc import Sequence
+import re
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal
 
-import jax
-
-from dovetail_jax import _hosts, _log
+from dovetail_jax import _hosts, _job, _log, _seams
 from dovetail_jax._command import find_command
 from dovetail_jax._errors import DovetailError
+from dovetail_jax._server import Reply, Server
 
-if TYPE_CHECKING:
-    from dovetail_jax._scheduler import Scheduler
-
-# A GPU client calls its platform "gpu" where JAX's default list has "cuda", so with that list the
-# hook would never run on GPUs.
-_PLATFORMS = ("cpu", "gpu", "cuda")
-
-
-@dataclass(frozen=True)
-class _Hook:
-    scheduler: "Scheduler"
-    generation: int
-    fallback: bool
-
-
-_hook: _Hook | None = None
-_generations = itertools.count()
+# A proto spells its opcodes out. This spares Java the kernels that XLA compiles along the way.
+_MAY_COMMUNICATE = re.compile(
+    rb"all-(?:gather|reduce|to-all)|reduce-scatter|collective-|\x12\x04(?:send|recv)"
+)
 
 
 def enable(
     *,
-    cluster: str | os.PathLike[str] = "h100",
+    cluster: str | os.PathLike[str] | None = None,
     memory_limit: int | str | None = None,
     effort: Literal["quick", "normal", "high"] = "normal",
     options: Sequence[str | os.PathLike[str]] = (),
@@ -43,101 +33,134 @@ def enable(
 ) -> None:
     """Has Dovetail order every module that communicates, from the next compilation on.
 
-    Call it in every process of a job with the same arguments, after `jax.distributed.initialize`.
-    A later call replaces the settings. Functions that `jax.jit` has compiled are compiled again.
+    Call it in every process of a job with the same arguments. It starts no back end, so it may come
+    before or after `jax.distributed.initialize`. A later call replaces the settings. Functions that
+    `jax.jit` has compiled are compiled again.
 
     Args:
-        cluster: A built-in cluster's name, or a cluster file.
+        cluster: A built-in cluster's name, or a cluster file. By default the job's own GPUs.
         memory_limit: The most device memory that one module may need, in bytes or as "60GiB". By
-            default 80% of the device, or what XLA's order needs if that is more.
+            default JAX's pool less a tenth, or what XLA's order needs if that is more.
         effort: How hard to search.
-        options: More arguments for `dovetail schedule`, such as `["--max-in-flight", "4"]`.
-        command: The `dovetail` command, or its folder. By default it is taken from
-            `DOVETAIL_COMMAND`, from `PATH`, or from the checkout that holds this package.
+        options: More options of `dovetail schedule`, such as `["--max-in-flight", "4"]`.
+        command: The `dovetail` command, or its folder. By default that in `DOVETAIL_COMMAND`, else
+            the one that came with this package.
         fallback: Whether to keep XLA's order, with a warning, when Dovetail fails on a module.
             A job of several processes raises all the same, since one that fell back would hang it.
 
     Raises:
-        DovetailError: If this JAX has no hook, the command is missing or refuses a setting, or
-            another process has other settings. A failure on a module comes out of its compilation,
-            as a `jax.errors.JaxRuntimeError` with Dovetail's message.
+        DovetailError: If this JAX is too old, or the command is missing or refuses a setting. A
+            failure on a module comes out of its compilation, as a `jax.errors.JaxRuntimeError` with
+            Dovetail's message. Processes that differ raise when the module is first called.
     """
-    global _hook
     if isinstance(options, str):
         raise TypeError(f"options must be a list of arguments, not the string {options!r}")
-    _register()
-    # Imported late, because it loads only on a JAX that has the hook.
-    from dovetail_jax._scheduler import Scheduler
-
-    arguments = [f"--cluster={os.fspath(cluster)}", f"--effort={effort}"]
+    _seams.require_suitable_jax()
+    arguments = [f"--effort={effort}"]
+    if cluster is not None:
+        arguments.append(f"--cluster={os.fspath(cluster)}")
     if memory_limit is not None:
         arguments.append(f"--memory-limit={memory_limit}")
-    arguments += [os.fspath(option) for option in options]
-    scheduler = Scheduler(find_command(command), arguments)
-    hook = _Hook(scheduler, next(_generations), fallback)
-    _hosts.require_same_settings(scheduler.settings, hook.generation)
-    _hook = hook
-    jax.clear_caches()
+    server = Server(find_command(command), [*arguments, *map(os.fspath, options)])
+    _seams.attach(_HOOK)
+    _HOOK.switch(_Settings(server, fallback))
 
 
 def disable() -> None:
     """Goes back to XLA's order. Functions that `jax.jit` has compiled are compiled again."""
-    global _hook
-    if _hook is not None:
-        _hook = None
-        jax.clear_caches()
+    if _HOOK.settings is not None:
+        _HOOK.switch(None)
 
 
-@functools.cache
-def _register() -> None:
-    """Runs once: JAX cannot take a callback back from a backend that has yet to start."""
-    try:
-        from jax.extend.xla import PipelineStage, register_hlo_module_transformation
-
-        register_hlo_module_transformation(
-            _after_scheduler,
-            name="dovetail",
-            stage=PipelineStage.POST_SCHEDULER,
-            platforms=_PLATFORMS,
-        )
-    except (ImportError, NotImplementedError) as error:
-        raise DovetailError(
-            f"the scheduling hook needs jax and jaxlib 0.10.2 or later (jax is {jax.__version__})."
-            " Without it, XLA's own scheduler can still use Dovetail's costs: run `dovetail analyze"
-            " DUMP --emit-profile costs.pbtxt`, then set XLA_FLAGS="
-            "'--xla_gpu_enable_latency_hiding_scheduler=true"
-            " --xla_gpu_pgle_profile_file_or_directory_path=costs.pbtxt'"
-        ) from error
-    _add_settings_to_cache_key()
+@dataclass(frozen=True)
+class _Settings:
+    server: Server
+    fallback: bool
 
 
-def _add_settings_to_cache_key() -> None:
-    """The persistent cache knows nothing of hooks, and would serve orders made without this."""
-    from jax._src import cache_key
-
-    earlier_addition = cache_key.custom_hook
-
-    def addition() -> str:
-        return earlier_addition() + ("" if _hook is None else _hook.scheduler.settings)
-
-    cache_key.custom_hook = addition
+@dataclass(frozen=True)
+class _Compilation:
+    settings: _Settings
+    job: Mapping[str, Any]
 
 
-def _after_scheduler(proto: bytes) -> bytes | None:
-    from dovetail_jax._order import Module
+class _Hook:
+    def __init__(self) -> None:
+        self.settings: _Settings | None = None
+        self._by_thread: dict[int, _Compilation] = {}
 
-    hook = _hook
-    if hook is None:
-        return None
-    module = Module(proto)
-    if not module.communicates():
-        return None
-    # Again, in case the job was formed after `enable`.
-    _hosts.require_same_settings(hook.scheduler.settings, hook.generation)
-    try:
-        return hook.scheduler.reorder(module)
-    except DovetailError as error:
-        if not hook.fallback or _hosts.is_one_of_several():
-            raise DovetailError(f"cannot order {module.name}: {error}") from None
-        _log.warning(f"{module.name} keeps XLA's order: {error}")
-        return None
+    def switch(self, settings: _Settings | None) -> None:
+        self.settings = settings
+        _hosts.announce(self._described())
+        _seams.forget_compiled()
+
+    @contextlib.contextmanager
+    def compiling(
+        self, devices: Sequence[Any], compiler_options: Mapping[str, Any]
+    ) -> Iterator[None]:
+        thread, settings = threading.get_ident(), self.settings
+        # Again, in case the job was formed after `enable`.
+        _hosts.announce(self._described())
+        if settings is None:
+            yield
+            return
+        job = {**_job.facts(devices, compiler_options), "environment": _job.memory_variables()}
+        outer = self._by_thread.get(thread)
+        self._by_thread[thread] = _Compilation(settings, job)
+        try:
+            yield
+        finally:
+            if outer is None:
+                del self._by_thread[thread]
+            else:
+                self._by_thread[thread] = outer
+
+    def cache_key(self) -> str:
+        now = self._by_thread.get(threading.get_ident())
+        return json.dumps([now.settings.server.settings, now.job], sort_keys=True) if now else ""
+
+    def after_scheduler(self, proto: bytes) -> bytes | None:
+        # XLA is free to call from a thread of its own.
+        going_on = self._by_thread.copy()
+        now = going_on.get(threading.get_ident()) or next(reversed(going_on.values()), None)
+        if now is None or not _MAY_COMMUNICATE.search(proto):
+            return None
+        began = time.monotonic()
+        request = {"job": now.job, "module": base64.b64encode(proto).decode()}
+        try:
+            reply = now.settings.server.ask(request)
+        except DovetailError as error:
+            if not now.settings.fallback or _hosts.is_one_of_several():
+                raise DovetailError(f"cannot order {_name(proto)}: {error}", error.code) from None
+            _log.warning(f"{_name(proto)} keeps XLA's order: {error}")
+            return None
+        if reply:
+            seconds = time.monotonic() - began
+            _log.info(f"{_name(proto)}: {_outcome(reply)}; {seconds:.2f} s; order {reply['digest']}")
+        return base64.b64decode(reply["module"]) if "module" in reply else None
+
+    def before_first_run(self, name: str, processes: Sequence[int], text: str) -> None:
+        _hosts.require_agreement(name, processes, self._described(), text)
+
+    def _described(self) -> str:
+        return self.settings.server.settings if self.settings else "no hook"
+
+
+_HOOK = _Hook()
+
+
+def _name(proto: bytes) -> str:
+    """A module's name is its proto's first field, after a length of one or more bytes."""
+    found = re.match(rb"\n[\x80-\xff]*.([\w.-]+)", proto, re.DOTALL)
+    return found[1].decode() if found else "a module"
+
+
+def _outcome(reply: Reply) -> str:
+    before, after = reply["before"]["step_us"], reply["after"]["step_us"]
+    return (
+        f"predicted step {before / 1e3:.2f} ms -> {after / 1e3:.2f} ms"
+        f" ({after / before - 1 if before else 0:+.1%}) on {reply['cluster']},"
+        f" peak memory {reply['after']['peak_bytes'] / 2**30:.2f} GiB"
+        f" of {reply['memory_limit_bytes'] / 2**30:.2f} allowed"
+        + (f"; {reply['kept']}" if "kept" in reply else "")
+    )

@@ -3,20 +3,23 @@
 import contextlib
 import math
 import os
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
-import jax
-from jax.experimental import topologies
-
+from dovetail_jax import _job
 from dovetail_jax._errors import DovetailError
 from dovetail_jax._gpus import GPUS
+
+# JAX is imported only when it is needed, so that a script can first set its variables.
+if TYPE_CHECKING:
+    import jax
 
 _SKIP_DRIVER_CHECK = "JAX_SKIP_CUDA_CONSTRAINTS_CHECK"
 # Autotuning runs kernels, and CUB's sort asks a device for the size of its scratch space.
 _WITHOUT_A_DEVICE: dict[str, Any] = {
     "xla_gpu_autotune_level": 0,
     "xla_gpu_enable_cub_radix_sort": False,
+    "xla_gpu_cudnn_deviceless_compilation_mode": "CUDNN_DEVICELESS_COMPILATION_AUTO",
 }
 
 
@@ -32,6 +35,8 @@ def gpu_devices(count: int, gpu: str = "h100") -> list[Any]:
     Raises:
         DovetailError: If JAX has not loaded its CUDA plugin.
     """
+    from jax.experimental import topologies
+
     if gpu not in GPUS:
         raise ValueError(f"unknown GPU {gpu!r}; choose from {', '.join(GPUS)}")
     if count < 1:
@@ -51,28 +56,48 @@ def gpu_devices(count: int, gpu: str = "h100") -> list[Any]:
         raise DovetailError(
             "compiling for GPUs needs JAX's CUDA plugin: pip install 'jax[cuda12]', on Linux. If it"
             " is installed, JAX dropped it for want of a GPU: call gpu_devices before any other use"
-            " of JAX, or set JAX_PLATFORMS=cpu"
+            " of JAX, or set JAX_PLATFORMS=cpu",
+            "unsuitable_jax",
         ) from error
     return topology.devices[:count]
 
 
-def compile_for(function: Callable[..., Any], *specs: Any, mesh: jax.sharding.Mesh) -> str:
+def compile_for(
+    function: Callable[..., Any],
+    *specs: Any,
+    mesh: "jax.sharding.Mesh",
+    options: Mapping[str, Any] | None = None,
+) -> str:
     """Returns XLA's optimized module for a call of `function` on `mesh`, as text for `dovetail`.
 
-    Nothing runs, and no array is allocated. Kernels are not autotuned, and the hook is not applied.
+    Nothing runs, and no array is allocated. Kernels are not autotuned. If the hook is enabled, the
+    module is in Dovetail's order. Its header names the GPU, so the commands need no `--cluster`.
 
     Args:
         function: A function, or what `jax.jit` made of one, with its shardings and donations.
         specs: The arguments, with a `jax.ShapeDtypeStruct` for each array.
         mesh: A mesh of `gpu_devices`.
+        options: XLA's flags for this compilation, as for `compiler_options`.
     """
+    import jax
+
     jitted = function if isinstance(function, jax.stages.Wrapped) else jax.jit(function)
     with jax.set_mesh(mesh):
         lowered = jitted.lower(*specs)
-    text = lowered.compile(_WITHOUT_A_DEVICE).as_text()
+    flags = _WITHOUT_A_DEVICE | dict(options or {})
+    text = lowered.compile(flags).as_text()
     if text is None:
-        raise DovetailError("JAX compiled the function, but does not give its module")
-    return text
+        raise DovetailError("JAX compiled the function, but does not give its module", "internal")
+    return _with_facts(text, _job.facts(list(mesh.devices.flat), flags))
+
+
+def _with_facts(text: str, facts: _job.Facts) -> str:
+    notes = ",".join(f'dovetail_{key}="{value}"' for key, value in facts.items())
+    header, newline, rest = text.partition("\n")
+    before, found, after = header.partition("frontend_attributes={")
+    if found:
+        return f"{before}{found}{notes},{after}{newline}{rest}"
+    return f"{header}, frontend_attributes={{{notes}}}{newline}{rest}"
 
 
 @contextlib.contextmanager

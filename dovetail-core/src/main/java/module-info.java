@@ -18,6 +18,8 @@ module dev.dovetail {
       dev.dovetail.cli;
   exports dev.dovetail.hlo.text to
       dev.dovetail.cli;
+  exports dev.dovetail.hlo.view to
+      dev.dovetail.cli;
   exports dev.dovetail.io to
       dev.dovetail.cli;
   exports dev.dovetail.load to

@@ -61,8 +61,7 @@ final class Checks {
     if (!modules.stream().allMatch(HloModule::isScheduled)) {
       notes.add("The module has no schedule, so the order in which it is written is checked.");
     }
-    List<Plan> plans =
-        modules.stream().map(module -> Plan.of(module, grid, options.streams())).toList();
+    List<Plan> plans = modules.stream().map(module -> options.plan(module, grid)).toList();
     HangCheck check = HangChecker.check(plans, notes);
     if (check.verdict() == Verdict.SAFE
         && plans.size() == 1
@@ -87,7 +86,8 @@ final class Checks {
   static Optional<String> regression(Plan original, Plan rewritten) {
     Optional<String> asWritten =
         regression(original, rewritten, plan -> HangChecker.check(List.of(plan), List.of()));
-    return asWritten.isPresent() || !wouldBeMarkedAnew(rewritten)
+    return asWritten.isPresent()
+            || (!wouldBeMarkedAnew(rewritten) && rewritten.streams().areCertain(true))
         ? asWritten
         : regression(original, rewritten, HangChecker::checkRecompiled);
   }
@@ -115,8 +115,8 @@ final class Checks {
     PermuteDecomposer.Result result =
         PermuteDecomposer.apply(module, grid, options.decomposition());
     Verifier.verify(result.module());
-    Plan original = Plan.of(module, grid, options.streams());
-    Plan rewritten = Plan.of(result.module(), grid, options.streams());
+    Plan original = options.plan(module, grid);
+    Plan rewritten = original.withModule(result.module());
     elisionWarning(module).ifPresent(notes::add);
     Optional<String> regression = regression(original, rewritten);
     if (regression.isPresent()) {

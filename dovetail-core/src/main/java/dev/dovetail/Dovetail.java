@@ -56,7 +56,7 @@ public final class Dovetail {
 
   /** Analyzes a module, and keeps what a page, a trace or a comparison needs. */
   public static Report report(HloModule module, Options options) {
-    return new Report(Job.of(module, options), options);
+    return new Report(Job.of(module, options));
   }
 
   /** What changed between two modules. Collectives match by structure and source, not by name. */
@@ -75,7 +75,7 @@ public final class Dovetail {
    * @throws NoOrderFitsException if the search finds no order within the limits
    */
   public static Schedule schedule(HloModule module, Options options) {
-    return Job.of(module, options).schedule();
+    return Reordering.of(Job.of(module, options));
   }
 
   /** Proves a module free of hangs, or shows a hang. */

@@ -1,11 +1,11 @@
 package dev.dovetail;
 
 import dev.dovetail.collective.DeviceGrid;
+import dev.dovetail.cost.Cluster;
 import dev.dovetail.cost.Estimator;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.verify.Verifier;
 import dev.dovetail.memory.Dataflow;
-import dev.dovetail.memory.InPlace;
 import dev.dovetail.memory.MemoryModel;
 import dev.dovetail.memory.Orders;
 import dev.dovetail.plan.JobSize;
@@ -19,15 +19,11 @@ import dev.dovetail.pricing.Prices;
 import dev.dovetail.pricing.ProfilePricer;
 import dev.dovetail.pricing.ProfileWriter;
 import dev.dovetail.pricing.TablePricer;
-import dev.dovetail.report.PeakReport;
 import dev.dovetail.result.Analysis;
 import dev.dovetail.result.CollectiveTime;
-import dev.dovetail.result.CostShare;
-import dev.dovetail.result.NoOrderFitsException;
 import dev.dovetail.result.Prediction;
 import dev.dovetail.result.ProfileCoverage;
-import dev.dovetail.result.Schedule;
-import dev.dovetail.rewrite.AsyncCollectives;
+import dev.dovetail.schedule.MemoryLimit;
 import dev.dovetail.schedule.Scheduler;
 import dev.dovetail.timeline.AsyncCallPricer;
 import dev.dovetail.timeline.DeviceTimeline;
@@ -46,6 +42,7 @@ import java.util.stream.Stream;
 final class Job {
   private final HloModule module;
   private final Options options;
+  private final Cluster cluster;
   private final List<String> notes;
   private final Plan plan;
   private final List<Plan> asyncPrograms;
@@ -57,14 +54,15 @@ final class Job {
     this.module = module;
     this.options = options;
     this.notes = notes;
+    cluster = options.cluster(module);
     ForkJoinTask<MemoryModel> layout =
         ForkJoinTask.adapt(() -> new MemoryModel(new Dataflow(module))).fork();
-    plan = Plan.of(module, grid, options.streams());
+    plan = options.plan(module, grid);
     Optional<ProfilePricer> profile =
         options.profile().map(measured -> new ProfilePricer(module, measured));
     coverage = profile.map(pricer -> pricer.coverage(plan));
     AsyncCallPricer pricer = pricer(profile);
-    prices = new Prices(plan, pricer, options.cluster().number("gpu.overlap_slowdown"));
+    prices = new Prices(plan, pricer, cluster.number("gpu.overlap_slowdown"));
     asyncPrograms = pricer.programs();
     memory = layout.join();
   }
@@ -82,9 +80,29 @@ final class Job {
         "The module has no schedule, so it starts from a low-memory order. XLA's final dump,"
             + " *gpu_after_optimizations.txt, gives a truer prediction.");
     return job.with(
-        new Scheduler(job.plan, job.prices, job.memory, Long.MAX_VALUE, Integer.MAX_VALUE)
+        new Scheduler(job.plan, job.prices, job.memory, MemoryLimit.NONE, Integer.MAX_VALUE)
             .leanOrders()
             .applyTo(module));
+  }
+
+  HloModule module() {
+    return module;
+  }
+
+  Options options() {
+    return options;
+  }
+
+  Cluster cluster() {
+    return cluster;
+  }
+
+  List<String> notes() {
+    return List.copyOf(notes);
+  }
+
+  Optional<ProfileCoverage> coverage() {
+    return coverage;
   }
 
   Plan plan() {
@@ -105,22 +123,26 @@ final class Job {
     Optional<DeviceTimeline> devices = DeviceTimeline.of(plan, prices, timeline, notes::add);
 
     noteUnknownTrips(devices.isPresent());
-    ScatterRisk.note(plan, prices, timeline, options.cluster()).ifPresent(notes::add);
-    if (peakBytes > options.cluster().memoryBytes()) {
+    ScatterRisk.note(plan, prices, timeline, cluster).ifPresent(notes::add);
+    if (peakBytes > cluster.memoryBytes()) {
       notes.add(
           "The module needs "
               + Units.bytes(peakBytes)
               + ", more than a device's "
-              + Units.bytes(options.cluster().memoryBytes())
+              + Units.bytes(cluster.memoryBytes())
               + ".");
     }
     List<CollectiveTime> collectives =
         Exposure.rank(
-            plan, prices, timeline, devices, options.memoryLimitBytes(peakBytes) - peakBytes);
+            plan,
+            prices,
+            timeline,
+            devices,
+            options.memoryLimit(cluster, peakBytes).bytes() - peakBytes);
     Prediction prediction = prediction(plan, prices, timeline, devices, peakBytes);
     return new Analysis(
         module.name(),
-        options.cluster().name(),
+        cluster.name(),
         plan.grid().deviceCount(),
         prediction,
         memory.liveAtPeak(Orders.AS_WRITTEN, true).liveBytes(),
@@ -154,110 +176,15 @@ final class Job {
     return ProfileWriter.text(plan, new Timeline(plan, prices, Orders.AS_WRITTEN)::stepMicros);
   }
 
-  Schedule schedule() {
-    long givenPeakBytes = memory.peakBytes(Orders.AS_WRITTEN);
+  /** The step as the module stands. Notes what had to be assumed for it. */
+  Prediction prediction() {
     var timeline = new Timeline(plan, prices, Orders.AS_WRITTEN);
     Optional<DeviceTimeline> devices = DeviceTimeline.of(plan, prices, timeline, _ -> {});
     noteUnknownTrips(devices.isPresent());
-    Prediction before = prediction(plan, prices, timeline, devices, givenPeakBytes);
-    return module.isScheduled()
-        ? search(options.keepSync() ? plan : plan.withoutSyncMarks(), givenPeakBytes, before)
-        : splitAndSearch(before);
+    return prediction(plan, prices, timeline, devices, memory.peakBytes(Orders.AS_WRITTEN));
   }
 
-  /** Splitting costs copies and memory. Where the overlap does not repay those, fewer are split. */
-  private Schedule splitAndSearch(Prediction before) {
-    for (var scope : List.of(AsyncCollectives.Scope.ALL, AsyncCollectives.Scope.WITHOUT_COPIES)) {
-      Job split = with(AsyncCollectives.convert(module, scope));
-      long peakBytes = split.memory.peakBytes(Orders.AS_WRITTEN);
-      try {
-        Schedule schedule = split.search(split.plan, peakBytes, before);
-        if (!isSlower(schedule.after(), before)
-            || !isSlower(prediction(split.plan, split.prices, peakBytes), before)) {
-          return schedule;
-        }
-      } catch (NoOrderFitsException failure) {
-        if (peakBytes <= before.peakBytes()) {
-          throw failure;
-        }
-      }
-    }
-    Job plain = with(AsyncCollectives.convert(module, AsyncCollectives.Scope.ONLY_REQUESTED));
-    return plain.search(plain.plan, plain.memory.peakBytes(Orders.AS_WRITTEN), before);
-  }
-
-  private static boolean isSlower(Prediction after, Prediction before) {
-    return after.stepMicros() > before.stepMicros() * (1 + 1e-9);
-  }
-
-  private Schedule search(Plan searched, long givenPeakBytes, Prediction before) {
-    long limitBytes = options.memoryLimitBytes(givenPeakBytes);
-    long began = System.nanoTime();
-    var scheduler = new Scheduler(searched, prices, memory, limitBytes, options.maxInFlight());
-    Scheduler.Outcome outcome =
-        scheduler
-            .run(options.budget(), givenPeakBytes)
-            .orElseThrow(() ->
-                new NoOrderFitsException(
-                    limitBytes,
-                    givenPeakBytes,
-                    "No order keeps the limits on work in flight: control edges or scheduling"
-                        + " groups hold more than that open at once."));
-    double seconds = (System.nanoTime() - began) / 1e9;
-    if (outcome.peakBytes() > limitBytes) {
-      throw new NoOrderFitsException(
-          limitBytes,
-          outcome.peakBytes(),
-          PeakReport.noOrderFits(
-              limitBytes, outcome.peakBytes(), memory.liveAtPeak(outcome.orders(), false)));
-    }
-    HloModule result = outcome.orders().applyTo(module);
-    result =
-        !module.isScheduled()
-            ? InPlace.markScheduledWithoutCopies(result)
-            : options.keepSync() ? result : AsyncCollectives.clearSyncMarks(result);
-    Checks.elisionWarning(module).ifPresent(notes::add);
-    Plan reordered = Plan.of(result, plan.grid(), plan.streams());
-    Prediction after = prediction(reordered, prices.movedTo(plan, reordered), outcome.peakBytes());
-    List<CostShare> costs = new Timeline(searched, prices, outcome.orders()).costShares();
-    Optional<String> hang = Checks.regression(plan, reordered);
-    // The search treats devices as alike, so where they differ its order can prove slower.
-    Prediction given = module.isScheduled() ? before : prediction(plan, prices, givenPeakBytes);
-    boolean slower = scheduler.givenOrderQualifies() && isSlower(after, given);
-    if (hang.isEmpty() && !slower) {
-      if (isSlower(after, before)) {
-        notes.add(
-            "The new order is predicted slower, "
-                + (scheduler.givenOrderQualifies()
-                    ? "because the collectives of its scheduling groups had to be made async."
-                    : "because the given one could not be kept: "
-                        + String.join("; ", scheduler.faultsOfGivenOrder(givenPeakBytes))
-                        + "."));
-      }
-      return new Schedule(result, before, after, limitBytes, seconds, costs, coverage, notes);
-    }
-    if (givenPeakBytes > limitBytes) {
-      throw new NoOrderFitsException(
-          limitBytes,
-          givenPeakBytes,
-          "No order was found that both fits and is safe. " + hang.orElse(""));
-    }
-    notes.add(
-        "The given order is kept: the one found "
-            + hang.map(why -> "could hang. " + why)
-                .orElse("is no faster once each device is followed."));
-    return new Schedule(
-        module.isScheduled() ? module : InPlace.markScheduledWithoutCopies(module),
-        before,
-        given,
-        limitBytes,
-        seconds,
-        costs,
-        coverage,
-        notes);
-  }
-
-  private static Prediction prediction(Plan plan, Prices prices, long peakBytes) {
+  static Prediction prediction(Plan plan, Prices prices, long peakBytes) {
     var timeline = new Timeline(plan, prices, Orders.AS_WRITTEN);
     return prediction(
         plan, prices, timeline, DeviceTimeline.of(plan, prices, timeline, _ -> {}), peakBytes);
@@ -284,22 +211,23 @@ final class Job {
         peakBytes);
   }
 
-  private Job with(HloModule rewritten) {
+  /** The same job with a rewritten module. */
+  Job with(HloModule rewritten) {
     Verifier.verify(rewritten);
-    return new Job(rewritten, options, plan.grid(), new ArrayList<>(notes));
+    return new Job(rewritten, options.withCluster(cluster), plan.grid(), new ArrayList<>(notes));
   }
 
   private AsyncCallPricer pricer(Optional<ProfilePricer> profile) {
     Pricer estimate =
         switch (options.estimator()) {
-          case MODEL -> new ModelPricer(plan, options.cluster());
+          case MODEL -> new ModelPricer(plan, cluster);
           case XLA_FIXED -> new FixedPricer();
           case NONE -> Pricer.NONE;
         };
     Pricer table =
         options
             .table()
-            .<Pricer>map(given -> new TablePricer(plan, options.cluster(), given))
+            .<Pricer>map(given -> new TablePricer(plan, cluster, given))
             .orElse(Pricer.NONE);
     Pricer measured =
         options

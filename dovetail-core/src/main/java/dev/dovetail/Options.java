@@ -6,9 +6,15 @@ import dev.dovetail.cost.CollectiveTable;
 import dev.dovetail.cost.CostModel;
 import dev.dovetail.cost.Estimator;
 import dev.dovetail.cost.Profile;
-import dev.dovetail.plan.Streams;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.view.Target;
+import dev.dovetail.load.MemoryPool;
+import dev.dovetail.load.TargetCluster;
+import dev.dovetail.plan.Plan;
 import dev.dovetail.rewrite.PermuteDecomposer;
 import dev.dovetail.schedule.Budget;
+import dev.dovetail.schedule.MemoryLimit;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -17,16 +23,16 @@ import java.util.function.Consumer;
 
 /** What a module does not say about its job. Immutable: each {@code with} gives a changed copy. */
 public final class Options {
-  private static final Cluster DEFAULT_CLUSTER = Cluster.named("h100");
 
-  private Cluster cluster = DEFAULT_CLUSTER;
+  private Optional<Cluster> cluster = Optional.empty();
   private OptionalInt devices = OptionalInt.empty();
   private OptionalInt replicas = OptionalInt.empty();
   private Optional<Profile> profile = Optional.empty();
   private Optional<CollectiveTable> table = Optional.empty();
   private Optional<CostModel> costModel = Optional.empty();
   private Estimator estimator = Estimator.MODEL;
-  private int collectiveStreams = 1;
+  private OptionalInt collectiveStreams = OptionalInt.empty();
+  private OptionalLong memoryPoolBytes = OptionalLong.empty();
   private OptionalLong memoryLimitBytes = OptionalLong.empty();
   private Effort effort = Effort.NORMAL;
   private int maxInFlight = Integer.MAX_VALUE;
@@ -38,14 +44,14 @@ public final class Options {
 
   private Options() {}
 
-  /** H100s, the module's own device count, modelled costs and normal effort. */
+  /** The module's own GPU or else H100s, its own device count, modelled costs and normal effort. */
   public static Options defaults() {
     return new Options();
   }
 
   /** The hardware. */
   public Options withCluster(Cluster hardware) {
-    return with(copy -> copy.cluster = hardware);
+    return with(copy -> copy.cluster = Optional.of(hardware));
   }
 
   /** The number of devices, for a module whose header is silent. */
@@ -84,7 +90,7 @@ public final class Options {
   public Options withCollectiveStreams(int count) {
     return with(copy ->
         copy.collectiveStreams =
-            within("collective streams", count, Streams.MAX_COLLECTIVE_STREAMS));
+            OptionalInt.of(within("collective streams", count, Target.MAX_COLLECTIVE_STREAMS)));
   }
 
   /** The most device memory that an order may need. */
@@ -93,6 +99,14 @@ public final class Options {
       throw new IllegalArgumentException("the memory limit cannot be negative");
     }
     return with(copy -> copy.memoryLimitBytes = OptionalLong.of(bytes));
+  }
+
+  /** The memory that JAX gives XLA on each device, from which the default limit follows. */
+  public Options withMemoryPoolBytes(long bytes) {
+    if (bytes < 1) {
+      throw new IllegalArgumentException("the memory pool must be more than 0");
+    }
+    return with(copy -> copy.memoryPoolBytes = OptionalLong.of(bytes));
   }
 
   /** How hard the search tries. */
@@ -138,8 +152,8 @@ public final class Options {
         permuteThresholdBytes, pipelineParallel, splitCycles, executionThreads);
   }
 
-  Cluster cluster() {
-    return cluster;
+  Cluster cluster(HloModule module) {
+    return cluster.orElseGet(() -> TargetCluster.of(Target.of(module)));
   }
 
   OptionalInt devices() {
@@ -166,16 +180,17 @@ public final class Options {
     return estimator;
   }
 
-  Streams streams() {
-    return new Streams(collectiveStreams);
+  Plan plan(HloModule module, DeviceGrid grid) {
+    return Plan.of(
+        module, grid, collectiveStreams.orElseGet(() -> Target.of(module).collectiveStreams()));
   }
 
-  /**
-   * The limit that was set; else 80% of the device, or what the given order needs if that is more.
-   */
-  long memoryLimitBytes(long givenPeakBytes) {
-    return memoryLimitBytes.orElseGet(
-        () -> Math.max(givenPeakBytes, cluster().memoryBytes() / 5 * 4));
+  MemoryLimit memoryLimit(Cluster hardware, long givenPeakBytes) {
+    return memoryLimitBytes.isPresent()
+        ? MemoryLimit.stated(memoryLimitBytes.getAsLong(), givenPeakBytes)
+        : MemoryLimit.ofPool(
+            memoryPoolBytes.orElse(MemoryPool.bytes(hardware.memoryBytes(), Map.of())),
+            givenPeakBytes);
   }
 
   Budget budget() {
@@ -205,6 +220,7 @@ public final class Options {
     copy.estimator = estimator;
     copy.collectiveStreams = collectiveStreams;
     copy.memoryLimitBytes = memoryLimitBytes;
+    copy.memoryPoolBytes = memoryPoolBytes;
     copy.effort = effort;
     copy.maxInFlight = maxInFlight;
     copy.keepSync = keepSync;

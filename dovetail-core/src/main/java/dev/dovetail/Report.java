@@ -12,12 +12,10 @@ import dev.dovetail.timeline.Lanes;
 public final class Report {
   private final Job job;
   private final Analysis analysis;
-  private final long deviceBytes;
 
-  Report(Job job, Options options) {
+  Report(Job job) {
     this.job = job;
     analysis = job.analysis();
-    deviceBytes = options.cluster().memoryBytes();
   }
 
   /** The figures, as {@link Dovetail#analyze} gives them. */
@@ -51,6 +49,6 @@ public final class Report {
         analysis,
         Lanes.of(job.plan(), job.prices(), job.memory()),
         job.memory().liveAtPeak(Orders.AS_WRITTEN, false),
-        deviceBytes);
+        job.cluster().memoryBytes());
   }
 }

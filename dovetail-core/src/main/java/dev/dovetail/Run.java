@@ -70,7 +70,7 @@ final class Run {
           .ifPresent(file -> OutputFile.requireWritable(file, settings.inputs().stream().toList()));
     }
     assignment = settings.assignment(grid);
-    Plan plan = Plan.of(module, grid, options.streams());
+    Plan plan = options.plan(module, grid);
     executable = new Executable(plan, transport.localDevices(assignment).size());
     arguments =
         settings

@@ -10,11 +10,11 @@ import dev.dovetail.memory.MemoryModel;
 import dev.dovetail.memory.Orders;
 import dev.dovetail.plan.JobSize;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Streams;
 import dev.dovetail.pricing.Prices;
 import dev.dovetail.pricing.ProfilePricer;
 import dev.dovetail.result.Schedule;
 import dev.dovetail.schedule.Budget;
+import dev.dovetail.schedule.MemoryLimit;
 import dev.dovetail.schedule.Scheduler;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -48,10 +48,7 @@ public class ScheduleBenchmark extends Timed {
         Profile.read(Files.exists(named) ? named : file.resolveSibling("costs.pbtxt"));
     options = Options.defaults().withProfile(profile).withEffort(Effort.QUICK);
     plan =
-        Plan.of(
-            parsed,
-            JobSize.of(parsed, OptionalInt.empty(), OptionalInt.empty(), _ -> {}),
-            new Streams(1));
+        Plan.of(parsed, JobSize.of(parsed, OptionalInt.empty(), OptionalInt.empty(), _ -> {}), 1);
     prices = new Prices(plan, new ProfilePricer(parsed, profile), 0);
     memory = new MemoryModel(new Dataflow(parsed));
     peakBytes = memory.peakBytes(Orders.AS_WRITTEN);
@@ -60,7 +57,12 @@ public class ScheduleBenchmark extends Timed {
   /** What {@code scheduler_seconds} covers, with 3% more memory than the given order needs. */
   @Benchmark
   public Optional<Scheduler.Outcome> search() {
-    return new Scheduler(plan, prices, memory, peakBytes + peakBytes / 33, Integer.MAX_VALUE)
+    return new Scheduler(
+            plan,
+            prices,
+            memory,
+            MemoryLimit.stated(peakBytes + peakBytes / 33, peakBytes),
+            Integer.MAX_VALUE)
         .run(Budget.QUICK, peakBytes);
   }
 

@@ -45,14 +45,14 @@ final class CheckCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     Console console = Main.console(spec);
-    JobOptions.Loaded first = job.load(modules.getFirst(), console);
+    JobOptions.Loaded first = job.loadUnpriced(modules.getFirst(), console);
     HangCheck check =
         Dovetail.check(
             Stream.concat(
                     Stream.of(first.module()),
                     modules.stream()
                         .skip(1)
-                        .map(path -> ModuleInput.read(path, true, console).module()))
+                        .map(path -> ModuleInput.read(path, true, console).withTarget()))
                 .toList(),
             first.options());
     console.notes(check.notes());

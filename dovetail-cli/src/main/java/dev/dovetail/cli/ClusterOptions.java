@@ -5,6 +5,7 @@ import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -39,13 +40,27 @@ final class ClusterOptions {
               + " cluster's).")
   private @Nullable String gpu;
 
+  /** The file that a cluster's name is, unless it is a built-in one's. */
+  static Optional<Path> file(String nameOrFile) {
+    return Optional.of(nameOrFile)
+        .filter(name ->
+            !Cluster.BUILT_IN.contains(name)
+                && (name.matches(".*[./].*") || Files.exists(Path.of(name))))
+        .map(Path::of);
+  }
+
   /** A built-in cluster or a file, adjusted. */
   Cluster resolve(String nameOrFile) {
-    boolean isFile =
-        !Cluster.BUILT_IN.contains(nameOrFile)
-            && (nameOrFile.matches(".*[./].*") || Files.exists(Path.of(nameOrFile)));
+    return adjust(file(nameOrFile).map(Cluster::read).orElseGet(() -> Cluster.named(nameOrFile)));
+  }
+
+  boolean statesMemory() {
+    return memoryBytes != null;
+  }
+
+  Cluster adjust(Cluster base) {
     try {
-      Cluster cluster = isFile ? Cluster.read(Path.of(nameOrFile)) : Cluster.named(nameOrFile);
+      Cluster cluster = base;
       cluster =
           networkGigabytesPerSecond == null
               ? cluster

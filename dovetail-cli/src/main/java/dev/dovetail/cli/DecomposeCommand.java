@@ -61,7 +61,7 @@ final class DecomposeCommand extends ModuleCommand {
   @Override
   int run(Path module, Console console) {
     job.requireWritable(output);
-    JobOptions.Loaded loaded = job.load(module, console);
+    JobOptions.Loaded loaded = job.loadUnpriced(module, console);
     Decomposition result =
         Dovetail.decompose(
             loaded.module(),

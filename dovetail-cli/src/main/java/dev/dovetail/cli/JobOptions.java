@@ -8,16 +8,18 @@ import dev.dovetail.cost.Profile;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.view.Target;
 import dev.dovetail.io.OutputFile;
-import dev.dovetail.load.Donations;
-import dev.dovetail.load.DumpFolder;
+import dev.dovetail.load.MemoryPool;
+import dev.dovetail.load.TargetCluster;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -29,7 +31,9 @@ final class JobOptions {
       names = "--cluster",
       paramLabel = "NAME|FILE",
       completionCandidates = Converters.ClusterNames.class,
-      description = "A cluster file, or h100 (default), h200, b200, gb200, a100 or a100-40gb.")
+      description =
+          "A cluster file, or h100, h200, b200, gb200, a100 or a100-40gb (default: the module's"
+              + " GPU, else h100).")
   private @Nullable String cluster;
 
   @Mixin private ClusterOptions hardware = new ClusterOptions();
@@ -72,50 +76,102 @@ final class JobOptions {
       names = "--collective-streams",
       paramLabel = "N",
       converter = Converters.Count.class,
-      description = "The streams that collectives take in turn (default: 1).")
-  private int collectiveStreams = 1;
+      description =
+          "The streams that collectives take in turn (default: as the dump says, else 1).")
+  private @Nullable Integer collectiveStreams;
 
   @Option(
       names = "--memory-limit",
       paramLabel = "SIZE",
       converter = Converters.Size.class,
       description =
-          "The most device memory that an order may need, such as 60GiB (default: 80%% of the"
-              + " device, or the given order's need).")
+          "The most device memory that an order may need, such as 60GiB (default: JAX's pool less a"
+              + " tenth, or the given order's need).")
   private @Nullable Long memoryLimitBytes;
-
-  /** For the JAX hook, since JAX 0.10.2 forgets the donations of a module that a hook changes. */
-  @Option(names = "--drop-donation", hidden = true)
-  private boolean dropDonation;
 
   /** A module with the options for it. */
   record Loaded(HloModule module, Options options) {}
 
-  /** Reads a module and, meanwhile, the files that the options name. */
+  /** The options with their files read, before the job is known. */
+  final class Prepared {
+    private final Options options = options();
+    private final Cluster given = hardware.resolve(cluster == null ? "h100" : cluster);
+
+    boolean suits(Target target) {
+      return cluster != null || TargetCluster.knowsGpu(target);
+    }
+
+    /** The hardware of a job. The user's word counts above the job's. */
+    Cluster cluster(Target target) {
+      return cluster == null ? hardware.adjust(TargetCluster.of(target)) : given;
+    }
+
+    /** A cluster that stands in for the job's GPU does not give it more memory than it has. */
+    long poolBytes(Target target, Map<String, String> environment) {
+      long assumed = cluster(target).memoryBytes();
+      long real =
+          target
+              .get(Target.Figure.MEMORY_BYTES)
+              .filter(_ -> !hardware.statesMemory())
+              .orElse(assumed);
+      return MemoryPool.bytes(Math.min(assumed, real), environment);
+    }
+
+    Options forJob(Target target, Map<String, String> environment) {
+      return options
+          .withCluster(cluster(target))
+          .withCollectiveStreams(
+              collectiveStreams == null ? target.collectiveStreams() : collectiveStreams)
+          .withMemoryPoolBytes(poolBytes(target, environment));
+    }
+  }
+
+  Prepared prepare() {
+    return new Prepared();
+  }
+
+  /** Reads a module that is to be priced. */
   Loaded load(Path module, Console console) {
-    CompletableFuture<Options> read =
+    return load(
+        module,
+        console,
+        (prepared, target) -> {
+          Options options = prepared.forJob(target, System.getenv());
+          target
+              .gpu()
+              .filter(_ -> cluster == null)
+              .ifPresent(gpu ->
+                  console.notes(
+                      List.of(
+                          "The module is for the "
+                              + gpu
+                              + ", so the cluster is "
+                              + prepared.cluster(target).name()
+                              + "; --cluster sets it.")));
+          return options;
+        });
+  }
+
+  /** Reads a module for a command that needs no figures for its GPU. */
+  Loaded loadUnpriced(Path module, Console console) {
+    return load(module, console, (prepared, _) -> prepared.options);
+  }
+
+  /** Reads a module and, meanwhile, the files that the options name. */
+  private Loaded load(Path path, Console console, BiFunction<Prepared, Target, Options> finish) {
+    CompletableFuture<Prepared> read =
         CompletableFuture.supplyAsync(
-            this::options, task -> Thread.ofPlatform().daemon().start(task));
-    ModuleInput input = ModuleInput.read(module, true, console);
+            this::prepare, task -> Thread.ofPlatform().daemon().start(task));
+    HloModule module = ModuleInput.read(path, true, console).withTarget();
     try {
-      Options options = read.join();
-      Optional<String> gpu =
-          input.folder().flatMap(DumpFolder::deviceName).filter(_ -> cluster == null);
-      Optional<String> implied = gpu.flatMap(Cluster::forGpu).map(Cluster::name);
-      gpu.ifPresent(name ->
-          console.notes(
-              List.of(
-                  "The dump is for the "
-                      + name
-                      + ", so the cluster is "
-                      + implied.orElse("h100 for want of a better one")
-                      + "; --cluster sets it.")));
-      return new Loaded(
-          dropDonation ? Donations.drop(input.module()) : input.module(),
-          implied.map(name -> options.withCluster(hardware.resolve(name))).orElse(options));
+      return new Loaded(module, finish.apply(read.join(), Target.of(module)));
     } catch (CompletionException e) {
       throw e.getCause() instanceof RuntimeException cause ? cause : e;
     }
+  }
+
+  boolean statesMemoryLimit() {
+    return memoryLimitBytes != null;
   }
 
   /** Refuses an output that cannot be written, or that would replace one of these files. */
@@ -133,9 +189,9 @@ final class JobOptions {
           "with --estimator none nothing would have a cost; add --profile or --table");
     }
     try {
-      Options options =
-          Options.defaults().withEstimator(estimator).withCollectiveStreams(collectiveStreams);
-      options = options.withCluster(hardware.resolve(cluster == null ? "h100" : cluster));
+      Options options = Options.defaults().withEstimator(estimator);
+      options =
+          collectiveStreams == null ? options : options.withCollectiveStreams(collectiveStreams);
       options = table == null ? options : options.withTable(CollectiveTable.read(table));
       options = devices == null ? options : options.withDevices(devices);
       options = replicas == null ? options : options.withReplicas(replicas);

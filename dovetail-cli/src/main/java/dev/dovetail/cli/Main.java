@@ -13,7 +13,6 @@ import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Help;
@@ -55,6 +54,7 @@ public final class Main {
           MeasureCommand.class,
           CalibrateCommand.class,
           PrintCommand.class,
+          ServeCommand.class,
           CompletionCommand.class,
           HelpCommand.class);
 
@@ -77,13 +77,10 @@ public final class Main {
       String[] args, InputStream in, OutputStream out, OutputStream err, Terminal terminal) {
     var console = new Console(in, writer(out), writer(err), terminal);
     try {
-      return commandLine(args, console)
+      return withSyntax(commandLine(args, console))
           .setOut(console.out())
           .setErr(console.err())
           .setColorScheme(Help.defaultColorScheme(ansi(terminal.coloursOutput())))
-          .setExpandAtFiles(false)
-          .setOverwrittenOptionsAllowed(true)
-          .setCaseInsensitiveEnumValuesAllowed(true)
           .setParameterExceptionHandler((fault, _) -> usageFault(fault, console))
           .setExecutionExceptionHandler((fault, _, _) -> failure(fault, console))
           .execute(args);
@@ -107,6 +104,13 @@ public final class Main {
     return commandLine;
   }
 
+  static CommandLine withSyntax(CommandLine commandLine) {
+    return commandLine
+        .setExpandAtFiles(false)
+        .setOverwrittenOptionsAllowed(true)
+        .setCaseInsensitiveEnumValuesAllowed(true);
+  }
+
   static String name(Class<?> command) {
     return command.getAnnotation(Command.class).name();
   }
@@ -121,35 +125,40 @@ public final class Main {
       fault.getCommandLine().usage(console.err(), ansi(console.terminal().coloursErrors()));
       return ExitCodes.BAD_INPUT;
     }
-    console.warn(
-        "error: "
-            + (fault instanceof UnmatchedArgumentException unmatched
-                ? Suggestions.explain(unmatched)
-                : fault.getMessage()));
+    console.warn(explain(fault));
     console.warn("See '" + fault.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
     return ExitCodes.BAD_INPUT;
   }
 
+  static String explain(ParameterException fault) {
+    return "error: "
+        + (fault instanceof UnmatchedArgumentException unmatched
+            ? Suggestions.explain(unmatched)
+            : fault.getMessage());
+  }
+
   static int failure(Throwable fault, Console console) {
-    if (fault instanceof InvalidInputException) {
-      console.warn(String.valueOf(fault.getMessage()));
-      return ExitCodes.BAD_INPUT;
-    }
-    if (fault instanceof OutOfMemoryError) {
-      console.warn(
+    console.warn(describe(fault));
+    return fault instanceof InvalidInputException || fault instanceof OutOfMemoryError
+        ? ExitCodes.BAD_INPUT
+        : ExitCodes.INTERNAL_ERROR;
+  }
+
+  static String describe(Throwable fault) {
+    return switch (fault) {
+      case InvalidInputException _ -> String.valueOf(fault.getMessage());
+      case OutOfMemoryError _ ->
           "error: the input needs more than Java's heap of "
               + Units.bytes(Runtime.getRuntime().maxMemory())
-              + "; raise it, as with DOVETAIL_JAVA_OPTS=-Xmx8g");
-      return ExitCodes.BAD_INPUT;
-    }
-    console.warn(
-        "error: Dovetail failed, which is a bug: "
-            + fault
-            + Arrays.stream(fault.getStackTrace())
-                .findFirst()
-                .map(top -> " (in " + top.getFileName() + ", line " + top.getLineNumber() + ")")
-                .orElse(""));
-    return ExitCodes.INTERNAL_ERROR;
+              + "; raise it, as with DOVETAIL_JAVA_OPTS=-Xmx8g";
+      default ->
+          "error: Dovetail failed, which is a bug: "
+              + fault
+              + Arrays.stream(fault.getStackTrace())
+                  .findFirst()
+                  .map(top -> " (in " + top.getFileName() + ", line " + top.getLineNumber() + ")")
+                  .orElse("");
+    };
   }
 
   private static Help.Ansi ansi(boolean colours) {
@@ -163,10 +172,7 @@ public final class Main {
   static final class Version implements IVersionProvider {
     @Override
     public String[] getVersion() {
-      return new String[] {
-        "dovetail "
-            + Objects.toString(Main.class.getPackage().getImplementationVersion(), "(unpackaged)")
-      };
+      return new String[] {"dovetail " + Build.version()};
     }
   }
 }

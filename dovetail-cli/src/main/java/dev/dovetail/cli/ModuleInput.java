@@ -2,8 +2,10 @@ package dev.dovetail.cli;
 
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.io.InputFile;
+import dev.dovetail.load.DumpFiles;
 import dev.dovetail.load.DumpFolder;
 import dev.dovetail.load.ModuleReader;
+import dev.dovetail.load.TargetCluster;
 import dev.dovetail.util.Units;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,11 +15,11 @@ import java.util.Optional;
 /**
  * A MODULE argument, read.
  *
- * @param folder the dump folder that it came from, if any
+ * @param dump the files that XLA dumped with it, if it has its name from XLA
  */
-record ModuleInput(HloModule module, Optional<DumpFolder> folder) {
+record ModuleInput(HloModule module, Optional<DumpFiles> dump) {
   static final String DESCRIPTION =
-      "HLO text, plain or gzipped; - for standard input; or an --xla_dump_to folder.";
+      "HLO text or a .pb, plain or gzipped; - for standard input; or an --xla_dump_to folder.";
 
   static boolean isStandardInput(Path argument) {
     return argument.toString().equals("-");
@@ -29,23 +31,32 @@ record ModuleInput(HloModule module, Optional<DumpFolder> folder) {
       console.notes(
           List.of(
               "Using "
-                  + folder.file()
+                  + folder.files().file()
                   + (folder.candidates() > 1
                       ? ", which communicates most of the folder's "
                           + folder.candidates()
                           + " optimized modules."
                       : ".")));
       folder
+          .files()
           .xlaPeakBytes()
           .ifPresent(bytes ->
               console.notes(
                   List.of("XLA's own report gives it " + Units.bytes(bytes) + " of memory.")));
-      return new ModuleInput(folder.module(), Optional.of(folder));
+      return new ModuleInput(folder.module(), Optional.of(folder.files()));
     }
     InputFile file =
         isStandardInput(argument)
             ? InputFile.read("<stdin>", console.in())
             : InputFile.read(argument);
-    return new ModuleInput(ModuleReader.read(file, verify), Optional.empty());
+    return new ModuleInput(ModuleReader.read(file, verify), DumpFiles.of(argument));
+  }
+
+  /** The module, with what its dump says of the job in its header unless that is the default. */
+  HloModule withTarget() {
+    return dump.map(DumpFiles::target)
+        .filter(target -> !TargetCluster.isDefault(target))
+        .map(target -> target.noteIn(module))
+        .orElse(module);
   }
 }

@@ -82,7 +82,7 @@ final class RunCommand extends ModuleCommand {
                 if (output != null && runner.isFirst()) {
                   job.requireWritable(output, module);
                 }
-                return job.load(module, once);
+                return job.loadUnpriced(module, once);
               });
           RunResult result;
           try (var _ = Progress.start(once, "Running")) {

@@ -1,7 +1,6 @@
 package dev.dovetail.cli;
 
 import dev.dovetail.Dovetail;
-import dev.dovetail.Effort;
 import dev.dovetail.Options;
 import dev.dovetail.report.JsonReport;
 import dev.dovetail.report.TextReport;
@@ -37,23 +36,7 @@ final class ScheduleCommand extends ModuleCommand {
       description = "Write a web page that shows the step before and after.")
   private @Nullable Path page;
 
-  @Option(
-      names = "--effort",
-      paramLabel = "LEVEL",
-      converter = Converters.EffortName.class,
-      completionCandidates = Converters.EffortName.class,
-      description = "quick, normal (default) or high.")
-  private Effort effort = Effort.NORMAL;
-
-  @Option(
-      names = "--max-in-flight",
-      paramLabel = "N",
-      converter = Converters.Count.class,
-      description = "The most collectives between their start and done (default: no limit).")
-  private int maxInFlight = Integer.MAX_VALUE;
-
-  @Option(names = "--keep-sync", description = "Leave XLA's is_sync marks binding.")
-  private boolean keepSync;
+  @Mixin private SearchOptions search = new SearchOptions();
 
   @Mixin private JobOptions job = new JobOptions();
 
@@ -82,8 +65,7 @@ final class ScheduleCommand extends ModuleCommand {
   private Schedule schedule(Path module, Console console, Progress progress) {
     progress.step("reading " + module);
     JobOptions.Loaded loaded = job.load(module, console);
-    Options options =
-        loaded.options().withEffort(effort).withMaxInFlight(maxInFlight).withKeepSync(keepSync);
+    Options options = search.applyTo(loaded.options());
     progress.step("searching for an order");
     Schedule schedule = Dovetail.schedule(loaded.module(), options);
     progress.step("writing");

@@ -38,12 +38,17 @@ public final class HangChecker implements Machine.Observer {
   private final Map<Object, Finding> doubts = new LinkedHashMap<>();
   private final List<Finding> faults = new ArrayList<>();
   private final List<Plan> plans;
+  private final Marks marks;
+  private final boolean streamsAreCertain;
   private final int deviceCount;
   private final Optional<Finding> divergence;
   private boolean guessesMatter;
   private Optional<Event.Guess> anyGuess = Optional.empty();
 
-  private HangChecker(List<Plan> plans) {
+  private HangChecker(List<Plan> plans, Marks marks) {
+    this.marks = marks;
+    streamsAreCertain =
+        plans.stream().allMatch(plan -> plan.streams().areCertain(marks == Marks.RECOMPILED));
     this.plans = plans;
     deviceCount = plans.getFirst().grid().deviceCount();
     divergence = plans.size() > 1 ? Divergence.find(plans, sites) : Optional.empty();
@@ -51,15 +56,40 @@ public final class HangChecker implements Machine.Observer {
 
   /** Checks one plan, or those of a job's processes, which share its devices evenly in order. */
   public static HangCheck check(List<Plan> plans, List<String> notes) {
-    return new HangChecker(plans).run(notes, Marks.AS_WRITTEN);
+    return new HangChecker(plans, Marks.AS_WRITTEN).runInEveryTurn(notes);
   }
 
   /** Checks a plan as it would run once XLA's back end has marked collectives synchronous anew. */
   public static HangCheck checkRecompiled(Plan plan) {
-    return new HangChecker(List.of(plan)).run(List.of(), Marks.RECOMPILED);
+    return new HangChecker(List.of(plan), Marks.RECOMPILED).runInEveryTurn(List.of());
   }
 
-  private HangCheck run(List<String> notes, Marks marks) {
+  /** What ends in one queue ends in several, so that case stands for however the turns may fall. */
+  private HangCheck runInEveryTurn(List<String> notes) {
+    HangCheck predicted = run(notes);
+    if (predicted.verdict() != Verdict.SAFE || streamsAreCertain) {
+      return predicted;
+    }
+    HangCheck worst =
+        new HangChecker(plans.stream().map(Plan::withTurnsInOneQueue).toList(), marks).run(notes);
+    return worst.verdict() == Verdict.SAFE
+        ? predicted
+        : new HangCheck(
+            Verdict.UNKNOWN,
+            deviceCount,
+            Stream.concat(
+                    Stream.of(
+                        new Finding(
+                            Finding.Kind.UNCERTAIN_STREAMS,
+                            "XLA deals out its streams in an order that this module does not fix."
+                                + " What follows happens if the operations share one.",
+                            List.of())),
+                    worst.findings().stream())
+                .toList(),
+            notes);
+  }
+
+  private HangCheck run(List<String> notes) {
     var traces = new ArrayList<List<Event>>();
     for (Plan plan : plans) {
       traces.addAll(
@@ -192,7 +222,11 @@ public final class HangChecker implements Machine.Observer {
   public void issued(Task task, List<Task> inFlight) {
     Operation operation = task.issue.operation();
     for (Task other : inFlight) {
-      if (other.issue.stream() != task.issue.stream()
+      boolean shareQueue =
+          streamsAreCertain
+              ? other.issue.stream() == task.issue.stream()
+              : operation.plan().streams().shareQueue(other.issue.stream(), task.issue.stream());
+      if (!shareQueue
           && !Communication.areSafeTogether(
               operation.communication().stream().toList(),
               other.issue.operation().communication().stream().toList())) {

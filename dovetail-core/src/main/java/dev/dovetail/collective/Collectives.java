@@ -5,7 +5,9 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.view.AsyncOps;
+import dev.dovetail.hlo.view.BackendConfig;
 import dev.dovetail.hlo.view.Effects;
+import dev.dovetail.hlo.view.OpNames;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -57,6 +59,20 @@ public final class Collectives {
       HloModule module, Computation computation, Instruction instruction) {
     return (instruction.opcode().isStart() || instruction.opcode().isDone())
         && isCollective(module, computation, instruction);
+  }
+
+  /** Whether an instruction is itself a collective: no start, no done and no fusion. */
+  public static boolean isPlain(Instruction instruction) {
+    return communicates(instruction)
+        && !instruction.opcode().isStart()
+        && !instruction.opcode().isDone();
+  }
+
+  /** Whether XLA made a collective plain after scheduling, because it overlapped nothing. */
+  public static boolean wasAsync(Instruction instruction) {
+    return isPlain(instruction)
+        && (BackendConfig.isSync(instruction)
+            || !OpNames.whenScheduled(instruction).equals(instruction.name()));
   }
 
   /** The collective with a channel id that an instruction is, starts or holds as a fusion. */

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
 import java.io.IOException;
@@ -20,7 +21,12 @@ import org.jspecify.annotations.Nullable;
 public final class Json {
   public static final Json ABSENT = new Json(null, Position.NONE);
 
-  private static final JsonFactory FACTORY = new JsonFactory();
+  // The hook sends whole modules as strings.
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder()
+          .streamReadConstraints(
+              StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
+          .build();
 
   /** A Map or List of Json, or a scalar's text. */
   private final @Nullable Object value;

@@ -1,5 +1,7 @@
 package dev.dovetail.load;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dovetail.collective.Collectives;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
@@ -10,88 +12,69 @@ import dev.dovetail.hlo.view.BackendConfig;
 import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.io.FileErrors;
 import dev.dovetail.io.InputFile;
-import dev.dovetail.io.SourceText;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
-import java.util.OptionalLong;
+import java.util.function.BinaryOperator;
 import java.util.function.Predicate;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
  * The module that matters in an {@code --xla_dump_to} folder: the optimized one that communicates
  * most.
- *
- * @param deviceName the GPU that XLA compiled for, if the folder says
- * @param xlaPeakBytes XLA's own count of the module's memory, if the folder has its report
  */
-public record DumpFolder(
-    Path file,
-    HloModule module,
-    int candidates,
-    Optional<String> deviceName,
-    OptionalLong xlaPeakBytes) {
-  private static final Pattern OPTIMIZED =
-      Pattern.compile(".*after_optimizations\\.(txt|hlo)(\\.gz)?");
-  private static final Pattern DEVICE_NAME =
-      Pattern.compile("(?m)^\\s*(?:name|device_description_str): \"(NVIDIA[^\"]*)\"");
-  private static final Pattern TOTAL_BYTES = Pattern.compile("Total bytes[a-z ]*: (\\d{1,18})");
+public record DumpFolder(DumpFiles files, HloModule module, int candidates) {
+  /** {@code --xla_dump_hlo_to_subfolder} writes FOLDER/MODULE/HOST_PID/FILE. */
+  private static final int SUBFOLDER_DEPTH = 3;
 
   public static DumpFolder open(Path folder, boolean verify) {
-    List<Path> files;
-    try (Stream<Path> listing = Files.list(folder)) {
-      files = listing.sorted().toList();
+    List<DumpFiles> candidates = candidates(folder);
+    return candidates.stream()
+        .map(files ->
+            new DumpFolder(
+                files, ModuleReader.read(InputFile.read(files.file()), verify), candidates.size()))
+        .reduce(
+            BinaryOperator.maxBy(
+                Comparator.<DumpFolder>comparingDouble(each -> communicatedBytes(each.module))
+                    .thenComparingInt(each -> each.module.computations().size())))
+        .orElseThrow(() ->
+            new InvalidInputException(
+                Position.of(folder.toString()),
+                "this folder holds no *gpu_after_optimizations.txt; run with"
+                    + " XLA_FLAGS=--xla_dump_to=FOLDER, and with JAX's compilation cache off"));
+  }
+
+  private static List<DumpFiles> candidates(Path folder) {
+    List<DumpFiles> found = optimized(folder, 1);
+    if (found.isEmpty()) {
+      // Each host has a copy of each module.
+      var seen = new HashSet<String>();
+      found =
+          optimized(folder, SUBFOLDER_DEPTH).stream()
+              .filter(files -> seen.add(files.module() + "/" + files.file().toFile().length()))
+              .toList();
+    }
+    return preferring(DumpFiles::isText, preferring(DumpFiles::isForGpu, found));
+  }
+
+  private static List<DumpFiles> optimized(Path folder, int depth) {
+    try (Stream<Path> files = Files.walk(folder, depth, FileVisitOption.FOLLOW_LINKS)) {
+      return files.sorted().flatMap(file -> DumpFiles.of(file).stream()).toList();
     } catch (IOException e) {
       throw FileErrors.cannot("read", folder.toString(), e);
+    } catch (UncheckedIOException e) {
+      throw FileErrors.cannot("read", folder.toString(), requireNonNull(e.getCause()));
     }
-    List<Path> optimized =
-        files.stream()
-            .filter(file -> !name(file).startsWith("._") && OPTIMIZED.matcher(name(file)).matches())
-            .toList();
-    List<Path> forGpu =
-        optimized.stream().filter(file -> name(file).contains("gpu_after")).toList();
-    List<Path> candidates = forGpu.isEmpty() ? optimized : forGpu;
-    DumpFolder best = null;
-    double most = -1;
-    for (Path file : candidates) {
-      HloModule module = ModuleReader.read(InputFile.read(file), verify);
-      double bytes = candidates.size() == 1 ? 0 : communicatedBytes(module);
-      if (bytes > most
-          || (best != null
-              && bytes == most
-              && module.computations().size() > best.module.computations().size())) {
-        most = bytes;
-        String number = name(file).replaceFirst("(?<=\\.).*", "");
-        String stem = name(file).replaceFirst("\\.(txt|hlo)(\\.gz)?$", "");
-        Optional<String> device =
-            find(
-                files,
-                name -> name.startsWith(number) && name.endsWith("gpu_target_config.pbtxt"),
-                DEVICE_NAME);
-        Optional<String> peak =
-            find(files, name -> name.equals(stem + "-memory-usage-report.txt"), TOTAL_BYTES);
-        best =
-            new DumpFolder(
-                file,
-                module,
-                candidates.size(),
-                device,
-                peak.map(digits -> OptionalLong.of(Long.parseLong(digits)))
-                    .orElse(OptionalLong.empty()));
-      }
-    }
-    if (best == null) {
-      throw new InvalidInputException(
-          Position.of(folder.toString()),
-          "this folder holds no *gpu_after_optimizations.txt; run with"
-              + " XLA_FLAGS=--xla_dump_to=FOLDER, and with JAX's compilation cache off");
-    }
-    return best;
+  }
+
+  private static List<DumpFiles> preferring(Predicate<DumpFiles> wanted, List<DumpFiles> all) {
+    return all.stream().anyMatch(wanted) ? all.stream().filter(wanted).toList() : all;
   }
 
   private static double communicatedBytes(HloModule module) {
@@ -114,18 +97,5 @@ public record DumpFolder(
       bytes.put(computation.name(), total);
     }
     return bytes.getOrDefault(module.entry().name(), 0.0);
-  }
-
-  private static Optional<String> find(List<Path> files, Predicate<String> named, Pattern pattern) {
-    return files.stream()
-        .filter(file -> named.test(name(file)))
-        .findFirst()
-        .map(file -> pattern.matcher(SourceText.of(InputFile.read(file)).text()))
-        .filter(Matcher::find)
-        .map(found -> found.group(1));
-  }
-
-  private static String name(Path file) {
-    return String.valueOf(file.getFileName());
   }
 }

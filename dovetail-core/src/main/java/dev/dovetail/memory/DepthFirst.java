@@ -1,7 +1,7 @@
 package dev.dovetail.memory;
 
 import dev.dovetail.hlo.Computation;
-import dev.dovetail.util.IntList;
+import dev.dovetail.util.Permutations;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.function.IntFunction;
@@ -29,26 +29,10 @@ final class DepthFirst {
         needed.set(predecessor);
       }
     }
-    int[] visited = new int[size];
-    var entered = new BitSet();
-    var stack = new IntList();
-    var order = new IntList();
     needed.flip(0, size);
-    for (int sink : needed.stream().boxed().sorted(sinkOrder).toList()) {
-      stack.add(sink);
-      while (!stack.isEmpty()) {
-        int node = stack.last();
-        if (visited[node] == needs[node].length) {
-          order.add(stack.removeLast());
-        } else {
-          int next = needs[node][visited[node]++];
-          if (!entered.get(next)) {
-            entered.set(next);
-            stack.add(next);
-          }
-        }
-      }
-    }
-    return order.toArray();
+    return Permutations.postOrder(
+        size,
+        node -> needs[node],
+        needed.stream().boxed().sorted(sinkOrder).mapToInt(Integer::intValue).toArray());
   }
 }

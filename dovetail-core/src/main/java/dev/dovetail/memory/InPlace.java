@@ -5,6 +5,7 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.AsyncOps;
+import dev.dovetail.hlo.view.HeaderNotes;
 import dev.dovetail.hlo.view.LeafRange;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,7 +17,7 @@ import java.util.stream.Stream;
 
 /** Which results an operation writes into its operands' buffers. */
 public final class InPlace {
-  private static final String NO_COPIES = "dovetail_unoptimized";
+  private static final String NO_COPIES = "unoptimized";
 
   private InPlace() {}
 
@@ -25,24 +26,12 @@ public final class InPlace {
    * it schedules, so an unscheduled module has none, nor has one that only Dovetail has scheduled.
    */
   public static boolean appliesTo(HloModule module) {
-    return module.isScheduled()
-        && module
-            .attribute("frontend_attributes")
-            .filter(all -> all.asFields().containsKey(NO_COPIES))
-            .isEmpty();
+    return module.isScheduled() && HeaderNotes.get(module, NO_COPIES).isEmpty();
   }
 
   /** An unscheduled module marked as scheduled, in a way that {@link #appliesTo} recognises. */
   public static HloModule markScheduledWithoutCopies(HloModule module) {
-    String others =
-        module
-            .attribute("frontend_attributes")
-            .filter(all -> !all.asFields().isEmpty())
-            .map(all -> "," + all.value().substring(1))
-            .orElse("}");
-    return module
-        .withAttribute("is_scheduled", "true")
-        .withAttribute("frontend_attributes", "{" + NO_COPIES + "=\"true\"" + others);
+    return HeaderNotes.add(module.withAttribute("is_scheduled", "true"), NO_COPIES, "true");
   }
 
   /** The aliases of an instruction. A start's result leaves are counted within its result alone. */

@@ -2,6 +2,7 @@ package dev.dovetail.memory;
 
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Layout;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
@@ -9,6 +10,7 @@ import dev.dovetail.util.Adjacency;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -98,8 +100,9 @@ public final class MemoryModel {
   /** The device memory that the module needs under these orders. */
   public long peakBytes(Orders orders) {
     var ranges = new LiveRanges(flow, orders);
-    var lenders = new IdleAllocations(ranges, reuse);
-    var heap = new TemporaryHeap(flow, ranges, reuse, ranks);
+    // A buffer can borrow, and share a heap, only within its own memory space.
+    var lenders = new HashMap<Integer, IdleAllocations>();
+    var heaps = new HashMap<Integer, TemporaryHeap>();
     var buffers = new CopyRemoval(flow, ranges, reuse, valuesOfBuffer);
     Arrays.stream(copies).forEach(copy -> buffers.attempt(copy, ownAllocation, lendable));
     for (int buffer : largestFirst) {
@@ -107,13 +110,18 @@ public final class MemoryModel {
       if (values.length == 0) {
         continue;
       }
+      int space = flow.shape(buffer).layout().map(Layout::memorySpace).orElse(0);
+      IdleAllocations idle =
+          lenders.computeIfAbsent(space, _ -> new IdleAllocations(ranges, reuse));
       if (lendable.get(buffer)) {
-        lenders.add(values);
-      } else if (!ownAllocation.get(buffer) && !lenders.lend(values)) {
-        heap.add(values);
+        idle.add(values);
+      } else if (!ownAllocation.get(buffer) && !idle.lend(values)) {
+        heaps
+            .computeIfAbsent(space, _ -> new TemporaryHeap(flow, ranges, reuse, ranks))
+            .add(values);
       }
     }
-    return fixedBytes + heap.pack(byRank);
+    return fixedBytes + heaps.values().stream().mapToLong(heap -> heap.pack(byRank)).sum();
   }
 
   /** The bytes that are live in device memory while each node of the dataflow runs. */

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.dovetail.collective.Collectives;
 import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.collective.SendRecv;
-import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
@@ -19,15 +18,16 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Turns instructions into steps. */
 final class Lowering {
   private final HloModule module;
   private final PeerResolver peers;
+  private final Streams streams;
   private final Map<String, Block> blocks = new LinkedHashMap<>();
 
-  Lowering(HloModule module, DeviceGrid grid) {
+  Lowering(HloModule module, DeviceGrid grid, Streams streams) {
+    this.streams = streams;
     this.module = module;
     this.peers = new PeerResolver(grid);
   }
@@ -80,7 +80,10 @@ final class Lowering {
       return new Step.Start(
           instruction,
           resource(instruction, computation.operandShapes(id), !communications.isEmpty()),
+          streams.of(instruction),
           communications,
+          AsyncOps.isWrapped(instruction)
+              && operations.contains(AsyncOps.work(module, instruction)),
           BackendConfig.isSync(instruction),
           partner);
     }
@@ -112,16 +115,6 @@ final class Lowering {
         default -> StreamResource.COLLECTIVES;
       };
     }
-    boolean touchesHost =
-        Stream.concat(Stream.of(start.shape()), operands.stream())
-            .flatMap(shape -> shape.leaves().stream())
-            .anyMatch(ArrayShape::isOnHost);
-    Opcode work = AsyncOps.work(module, start).opcode();
-    boolean copies =
-        work == Opcode.COPY
-            || work == Opcode.SEND
-            || work == Opcode.RECV
-            || (touchesHost && work != Opcode.CUSTOM_CALL && work != Opcode.CALL);
-    return copies ? StreamResource.COPIES : StreamResource.COMPUTES;
+    return Copies.isOne(module, start, operands) ? StreamResource.COPIES : StreamResource.COMPUTES;
   }
 }

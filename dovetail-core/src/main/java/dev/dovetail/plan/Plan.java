@@ -1,8 +1,10 @@
 package dev.dovetail.plan;
 
+import dev.dovetail.collective.Collectives;
 import dev.dovetail.collective.DeviceGrid;
+import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
-import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.view.AsyncOps;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,8 +18,20 @@ import java.util.stream.IntStream;
  * @param blocks callees first, so the entry is last
  */
 public record Plan(HloModule module, DeviceGrid grid, Streams streams, List<Block> blocks) {
-  public static Plan of(HloModule module, DeviceGrid grid, Streams streams) {
-    return new Plan(module, grid, streams, new Lowering(module, grid).blocks(module.entry()));
+  /** The plan of a module whose collectives take so many streams in turn. */
+  public static Plan of(HloModule module, DeviceGrid grid, int collectiveStreams) {
+    return of(module, module.entry(), grid, collectiveStreams);
+  }
+
+  private static Plan of(
+      HloModule module, Computation root, DeviceGrid grid, int collectiveStreams) {
+    Streams streams = StreamChoice.of(module, root, collectiveStreams);
+    return new Plan(module, grid, streams, new Lowering(module, grid, streams).blocks(root));
+  }
+
+  /** The plan of another module for the same job. */
+  public Plan withModule(HloModule other) {
+    return of(other, grid, streams.collectiveStreams());
   }
 
   public Block entry() {
@@ -29,26 +43,30 @@ public record Plan(HloModule module, DeviceGrid grid, Streams streams, List<Bloc
    */
   public Optional<Plan> program(Block block, int id) {
     return AsyncOps.program(module, block.step(id).instruction())
-        .map(root -> new Plan(module, grid, streams, new Lowering(module, grid).blocks(root)));
+        .map(root -> of(module, root, grid, streams.collectiveStreams()));
   }
 
   /** Whether a step is a plain collective that scheduling may yet split into a start and a done. */
   public boolean maySplit(Step step) {
-    return !module.isScheduled()
-        && step instanceof Step.Collective
-        && step.instruction().opcode() != Opcode.FUSION;
+    return step instanceof Step.Collective(Instruction collective, _)
+        && (module.isScheduled()
+            ? Collectives.wasAsync(collective)
+            : Collectives.isPlain(collective));
   }
 
   /** The same plan with every start free to run asynchronously. Blocks and ids stay as they are. */
   public Plan withoutSyncMarks() {
     return withSteps((block, id) ->
-        block.step(id) instanceof Step.Start start
-            ? new Step.Start(
-                start.instruction(),
-                start.resource(),
-                start.communications(),
-                false,
-                start.doneId())
+        block.step(id) instanceof Step.Start start ? start.withoutSyncMark() : block.step(id));
+  }
+
+  /** The same plan with one queue for all that takes streams in turn: the worst for a hang. */
+  public Plan withTurnsInOneQueue() {
+    int first =
+        IntStream.range(0, streams.count()).filter(streams::isTakenInTurn).findFirst().orElse(0);
+    return withSteps((block, id) ->
+        block.step(id) instanceof Step.Start start && streams.isTakenInTurn(start.stream())
+            ? start.onStream(first)
             : block.step(id));
   }
 

@@ -43,14 +43,29 @@ public sealed interface Step {
     }
   }
 
-  /** Queues work on another stream. Its done is -1 if a loop carries it to the next iteration. */
+  /**
+   * Queues work on one of the plan's {@link Streams}.
+   *
+   * @param mayTurnSync whether XLA would make it plain if it overlapped nothing
+   * @param doneId -1 if a loop carries it to the next iteration
+   */
   record Start(
       Instruction instruction,
       StreamResource resource,
+      int stream,
       List<Communication> communications,
+      boolean mayTurnSync,
       boolean isSync,
       int doneId)
       implements Step {
+    Start onStream(int other) {
+      return new Start(instruction, resource, other, communications, mayTurnSync, isSync, doneId);
+    }
+
+    Start withoutSyncMark() {
+      return new Start(instruction, resource, stream, communications, mayTurnSync, false, doneId);
+    }
+
     @Override
     public boolean bypassesQueue() {
       return isSync && resource.communicates();

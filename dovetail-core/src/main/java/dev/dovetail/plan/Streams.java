@@ -1,42 +1,99 @@
 package dev.dovetail.plan;
 
-import dev.dovetail.collective.SendRecv;
+import static java.util.Objects.requireNonNull;
+
+import dev.dovetail.hlo.Instruction;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
- * A device's streams besides the compute stream, numbered from 0. With one collective stream, all
- * communication shares it. With several, collectives take them in turn, and two more serve sends
- * and receives. The last stream holds copies and async compute.
+ * The streams that a plan uses besides the compute stream, indexed from 0. Those that communicate
+ * come first. {@link StreamChoice} says which start gets which.
  */
-public record Streams(int collectiveStreams) {
-  public static final int MAX_COLLECTIVE_STREAMS = 64;
+public final class Streams {
+
+  private final int collectiveStreams;
+  private final IdentityHashMap<Instruction, DeviceStream> chosen;
+  private final List<DeviceStream> used;
+  private final Map<DeviceStream, Integer> indices = new HashMap<>();
+  private final int communicationCount;
+  private final BitSet takenInTurn = new BitSet();
+  private final boolean turnsAreCertain;
+
+  Streams(
+      int collectiveStreams,
+      IdentityHashMap<Instruction, DeviceStream> chosen,
+      Set<DeviceStream> communicating,
+      Set<DeviceStream> takenInTurn,
+      boolean turnsAreCertain) {
+    this.collectiveStreams = collectiveStreams;
+    this.chosen = chosen;
+    this.turnsAreCertain = turnsAreCertain;
+    communicationCount = communicating.size();
+    used =
+        Stream.concat(communicating.stream().sorted(), chosen.values().stream().distinct().sorted())
+            .distinct()
+            .toList();
+    used.forEach(stream -> indices.put(stream, indices.size()));
+    takenInTurn.stream()
+        .filter(communicating::contains)
+        .forEach(stream -> this.takenInTurn.set(indexOf(stream)));
+  }
+
+  /** How many streams collectives take in turn. */
+  public int collectiveStreams() {
+    return collectiveStreams;
+  }
 
   /** The streams that communicate are those below this number. */
   public int communicationCount() {
-    return collectiveStreams == 1 ? 1 : collectiveStreams + 2;
+    return communicationCount;
+  }
+
+  /** Whether all async communication runs in the order in which it is issued. */
+  public boolean isOneQueue() {
+    return communicationCount == 1;
   }
 
   public int count() {
-    return communicationCount() + 1;
+    return used.size();
   }
 
-  /** The stream of a start, when its computation has issued so many collectives before it. */
-  public int of(Step.Start start, int earlierCollectives) {
-    if (!start.resource().communicates()) {
-      return communicationCount();
-    }
-    if (collectiveStreams == 1) {
-      return 0;
-    }
-    return takesTurn(start)
-        ? earlierCollectives % collectiveStreams
-        : collectiveStreams + SendRecv.stream(start.instruction());
+  public DeviceStream get(int index) {
+    return used.get(index);
   }
 
-  /** Whether a start counts among the collectives that take the streams in turn. */
-  public boolean takesTurn(Step.Start start) {
-    return collectiveStreams > 1
-        && start.resource() == StreamResource.COLLECTIVES
-        && !start.isSync()
-        && !SendRecv.asksForPointToPointStream(start.instruction());
+  /** Whether communication comes to a stream by turns, which any change to the module can shift. */
+  public boolean isTakenInTurn(int index) {
+    return index >= 0 && takenInTurn.get(index);
+  }
+
+  /** Whether XLA is sure to choose these streams, if it first rewrites the module or does not. */
+  public boolean areCertain(boolean afterRewrite) {
+    return takenInTurn.isEmpty() || (turnsAreCertain && !afterRewrite);
+  }
+
+  /** Whether work on two streams is sure to share one queue, however the turns fall. */
+  public boolean shareQueue(int first, int second) {
+    return first == second && !isTakenInTurn(first);
+  }
+
+  /** The overlapping-ranks rule for a new order: two such starts may not be in flight together. */
+  public boolean mayDeadlock(Step.Start first, Step.Start second) {
+    return !shareQueue(first.stream(), second.stream())
+        && !Communication.areSafeTogether(first.communications(), second.communications());
+  }
+
+  int of(Instruction start) {
+    return indexOf(requireNonNull(chosen.get(start)));
+  }
+
+  private int indexOf(DeviceStream stream) {
+    return requireNonNull(indices.get(stream));
   }
 }

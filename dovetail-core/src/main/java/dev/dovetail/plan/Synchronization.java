@@ -11,7 +11,7 @@ public final class Synchronization {
    */
   public static boolean leavesGapEmpty(Block block, int id) {
     return switch (block.step(id)) {
-      case Step.Start start -> start.resource() == StreamResource.COLLECTIVES;
+      case Step.Start start -> start.mayTurnSync();
       case Step.Done done -> done.startId() >= 0 && leavesGapEmpty(block, done.startId());
       case Step.Compute compute ->
           switch (compute.instruction().opcode()) {

@@ -9,6 +9,7 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.view.AsyncOps;
+import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
@@ -91,7 +92,9 @@ public final class ProfilePricer implements Pricer {
     Step step = block.step(id);
     String own = Profile.originalName(step.instruction().name());
     if (!(step instanceof Step.Start start)) {
-      return List.of(own);
+      return step instanceof Step.Collective
+          ? List.of(own, Profile.originalName(OpNames.whenScheduled(step.instruction())))
+          : List.of(own);
     }
     String wrapped = Profile.originalName(AsyncOps.work(module, start.instruction()).name());
     return start.doneId() < 0

@@ -61,7 +61,7 @@ public final class JsonReport {
             failure.lowestBytes()));
   }
 
-  static Map<String, Object> figures(Prediction step) {
+  public static Map<String, Object> figures(Prediction step) {
     return object(
         "step_us",
         step.stepMicros(),

@@ -17,8 +17,9 @@ public enum Cause {
   /** It runs on the compute stream. */
   SYNCHRONOUS(
       "forced synchronous",
-      "XLA runs it on the compute stream. dovetail schedule clears is_sync; a plain collective"
-          + " needs XLA's async collectives enabled."),
+      "XLA runs it on the compute stream, as it does when its order overlaps nothing with it."
+          + " dovetail schedule or the hook can change that, unless XLA's async collectives are"
+          + " turned off."),
   /** Overlapping it would keep more alive than fits. */
   MEMORY(
       "memory",

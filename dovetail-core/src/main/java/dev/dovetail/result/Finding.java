@@ -32,7 +32,9 @@ public record Finding(Kind kind, String message, List<Site> sites) {
     /** A run was stopped at its time limit. */
     TIMEOUT,
     /** A loop that communicates can never leave. */
-    ENDLESS_LOOP;
+    ENDLESS_LOOP,
+    /** A hang depends on which streams XLA picks, which the module does not fix. */
+    UNCERTAIN_STREAMS;
 
     /** The name in reports. */
     public String text() {

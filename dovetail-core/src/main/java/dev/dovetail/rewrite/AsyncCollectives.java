@@ -1,13 +1,11 @@
 package dev.dovetail.rewrite;
 
 import dev.dovetail.collective.Collectives;
-import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.Shape;
-import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.BackendConfig;
 import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.hlo.view.Effects;
@@ -15,22 +13,14 @@ import dev.dovetail.hlo.view.NameSupply;
 import dev.dovetail.hlo.view.Users;
 import dev.dovetail.util.Adjacency;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
- * Splits each plain collective into a start and a done, spelled as XLA spells them. The start keeps
+ * Splits each plain collective of an unscheduled module into an {@link AsyncPair}. The start keeps
  * the collective's name, so that a profile still applies.
- *
- * <pre>
- * r = all-gather(x)        r      = all-gather-start(x)
- * y = negate(r)       =>   r-done = all-gather-done(r)
- *                          y      = negate(r-done)
- * </pre>
  */
 public final class AsyncCollectives {
   /** Which collectives to split. The members of a scheduling group always are. */
@@ -78,47 +68,39 @@ public final class AsyncCollectives {
   private Computation convert(HloModule module, Computation computation) {
     Adjacency users = Users.of(computation);
     var renamed = new HashMap<String, String>();
-    UnaryOperator<String> current = name -> renamed.getOrDefault(name, name);
     var result = new ArrayList<Instruction>();
     for (int id = 0; id < computation.size(); id++) {
       Instruction original = computation.instruction(id);
-      Instruction instruction =
-          original
-              .withOperands(original.operands().stream().map(current).toList())
-              .withControlPredecessors(
-                  original.controlPredecessors().stream().map(current).toList());
-      if (original.opcode().isStart()
-          || original.opcode().isDone()
-          || original.opcode() == Opcode.FUSION
-          || Collectives.within(module, original).isEmpty()
-          || !isInScope(computation, id, users)) {
+      Instruction instruction = Renaming.uses(original, renamed);
+      if (!Collectives.isPlain(original) || !isInScope(computation, id, users)) {
         result.add(instruction);
         continue;
       }
-      if (original.opcode() == Opcode.ALL_REDUCE) {
+      boolean inPlace = original.opcode() == Opcode.ALL_REDUCE;
+      if (inPlace) {
         instruction =
             instruction.withOperands(
                 overwritableOperands(computation, id, users, instruction.operands(), result));
       }
-      Instruction start = start(instruction, computation.operandShapes(id));
-      String done = names.fresh(original.name() + "-done");
-      result.add(start);
+      var pair =
+          AsyncPair.of(
+              instruction,
+              computation.operandShapes(id),
+              original.name(),
+              names.fresh(original.opcodeText()),
+              names);
+      computations.add(pair.work());
       result.add(
-          new Instruction(
-              done,
-              original.shape(),
-              start.opcodeText().replace("-start", "-done"),
-              List.of(start.name()),
-              "",
-              kept(original, "metadata", "frontend_attributes"),
-              original.position()));
-      renamed.put(original.name(), done);
+          inPlace
+              ? pair.start()
+                  .withAttribute(
+                      "output_to_operand_aliasing",
+                      AsyncOps.aliasingOfEachOperand(original.shape()))
+              : pair.start());
+      result.add(pair.done());
+      renamed.put(original.name(), pair.done().name());
     }
-    return new Computation(
-        computation.name(),
-        result,
-        current.apply(computation.root().name()),
-        computation.attributes());
+    return Renaming.root(computation, result, renamed);
   }
 
   private boolean isInScope(Computation computation, int id, Adjacency users) {
@@ -132,42 +114,6 @@ public final class AsyncCollectives {
                       .noneMatch(i -> needsCopy(computation, id, i, users));
           case ONLY_REQUESTED -> false;
         };
-  }
-
-  private Instruction start(Instruction collective, List<Shape> operands) {
-    Shape input = operands.size() == 1 ? operands.getFirst() : new TupleShape(operands);
-    String dedicated = collective.opcodeText() + "-start";
-    return switch (collective.opcode()) {
-      case ALL_REDUCE -> collective.withOperation(dedicated, collective.shape());
-      case ALL_GATHER ->
-          collective.withOperation(dedicated, TupleShape.of(input, collective.shape()));
-      case COLLECTIVE_PERMUTE ->
-          collective.withOperation(
-              dedicated,
-              TupleShape.of(
-                  collective.attribute("slice_sizes").isPresent() ? operands.getFirst() : input,
-                  collective.shape()));
-      default -> wrapped(collective, operands);
-    };
-  }
-
-  private Instruction wrapped(Instruction collective, List<Shape> operands) {
-    var body = new ArrayList<Instruction>();
-    operands.forEach(
-        shape -> body.add(Instruction.parameter(names.fresh("async_param"), shape, body.size())));
-    body.add(
-        collective
-            .withName(names.fresh(collective.opcodeText()))
-            .withOperands(body.stream().map(Instruction::name).toList())
-            .withControlPredecessors(List.of()));
-    var computation =
-        new Computation(names.fresh("async_computation"), body, body.getLast().name(), List.of());
-    computations.add(computation);
-    return collective
-        .withOperation(
-            Opcode.ASYNC_START.text(), TupleShape.of(new TupleShape(operands), collective.shape()))
-        .withAttributes(kept(collective, "metadata", "frontend_attributes", "control-predecessors"))
-        .withAttribute("calls", "%" + computation.name());
   }
 
   /** An all-reduce's start overwrites its operands, so any that is needed elsewhere is copied. */
@@ -203,9 +149,5 @@ public final class AsyncCollectives {
         || users.count(operandId) != 1
         || operandId == computation.rootId()
         || computation.instruction(id).operands().indexOf(operand.name()) < index;
-  }
-
-  private static List<Attribute> kept(Instruction instruction, String... names) {
-    return Arrays.stream(names).flatMap(name -> instruction.attribute(name).stream()).toList();
   }
 }

@@ -17,7 +17,6 @@ import dev.dovetail.memory.Dataflow;
 import dev.dovetail.memory.Hazards;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Streams;
 import dev.dovetail.result.Decomposition;
 import dev.dovetail.util.Adjacency;
 import dev.dovetail.util.Units;
@@ -231,7 +230,7 @@ public final class PermuteDecomposer {
         (computation, earlier, later) ->
             hazards.computeIfAbsent(computation, _ -> new Adjacency.Builder()).add(later, earlier));
     Map<Computation, Block> blocks =
-        Plan.of(module, grid, new Streams(1)).blocks().stream()
+        Plan.of(module, grid, 1).blocks().stream()
             .collect(Collectors.toMap(Block::computation, block -> block));
     return eachRunning(
         module,

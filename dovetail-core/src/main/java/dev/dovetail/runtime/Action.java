@@ -62,9 +62,7 @@ record Action(
       int stream =
           !issues.get(id).isEmpty()
               ? issues.get(id).getFirst().stream()
-              : step instanceof Step.Start start
-                  ? plan.streams().of(start, 0)
-                  : Event.COMPUTE_STREAM;
+              : step instanceof Step.Start start ? start.stream() : Event.COMPUTE_STREAM;
       actions.add(
           new Action(
               step,

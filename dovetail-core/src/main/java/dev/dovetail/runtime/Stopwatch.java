@@ -11,7 +11,6 @@ import dev.dovetail.eval.Value;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Streams;
 import dev.dovetail.result.Finding;
 import dev.dovetail.runtime.transport.Transport;
 import dev.dovetail.util.Units;
@@ -53,8 +52,7 @@ public final class Stopwatch {
         entry.toModule().withAttribute("num_partitions", String.valueOf(grid.deviceCount()));
     List<Integer> local = transport.localDevices(assignment);
     Executable executable =
-        transport.together(
-            () -> new Executable(Plan.of(module, grid, new Streams(1)), local.size()));
+        transport.together(() -> new Executable(Plan.of(module, grid, 1), local.size()));
     Map<Integer, List<Value>> arguments =
         local.stream()
             .collect(Collectors.toMap(device -> device, _ -> Arguments.zeros(executable.plan)));

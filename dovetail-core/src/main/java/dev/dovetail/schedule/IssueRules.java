@@ -63,7 +63,7 @@ final class IssueRules {
 
   /** Whether rules that a timetable leaves out are likely to change its time. */
   boolean areTight() {
-    return maxInFlight < Integer.MAX_VALUE || streams.collectiveStreams() > 1;
+    return maxInFlight < Integer.MAX_VALUE || !streams.isOneQueue();
   }
 
   boolean isLatest(int id) {

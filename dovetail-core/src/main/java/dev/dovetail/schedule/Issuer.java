@@ -1,7 +1,6 @@
 package dev.dovetail.schedule;
 
 import dev.dovetail.plan.Block;
-import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Step;
 import dev.dovetail.plan.StreamResource;
 import dev.dovetail.util.IntList;
@@ -129,11 +128,15 @@ final class Issuer {
       starts = inTheWay(start);
     } else if (step instanceof Step.Done(_, int startId)
         && startId >= 0
-        && rules.streams().collectiveStreams() == 1) {
+        && block.step(startId) instanceof Step.Start own) {
       // Whatever was queued earlier has ended too, and its memory may as well go.
       starts =
-          flights(((Step.Start) block.step(startId)).resource()).stream()
+          flights(own.resource()).stream()
               .takeWhile(other -> other != startId)
+              .filter(other ->
+                  rules
+                      .streams()
+                      .shareQueue(own.stream(), ((Step.Start) block.step(other)).stream()))
               .toList();
     }
     for (int start : starts) {
@@ -152,15 +155,14 @@ final class Issuer {
     ArrayDeque<Integer> alike = flights(start.resource());
     int excess = alike.size() - (start.resource().inFlightLimit(rules.maxInFlight()) - 1);
     List<Integer> oldest = excess > 0 ? alike.stream().limit(excess).toList() : List.of();
-    if (rules.streams().collectiveStreams() == 1 || !start.resource().communicates()) {
+    if (rules.streams().isOneQueue() || !start.resource().communicates()) {
       return oldest;
     }
     return Stream.concat(
             oldest.stream(),
             communicating()
-                .filter(other ->
-                    !Communication.areSafeTogether(
-                        start.communications(), block.step(other).communications())))
+                .filter(
+                    other -> rules.streams().mayDeadlock(start, (Step.Start) block.step(other))))
         .toList();
   }
 

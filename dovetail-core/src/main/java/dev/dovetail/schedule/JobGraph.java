@@ -47,7 +47,7 @@ final class JobGraph {
     var machineOfJob = new IntList();
     var edges = new Adjacency.Builder();
     Set<Peers> hazardous = streams.collectiveStreams() > 1 ? hazardousPeers(block) : Set.of();
-    int turns = 0;
+
     for (int id : Permutations.topological(stepPredecessors, stepSuccessors, id -> id)) {
       Step step = block.step(id);
       int[] needs = needs(id, awaited);
@@ -72,8 +72,9 @@ final class JobGraph {
           edges.add(job + 1, job);
         }
         boolean alone =
-            start.communications().stream().anyMatch(one -> hazardous.contains(one.peers()));
-        machineOfJob.add(1 + streams.of(start, alone ? 0 : turns++));
+            streams.isTakenInTurn(start.stream())
+                && start.communications().stream().anyMatch(one -> hazardous.contains(one.peers()));
+        machineOfJob.add(1 + (alone ? 0 : start.stream()));
       } else if (step instanceof Step.Done(_, int startId)) {
         if (startId >= 0) {
           edges.add(job, lastJobs[startId]);

@@ -2,7 +2,6 @@ package dev.dovetail.schedule;
 
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Step;
-import dev.dovetail.plan.StreamResource;
 import dev.dovetail.plan.Synchronization;
 import dev.dovetail.util.IntList;
 import dev.dovetail.util.Permutations;
@@ -36,7 +35,7 @@ final class Overtaking {
       }
       boolean turnsSync =
           step instanceof Step.Start start
-              && start.resource() == StreamResource.COLLECTIVES
+              && start.mayTurnSync()
               && places[start.doneId()] < gapEnd;
       if (turnsSync || step.bypassesQueue()) {
         for (int done : List.copyOf(inFlight)) {

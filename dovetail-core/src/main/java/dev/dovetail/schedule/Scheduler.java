@@ -37,15 +37,13 @@ public final class Scheduler {
   /** A time within this factor of its bound is not worth more search. */
   static final double CLOSE_ENOUGH = 1.00001;
 
-  /** Room for the error of the packing, in which XLA breaks some ties differently. */
-  private static final double PACKING_MARGIN = 0.005;
-
   private static final int ROUNDS_TO_FIND_CAP = 8;
+  private static final int ROUNDS_TO_GIVE_BACK = 3;
 
   private final Plan plan;
   private final Prices prices;
   private final MemoryModel memory;
-  private final long limitBytes;
+  private final MemoryLimit limit;
   private final OrderChecker checker;
   private final List<BlockSearch> searches = new ArrayList<>();
   private final MemoryShares shares;
@@ -53,6 +51,11 @@ public final class Scheduler {
   private final double[] bounds;
   private final double[] executions;
   private @Nullable Outcome best;
+
+  /** The best that needs no more memory than the given order, or hardly more. */
+  private @Nullable Outcome bestForFree;
+
+  private long freeBytes;
   private boolean givenQualifies;
 
   /** Orders with their predicted time and memory, and whether that is safely within the limit. */
@@ -64,11 +67,12 @@ public final class Scheduler {
     }
   }
 
-  public Scheduler(Plan plan, Prices prices, MemoryModel memory, long limitBytes, int maxInFlight) {
+  public Scheduler(
+      Plan plan, Prices prices, MemoryModel memory, MemoryLimit limit, int maxInFlight) {
     this.plan = plan;
     this.prices = prices;
     this.memory = memory;
-    this.limitBytes = limitBytes;
+    this.limit = limit;
     Dataflow flow = memory.flow();
     List<FixedOrder.Role[]> roles = FixedOrder.roles(plan);
     checker = new OrderChecker(plan, flow, roles, maxInFlight);
@@ -104,14 +108,18 @@ public final class Scheduler {
    * it. There is none if edges force a breach of the streams' limits.
    */
   public Optional<Outcome> run(Budget budget, long givenPeakBytes) {
+    freeBytes = Thrift.freeBytes(givenPeakBytes);
     if (searches.stream().allMatch(BlockSearch::givenObeysRequests)) {
       offer(
           new Outcome(
-              Orders.AS_WRITTEN, given.stepMicros(), givenPeakBytes, givenPeakBytes <= limitBytes));
+              Orders.AS_WRITTEN,
+              given.stepMicros(),
+              givenPeakBytes,
+              givenPeakBytes <= limit.bytes()));
     }
     boolean givenIsLegal = best != null;
-    givenQualifies = givenIsLegal && givenPeakBytes <= limitBytes;
-    long targetBytes = (long) ((double) limitBytes * (1 - PACKING_MARGIN));
+    givenQualifies = givenIsLegal && givenPeakBytes <= limit.bytes();
+    long targetBytes = limit.newOrderBytes();
     var tuner = new CapTuner(targetBytes, shares.leanPeakBytes(plan.entry()));
 
     boolean anyFits = false;
@@ -129,8 +137,7 @@ public final class Scheduler {
       Orders orders = collect(BlockSearch::order);
       long peakBytes = memory.peakBytes(orders);
 
-      boolean fits =
-          peakBytes <= targetBytes || (peakBytes <= givenPeakBytes && givenPeakBytes <= limitBytes);
+      boolean fits = peakBytes <= targetBytes;
       idle =
           best != null && best.fits && entry.micros() * CLOSE_ENOUGH >= best.stepMicros
               ? idle + 1
@@ -150,7 +157,44 @@ public final class Scheduler {
     if (!anyFits) {
       offerUnsearched(leanOrders());
     }
-    return Optional.ofNullable(best);
+    giveMemoryBack(budget);
+    if (best == null
+        || !best.fits
+        || Thrift.isWorthIt(best.stepMicros, best.peakBytes, given.stepMicros(), givenPeakBytes)) {
+      return Optional.ofNullable(best);
+    }
+    if (bestForFree == null) {
+      offerUnsearched(collect(BlockSearch::givenOrder));
+    }
+    return Optional.of(bestForFree == null ? best : bestForFree);
+  }
+
+  /** The search takes what the cap lets it. Lower caps show how much of that the gain needs. */
+  private void giveMemoryBack(Budget budget) {
+    if (best == null || !best.fits || best.peakBytes <= freeBytes) {
+      return;
+    }
+    Outcome fastest = best;
+    Outcome leanest = best;
+    long tooFewBytes = 0;
+    long triedBytes = freeBytes;
+    for (int round = 0;
+        round < Math.min(budget.rounds(), ROUNDS_TO_GIVE_BACK)
+            && leanest.peakBytes > Thrift.freeBytes(Math.max(tooFewBytes, freeBytes));
+        round++) {
+      searchBlocks(triedBytes, false, budget.workPerRound() / 2);
+      Orders orders = collect(BlockSearch::order);
+      var found = new Outcome(orders, searches.getLast().micros(), memory.peakBytes(orders), true);
+      if (found.peakBytes < leanest.peakBytes
+          && Thrift.isAsFast(found.stepMicros, fastest.stepMicros)
+          && checker.fault(orders).isEmpty()) {
+        leanest = found;
+      } else {
+        tooFewBytes = triedBytes;
+      }
+      triedBytes = (tooFewBytes + leanest.peakBytes) / 2;
+    }
+    best = leanest;
   }
 
   /** Whether the last run found that the given order fits and keeps every rule. */
@@ -161,12 +205,12 @@ public final class Scheduler {
   /** Why the given order cannot be the result. */
   public List<String> faultsOfGivenOrder(long givenPeakBytes) {
     var faults = new ArrayList<String>();
-    if (givenPeakBytes > limitBytes) {
+    if (givenPeakBytes > limit.bytes()) {
       faults.add(
           "it needs "
               + Units.bytes(givenPeakBytes)
               + ", over the memory limit of "
-              + Units.bytes(limitBytes));
+              + Units.bytes(limit.bytes()));
     }
     searches.stream()
         .flatMap(search -> search.unmetRequest().stream())
@@ -183,12 +227,18 @@ public final class Scheduler {
             orders,
             new Timeline(plan, prices, orders).stepMicros(),
             peakBytes,
-            peakBytes <= limitBytes));
+            peakBytes <= (limit.isStated() ? limit.bytes() : limit.newOrderBytes())));
   }
 
   private void offer(Outcome outcome) {
-    if ((best == null || outcome.isBetterThan(best)) && checker.fault(outcome.orders).isEmpty()) {
-      best = outcome;
+    boolean isBest = best == null || outcome.isBetterThan(best);
+    boolean isBestForFree =
+        outcome.fits
+            && outcome.peakBytes <= freeBytes
+            && (bestForFree == null || outcome.isBetterThan(bestForFree));
+    if ((isBest || isBestForFree) && checker.fault(outcome.orders).isEmpty()) {
+      best = isBest ? outcome : best;
+      bestForFree = isBestForFree ? outcome : bestForFree;
     }
   }
 

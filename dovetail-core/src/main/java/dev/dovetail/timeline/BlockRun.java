@@ -79,7 +79,7 @@ public final class BlockRun {
     double began = now;
     observer.began(now);
     slowedMicros = 0;
-    int turns = 0;
+
     for (int id : order) {
       Step step = block.step(id);
       if (step.bypassesQueue()) {
@@ -87,8 +87,7 @@ public final class BlockRun {
       }
       switch (step) {
         case Step.Start start -> {
-          int stream = streams.of(start, turns);
-          turns += streams.takesTurn(start) ? 1 : 0;
+          int stream = start.stream();
           beginsAt[id] = Math.max(now, freeAt[stream]);
           freeAt[stream] = beginsAt[id] + micros[id];
           lastOnStream[stream] = id;

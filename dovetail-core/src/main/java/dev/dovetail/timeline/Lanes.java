@@ -1,6 +1,7 @@
 package dev.dovetail.timeline;
 
 import dev.dovetail.memory.MemoryModel;
+import dev.dovetail.plan.DeviceStream;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Streams;
 import dev.dovetail.pricing.Prices;
@@ -29,16 +30,19 @@ public record Lanes(List<String> names, Stretch step) {
 
   private static List<String> names(Streams streams) {
     var names = new ArrayList<>(List.of("Compute"));
-    int collective = streams.collectiveStreams();
-    for (int stream = 0; stream < streams.communicationCount(); stream++) {
+    for (int index = 0; index < streams.count(); index++) {
+      DeviceStream stream = streams.get(index);
       names.add(
-          collective == 1
-              ? "Communication"
-              : stream < collective
-                  ? "Collectives " + stream
-                  : "Send, receive " + (stream - collective));
+          switch (stream.kind()) {
+            case COMMUNICATION ->
+                streams.communicationCount() == 1
+                    ? "Communication"
+                    : "Communication " + stream.number();
+            case COMPUTE -> "Async compute " + stream.number();
+            case TO_HOST -> "Copies to host";
+            case FROM_HOST -> "Copies from host";
+          });
     }
-    names.add("Copies, async");
     return names;
   }
 }

@@ -1,6 +1,8 @@
 package dev.dovetail.util;
 
 import java.util.Arrays;
+import java.util.function.IntConsumer;
+import java.util.function.IntFunction;
 import java.util.function.IntToLongFunction;
 
 /** Orders of the ids 0 to n-1. */
@@ -51,5 +53,32 @@ public final class Permutations {
     int[] reversed = new int[order.length];
     Arrays.setAll(reversed, i -> order[order.length - 1 - i]);
     return reversed;
+  }
+
+  /** The nodes that these lead to, each after its predecessors, which are visited as listed. */
+  public static int[] postOrder(int size, IntFunction<int[]> predecessors, int[] from) {
+    int[][] needs = new int[size][];
+    int[] visited = new int[size];
+    var stack = new IntList();
+    var order = new IntList();
+    IntConsumer enter =
+        node -> {
+          if (needs[node] == null) {
+            needs[node] = predecessors.apply(node);
+            stack.add(node);
+          }
+        };
+    for (int end : from) {
+      enter.accept(end);
+      while (!stack.isEmpty()) {
+        int node = stack.last();
+        if (visited[node] == needs[node].length) {
+          order.add(stack.removeLast());
+        } else {
+          enter.accept(needs[node][visited[node]++]);
+        }
+      }
+    }
+    return order.toArray();
   }
 }

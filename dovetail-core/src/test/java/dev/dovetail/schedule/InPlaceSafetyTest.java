@@ -11,7 +11,6 @@ import dev.dovetail.memory.Dataflow;
 import dev.dovetail.memory.Orders;
 import dev.dovetail.plan.FixedOrder;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Streams;
 import dev.dovetail.schedule.checker.OrderChecker;
 import java.util.Map;
 import java.util.Optional;
@@ -148,7 +147,7 @@ class InPlaceSafetyTest {
 
   /** The checker's verdict on the order that moves the reader to just before the root. */
   private static Optional<String> checkerFault(HloModule module) {
-    Plan plan = Plan.of(module, new DeviceGrid(1, 4), new Streams(1));
+    Plan plan = Plan.of(module, new DeviceGrid(1, 4), 1);
     Computation entry = module.entry();
     int reader = entry.idOf("reader");
     int[] order =

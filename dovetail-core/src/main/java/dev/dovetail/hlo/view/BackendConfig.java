@@ -29,6 +29,12 @@ public final class BackendConfig {
     return matches(start, SYNC);
   }
 
+  /** The fabric whose streams a collective asks for; empty if it asks for none. */
+  public static String communicationDomain(Instruction start) {
+    String domain = of(start).get("collective_backend_config").get("communication_domain").text();
+    return domain.endsWith("UNSPECIFIED") || domain.equals("0") ? "" : domain;
+  }
+
   public static boolean forcesEarliest(Instruction instruction) {
     return matches(instruction, EARLIEST);
   }

@@ -28,7 +28,7 @@ public final class Launches {
             ? Synchronization.turning(block, Permutations.identity(block.size()))
             : new BitSet();
     var started = new HashMap<Integer, List<Operation>>();
-    int turns = 0;
+
     for (int id = 0; id < block.size(); id++) {
       var here = new ArrayList<Event>(0);
       events.add(here);
@@ -39,11 +39,10 @@ public final class Launches {
         case Step.Start start when start.isSync() -> runAtOnce(operations, here);
         case Step.Start start -> {
           started.put(id, operations);
-          int stream = plan.streams().of(start, turns);
-          turns += plan.streams().takesTurn(start) ? 1 : 0;
+
           if (!synchronous.get(id)) {
             operations.forEach(
-                operation -> here.add(new Event.Issue(operation, stream, 0, List.of())));
+                operation -> here.add(new Event.Issue(operation, start.stream(), 0, List.of())));
           }
         }
         case Step.Done(_, int startId) when startId >= 0 && synchronous.get(startId) ->

@@ -3,7 +3,6 @@ package dev.dovetail.schedule.checker;
 import static java.util.Objects.requireNonNull;
 
 import dev.dovetail.plan.Block;
-import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.FixedOrder;
 import dev.dovetail.plan.Step;
 import dev.dovetail.plan.StreamResource;
@@ -92,10 +91,9 @@ final class StreamCheck {
                   report.accept(
                       new Breach(id, other.doneId(), "passes its stream's in-flight limit")));
         }
-        if (streams.collectiveStreams() > 1) {
+        if (!streams.isOneQueue()) {
           inFlight.values().stream()
-              .filter(other ->
-                  !Communication.areSafeTogether(start.communications(), other.communications()))
+              .filter(other -> streams.mayDeadlock(start, other))
               .forEach(other ->
                   report.accept(new Breach(id, other.doneId(), "starts on overlapping ranks")));
         }

@@ -1,0 +1,163 @@
+package dev.dovetail.cli;
+
+import static dev.dovetail.io.JsonWriter.object;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dovetail.Dovetail;
+import dev.dovetail.Options;
+import dev.dovetail.collective.Collectives;
+import dev.dovetail.cost.Cluster;
+import dev.dovetail.hlo.Attribute;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.proto.HloProtos;
+import dev.dovetail.hlo.view.ControlFlow;
+import dev.dovetail.hlo.view.Target;
+import dev.dovetail.io.InputFile;
+import dev.dovetail.io.Json;
+import dev.dovetail.load.ModuleReader;
+import dev.dovetail.report.JsonReport;
+import dev.dovetail.result.Schedule;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.ParseResult;
+
+/** Orders modules for the JAX hook, under settings that are read once. */
+final class HookSession {
+  /** Below this, the error of the prediction is no reason to leave XLA's order. */
+  private static final double LEAST_GAIN = 0.001;
+
+  private final Arguments arguments;
+  private final JobOptions.Prepared prepared;
+  private final String settings;
+
+  /** Those of {@code schedule}, without its files. */
+  @Command(name = "dovetail_jax.enable")
+  static final class Arguments {
+    @Mixin SearchOptions search = new SearchOptions();
+    @Mixin JobOptions job = new JobOptions();
+  }
+
+  private HookSession(Arguments arguments, ParseResult given) {
+    this.arguments = arguments;
+    prepared = arguments.job.prepare();
+    settings =
+        Stream.concat(
+                Stream.of("dovetail " + Build.version() + " build " + Build.digest()),
+                given.matchedOptionsSet().stream().map(HookSession::describe).sorted())
+            .collect(Collectors.joining(" "));
+  }
+
+  static HookSession open(List<String> words) {
+    var arguments = new Arguments();
+    return new HookSession(
+        arguments,
+        Main.withSyntax(new CommandLine(arguments)).parseArgs(words.toArray(String[]::new)));
+  }
+
+  /** All that decides the result for a module and a job, spelled the same on any host. */
+  String settings() {
+    return settings;
+  }
+
+  /** A file counts by its content, since its name may differ by host and outlive an edit. */
+  private static String describe(OptionSpec option) {
+    Object value = option.getValue();
+    Optional<Path> file =
+        value instanceof Path path
+            ? Optional.of(path)
+            : option.longestName().equals("--cluster")
+                ? ClusterOptions.file(value.toString())
+                : Optional.empty();
+    return option.longestName()
+        + "="
+        + file.map(path -> "file:" + Digests.of(InputFile.read(path).bytes()))
+            .orElse(String.valueOf(value));
+  }
+
+  /** The reply holds a module only if XLA should take it. */
+  Map<String, Object> order(Json request) {
+    Json job = request.get("job");
+    Target target =
+        Target.read(key ->
+            Optional.of(job.get(key))
+                .filter(Json::isPresent)
+                .map(fact -> Attribute.of(key, fact.text())));
+    if (!prepared.suits(target)) {
+      return HookError.UNKNOWN_GPU.reply(
+          "Dovetail has no figures for this job's GPU, the "
+              + target.gpu().orElseThrow()
+              + ". Describe it in a cluster file (dovetail calibrate writes one) and call"
+              + " enable(cluster=FILE), or name the nearest of "
+              + String.join(", ", Cluster.BUILT_IN)
+              + ", as in enable(cluster=\"h100\")");
+    }
+    HloModule module =
+        ModuleReader.read(
+            InputFile.of("module.pb", Base64.getDecoder().decode(request.get("module").text())),
+            true);
+    if (!communicates(module)) {
+      return object();
+    }
+    Json variables = job.get("environment");
+    Map<String, String> environment =
+        variables.keys().stream()
+            .collect(Collectors.toMap(name -> name, name -> variables.get(name).text()));
+    // XLA has yet to make any collective plain, so one that is was asked for.
+    Options options =
+        arguments.search.applyTo(prepared.forJob(target, environment)).withKeepSync(true);
+    Schedule schedule = Dovetail.schedule(module, options);
+    Optional<String> kept = whyNotTaken(schedule, prepared.poolBytes(target, environment));
+    Map<String, Object> reply =
+        object(
+            "cluster", prepared.cluster(target).name(),
+            "before", JsonReport.figures(schedule.before()),
+            "after", JsonReport.figures(kept.isPresent() ? schedule.before() : schedule.after()),
+            "memory_limit_bytes", schedule.memoryLimitBytes(),
+            "digest", digest(kept.isPresent() ? module : schedule.module()));
+    kept.ifPresentOrElse(
+        why -> reply.put("kept", why),
+        () ->
+            reply.put(
+                "module", Base64.getEncoder().encodeToString(HloProtos.write(schedule.module()))));
+    return reply;
+  }
+
+  private Optional<String> whyNotTaken(Schedule schedule, long poolBytes) {
+    if (schedule.before().peakBytes() > schedule.memoryLimitBytes()) {
+      return Optional.empty();
+    }
+    if (schedule.after().stepMicros() >= (1 - LEAST_GAIN) * schedule.before().stepMicros()) {
+      return Optional.of("no faster order found");
+    }
+    // XLA goes on to rematerialize such a module, which may succeed only in its own order.
+    return Optional.of("XLA's order stays, since no faster one fits JAX's memory pool")
+        .filter(
+            _ -> schedule.after().peakBytes() > poolBytes && !arguments.job.statesMemoryLimit());
+  }
+
+  /** Of what runs, in its order. The rest of a proto holds ids and paths that vary by host. */
+  private static String digest(HloModule module) {
+    return Digests.of(
+        ControlFlow.computations(module).stream()
+            .flatMap(computation -> computation.instructions().stream())
+            .map(each ->
+                each.name() + " " + each.shape() + " " + each.opcodeText() + each.operands())
+            .collect(Collectors.joining("\n"))
+            .getBytes(UTF_8));
+  }
+
+  private static boolean communicates(HloModule module) {
+    return ControlFlow.computations(module).stream()
+        .flatMap(computation -> computation.instructions().stream())
+        .anyMatch(instruction -> !Collectives.within(module, instruction).isEmpty());
+  }
+}

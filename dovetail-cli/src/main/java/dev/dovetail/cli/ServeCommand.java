@@ -1,0 +1,72 @@
+package dev.dovetail.cli;
+
+import static dev.dovetail.io.JsonWriter.object;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dovetail.diagnostic.InvalidInputException;
+import dev.dovetail.io.Json;
+import dev.dovetail.io.JsonWriter;
+import dev.dovetail.result.NoOrderFitsException;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/**
+ * The other end of the JAX hook. Each request and each reply is one line of JSON, and modules
+ * travel as base64 protos. The first request gives the settings, and each later one a module.
+ * docs/architecture.md has the keys.
+ */
+@Command(
+    name = "serve",
+    hidden = true,
+    description = "Answer the JAX hook on the standard streams.")
+@SuppressWarnings("NullAway.Init") // picocli sets the field.
+final class ServeCommand implements Callable<Integer> {
+  private static final int LARGE_REQUEST_CHARS = 1 << 20;
+
+  @Spec private CommandSpec spec;
+  private @Nullable HookSession session;
+
+  @Override
+  public Integer call() throws IOException {
+    Console console = Main.console(spec);
+    var requests = new BufferedReader(new InputStreamReader(console.in(), UTF_8));
+    for (String line; (line = requests.readLine()) != null; ) {
+      console.finish(JsonWriter.compact(reply(line)) + "\n", ExitCodes.SUCCESS);
+      if (line.length() > LARGE_REQUEST_CHARS) {
+        // The process now idles beside the job, perhaps for weeks.
+        System.gc();
+      }
+    }
+    return ExitCodes.SUCCESS;
+  }
+
+  private Map<String, Object> reply(String line) {
+    try {
+      Json request = Json.parse("request", line);
+      if (session != null) {
+        return session.order(request);
+      }
+      session =
+          HookSession.open(request.get("arguments").items().stream().map(Json::text).toList());
+      return object("settings", session.settings());
+    } catch (ParameterException fault) {
+      return HookError.BAD_INPUT.reply(Main.explain(fault));
+    } catch (InvalidInputException fault) {
+      return HookError.BAD_INPUT.reply(Main.describe(fault));
+    } catch (NoOrderFitsException fault) {
+      return HookError.NO_ORDER_FITS.reply(String.valueOf(fault.getMessage()));
+    } catch (OutOfMemoryError fault) {
+      return HookError.OUT_OF_MEMORY.reply(Main.describe(fault));
+    } catch (RuntimeException | StackOverflowError fault) {
+      return HookError.INTERNAL.reply(Main.describe(fault));
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package dev.dovetail.load;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dovetail.hlo.view.Target;
+import dev.dovetail.io.FileErrors;
+import dev.dovetail.io.InputFile;
+import dev.dovetail.io.SourceText;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** What the files that XLA dumps beside an optimized module say about it. */
+public final class DumpFiles {
+  /** A time stamp, the module's number and name, the compute capability, and the stage. */
+  private static final Pattern OPTIMIZED =
+      Pattern.compile(
+          "(?:\\d+\\.)?(?!\\._)(?<module>.*?)\\.?(?:sm_(?<capability>\\d+\\.\\d+)[a-z]?_)?(?<gpu>gpu_)?after_optimizations\\.(?<format>txt|hlo|hlo\\.pb)(?:\\.gz)?");
+
+  private static final Pattern GPU_NAME =
+      Pattern.compile("(?m)^\\s*(?:name|device_description_str): \"([^\"]+)\"");
+  private static final Pattern GPU_MEMORY = Pattern.compile("device_memory_size: ([1-9]\\d{0,17})");
+  private static final Pattern MULTI_STREAMING =
+      Pattern.compile("(?m)^xla_gpu_experimental_enable_collective_multi_streaming: (true)");
+  private static final Pattern SPACE_TOTAL =
+      Pattern.compile("(?:color=(\\d+)\\)\\s*)?Total bytes[a-z ]*: (\\d{1,18})");
+  private static final String HOST_SPACE = "5";
+  private static final long STREAMS_WITH_MULTI_STREAMING = 2;
+
+  /** For a dump that has lost its description: the commonest GPU of each compute capability. */
+  private static final Map<String, String> GPU_BY_CAPABILITY =
+      Map.of("8.0", "NVIDIA A100", "9.0", "NVIDIA H100", "10.0", "NVIDIA B200");
+
+  private final Path file;
+  private final Matcher name;
+
+  private DumpFiles(Path file, Matcher name) {
+    this.file = file;
+    this.name = name;
+  }
+
+  /** Empty unless the file is named as XLA names an optimized module. */
+  public static Optional<DumpFiles> of(Path file) {
+    return Optional.of(OPTIMIZED.matcher(String.valueOf(file.getFileName())))
+        .filter(Matcher::matches)
+        .map(name -> new DumpFiles(file, name));
+  }
+
+  public Path file() {
+    return file;
+  }
+
+  /** The module's number and name, which are the same in each host's dump. */
+  String module() {
+    return name.group("module");
+  }
+
+  boolean isForGpu() {
+    return name.group("gpu") != null;
+  }
+
+  boolean isText() {
+    return !name.group("format").endsWith("pb");
+  }
+
+  /** The GPU and the flags that XLA compiled for. */
+  public Target target() {
+    String config = beside("gpu_target_config.pbtxt");
+    var figures = new EnumMap<Target.Figure, Long>(Target.Figure.class);
+    find(GPU_MEMORY, config)
+        .ifPresent(bytes -> figures.put(Target.Figure.MEMORY_BYTES, Long.valueOf(bytes)));
+    find(MULTI_STREAMING, beside("debug_options"))
+        .ifPresent(
+            _ -> figures.put(Target.Figure.COLLECTIVE_STREAMS, STREAMS_WITH_MULTI_STREAMING));
+    return new Target(
+        find(GPU_NAME, config)
+            .or(() ->
+                Optional.ofNullable(name.group("capability"))
+                    .map(number ->
+                        GPU_BY_CAPABILITY.getOrDefault(
+                            number, "GPU of compute capability " + number))),
+        figures);
+  }
+
+  /** XLA's own count of the module's device memory. */
+  public Optional<Long> xlaPeakBytes() {
+    return SPACE_TOTAL
+        .matcher(beside("after_optimizations-memory-usage-report.txt"))
+        .results()
+        .filter(total -> !HOST_SPACE.equals(total.group(1)))
+        .map(total -> Long.valueOf(total.group(2)))
+        .reduce(Long::sum);
+  }
+
+  /** The text of the module's file with this ending; empty if there is none. */
+  private String beside(String ending) {
+    var wanted =
+        Pattern.compile(
+            "(\\d+\\.)?"
+                + Pattern.quote(module())
+                + "\\.(sm_[\\w.]+_gpu_|gpu_)?"
+                + Pattern.quote(ending)
+                + "(\\.gz)?");
+    Path folder = requireNonNull(file.toAbsolutePath().getParent());
+    try (Stream<Path> files = Files.list(folder)) {
+      return files
+          .filter(other -> wanted.matcher(String.valueOf(other.getFileName())).matches())
+          .max(Comparator.naturalOrder())
+          .map(other -> SourceText.of(InputFile.read(other)).text())
+          .orElse("");
+    } catch (IOException e) {
+      throw FileErrors.cannot("read", folder.toString(), e);
+    }
+  }
+
+  private static Optional<String> find(Pattern pattern, String text) {
+    return pattern.matcher(text).results().findFirst().map(found -> found.group(1));
+  }
+}

@@ -1,0 +1,36 @@
+package dev.dovetail.load;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dovetail.diagnostic.InvalidInputException;
+import dev.dovetail.diagnostic.Position;
+import java.util.List;
+import java.util.Map;
+
+/** The memory that JAX gives XLA on each device. */
+public final class MemoryPool {
+  private static final double DEFAULT_SHARE = 0.75;
+  private static final List<String> SHARE_VARIABLES =
+      List.of("XLA_CLIENT_MEM_FRACTION", "XLA_PYTHON_CLIENT_MEM_FRACTION");
+
+  private MemoryPool() {}
+
+  public static long bytes(long deviceBytes, Map<String, String> environment) {
+    double share =
+        SHARE_VARIABLES.stream()
+            .filter(name -> !environment.getOrDefault(name, "").isBlank())
+            .findFirst()
+            .map(name -> share(name, requireNonNull(environment.get(name)).strip()))
+            .orElse(DEFAULT_SHARE);
+    return Math.max(1, (long) (share * (double) deviceBytes));
+  }
+
+  /** A share above 1 spills into the host's memory, which no order should count on. */
+  private static double share(String variable, String text) {
+    if (!text.matches("\\+?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?")) {
+      throw new InvalidInputException(
+          Position.NONE, variable + " must be a share such as 0.9, not '" + text + "'");
+    }
+    return Math.min(1, Double.parseDouble(text));
+  }
+}

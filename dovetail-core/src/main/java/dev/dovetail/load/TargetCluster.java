@@ -1,0 +1,77 @@
+package dev.dovetail.load;
+
+import dev.dovetail.cost.Cluster;
+import dev.dovetail.diagnostic.InvalidInputException;
+import dev.dovetail.diagnostic.Position;
+import dev.dovetail.hlo.view.Target;
+
+/** The cluster that a job's own facts describe. */
+public final class TargetCluster {
+  private static final String DEFAULT = "h100";
+
+  private TargetCluster() {}
+
+  /**
+   * The built-in cluster of the target's GPU, or H100s if it names none, with the target's figures.
+   *
+   * @throws InvalidInputException if Dovetail has no figures for the GPU
+   */
+  public static Cluster of(Target target) {
+    Cluster cluster =
+        target
+            .gpu()
+            .map(gpu -> Cluster.forGpu(gpu).orElseThrow(() -> unknown(gpu)))
+            .orElseGet(() -> Cluster.named(DEFAULT));
+    try {
+      Cluster sized =
+          target
+              .get(Target.Figure.MEMORY_BYTES)
+              .map(bytes -> cluster.with("memory_bytes", bytes.doubleValue()))
+              .orElse(cluster);
+      return target
+          .get(Target.Figure.DEVICES_PER_DOMAIN)
+          .map(domain ->
+              withHosts(sized, domain, target.get(Target.Figure.DEVICES_PER_PROCESS).orElse(1L)))
+          .orElse(sized);
+    } catch (IllegalArgumentException e) {
+      throw new InvalidInputException(
+          Position.NONE, "the module's target is wrong: " + e.getMessage());
+    }
+  }
+
+  /** A process may drive a whole host or a single GPU, so the domain says more about the hosts. */
+  private static Cluster withHosts(Cluster cluster, long domain, long perProcess) {
+    double usualHost = cluster.number("devices_per_host");
+    if (cluster.number("devices_per_domain") > usualHost) {
+      return cluster
+          .with("devices_per_host", Math.min(usualHost, (double) domain))
+          .with("devices_per_domain", (double) domain);
+    }
+    // These GPUs have no NVLink between hosts, whatever a topology made up for compiling says.
+    return cluster.with(
+        "devices_per_host",
+        domain <= usualHost ? (double) domain : perProcess > 1 ? (double) perProcess : usualHost);
+  }
+
+  /** Whether a target says nothing that Dovetail would not assume. */
+  public static boolean isDefault(Target target) {
+    return target.collectiveStreams() == 1
+        && knowsGpu(target)
+        && of(target).toJson().equals(of(Target.UNKNOWN).toJson());
+  }
+
+  public static boolean knowsGpu(Target target) {
+    return target.gpu().isEmpty() || target.gpu().flatMap(Cluster::forGpu).isPresent();
+  }
+
+  private static InvalidInputException unknown(String gpu) {
+    return new InvalidInputException(
+        Position.NONE,
+        "the module is for the "
+            + gpu
+            + ", for which Dovetail has no figures. Describe it in a cluster file (dovetail"
+            + " calibrate writes one) and give that as --cluster FILE, or give the nearest of "
+            + String.join(", ", Cluster.BUILT_IN)
+            + " as --cluster NAME with --device-memory SIZE");
+  }
+}

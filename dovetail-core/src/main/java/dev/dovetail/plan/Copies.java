@@ -1,0 +1,49 @@
+package dev.dovetail.plan;
+
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.view.AsyncOps;
+import dev.dovetail.hlo.view.Effects;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Tells async work that only moves data from work that computes. */
+final class Copies {
+  private Copies() {}
+
+  /** Whether a start that does not communicate only moves data. */
+  static boolean isOne(HloModule module, Instruction start, List<Shape> operands) {
+    Instruction work = AsyncOps.work(module, start);
+    return crossesToOrFromHost(module, start, operands)
+        || work.opcode() == Opcode.COPY
+        || (work.opcode() == Opcode.FUSION
+            && module.callees(work).getFirst().instructions().stream()
+                .allMatch(Copies::computesNoArray));
+  }
+
+  static boolean crossesToOrFromHost(HloModule module, Instruction start, List<Shape> operands) {
+    return switch (AsyncOps.work(module, start).opcode()) {
+      case SEND, RECV -> true;
+      case CUSTOM_CALL, CALL -> false;
+      default ->
+          Stream.concat(Stream.of(start.shape()), operands.stream())
+              .flatMap(shape -> shape.leaves().stream())
+              .anyMatch(ArrayShape::isOnHost);
+    };
+  }
+
+  /** The arithmetic of a slice's offsets is scalar. */
+  private static boolean computesNoArray(Instruction instruction) {
+    return switch (instruction.opcode()) {
+      case COPY, SLICE, DYNAMIC_SLICE, DYNAMIC_UPDATE_SLICE -> true;
+      default ->
+          Effects.isFree(instruction)
+              || (instruction.opcode().isElementwise()
+                  && instruction.shape() instanceof ArrayShape array
+                  && array.elementCount() == 1);
+    };
+  }
+}

@@ -1,0 +1,63 @@
+"""`python -m dovetail_jax run train.py ARGS`: an unchanged script under the hook."""
+
+import argparse
+import os
+import runpy
+import sys
+from collections.abc import Sequence
+
+import dovetail_jax
+
+
+def main(words: Sequence[str]) -> None:
+    parser = _parser()
+    given = parser.parse_args(words)
+    # Without a module, argparse's remainder begins with the script. With one, it may take a "--".
+    program = (given.module or []) + given.script
+    if not program:
+        parser.error("run needs a script, or -m and a module")
+    if given.module is None and not os.path.exists(program[0]):
+        parser.error(f"there is no script {program[0]}")
+    try:
+        dovetail_jax.enable(
+            cluster=given.cluster,
+            memory_limit=given.memory_limit,
+            effort=given.effort,
+            options=given.option,
+            fallback=given.fallback,
+        )
+    except dovetail_jax.DovetailError as error:
+        parser.exit(2, f"dovetail: {error}\n")
+    sys.argv = program
+    if given.module is not None:
+        runpy.run_module(program[0], run_name="__main__", alter_sys=True)
+        return
+    # As Python itself would: the script's folder, in the place of the working one.
+    if not sys.flags.safe_path:
+        sys.path[0] = os.path.dirname(os.path.realpath(program[0]))
+    runpy.run_path(program[0], run_name="__main__")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m dovetail_jax")
+    summary = "Run a script or a module with dovetail_jax.enable() called first."
+    run = parser.add_subparsers(required=True, metavar="COMMAND").add_parser(
+        "run", help=summary, description=summary, allow_abbrev=False
+    )
+    run.add_argument("--cluster", help="a cluster's name or file (default: the job's own GPUs)")
+    run.add_argument("--memory-limit", metavar="SIZE", help="such as 60GiB, for each module")
+    run.add_argument("--effort", choices=["quick", "normal", "high"], default="normal")
+    run.add_argument(
+        "--option",
+        action="append",
+        default=[],
+        help="an option of dovetail schedule, as in --option=--max-in-flight=4; may be repeated",
+    )
+    run.add_argument("--fallback", action="store_true", help="keep XLA's order on a failure")
+    run.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="a module, and its ARGS")
+    run.add_argument("script", nargs=argparse.REMAINDER, help="a script, and its ARGS")
+    return parser
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

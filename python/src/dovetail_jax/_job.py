@@ -1,0 +1,53 @@
+"""What a job's devices and flags say about it. Every host of the job finds the same."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+# By the keys that the `dovetail` command knows them under.
+Facts = dict[str, str | int]
+
+_MULTI_STREAMING = "xla_gpu_experimental_enable_collective_multi_streaming"
+_STREAMS_WITH_MULTI_STREAMING = 2
+
+
+def facts(devices: Sequence[Any], compiler_options: Mapping[str, Any]) -> Facts:
+    """The facts of a compilation for some devices. CPUs name no GPU, so they count as H100s."""
+    first = devices[0]
+    # A mesh may take only a part of each host.
+    every = first.client.devices()
+    found: Facts = {"devices_per_process": _most_alike(device.process_index for device in every)}
+    if first.platform == "cpu":
+        found["devices_per_domain"] = found["devices_per_process"]
+        return found
+    found["gpu"] = first.device_kind
+    if hasattr(first, "device_memory_bytes_limit"):
+        found["memory_bytes"] = min(device.device_memory_bytes_limit for device in devices)
+    if hasattr(first, "coords"):
+        # The first coordinate is the set of devices that NVLink joins.
+        found["devices_per_domain"] = _most_alike(device.coords[0] for device in every)
+    if _has_multi_streaming(compiler_options):
+        found["collective_streams"] = _STREAMS_WITH_MULTI_STREAMING
+    return found
+
+
+def memory_variables() -> dict[str, str]:
+    """The environment's word on the size of JAX's memory pool."""
+    return {name: value for name, value in os.environ.items() if name.endswith("_MEM_FRACTION")}
+
+
+def _most_alike(values: Iterable[object]) -> int:
+    return max(Counter(values).values())
+
+
+def _has_multi_streaming(compiler_options: Mapping[str, Any]) -> bool:
+    from jax._src.lib import xla_client
+
+    if _MULTI_STREAMING in compiler_options:
+        return str(compiler_options[_MULTI_STREAMING]).lower() in ("true", "1")
+    # XLA's own reading of XLA_FLAGS. The parts of these options do not keep them alive.
+    defaults = xla_client.CompileOptions()
+    flags = repr(defaults.executable_build_options.debug_options)
+    return re.search(rf"\b{_MULTI_STREAMING}: true", flags) is not None
