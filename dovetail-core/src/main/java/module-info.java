@@ -16,6 +16,8 @@ module dev.dovetail {
   exports dev.dovetail.result;
   exports dev.dovetail.calibrate to
       dev.dovetail.cli;
+  exports dev.dovetail.hlo.proto to
+      dev.dovetail.cli;
   exports dev.dovetail.hlo.text to
       dev.dovetail.cli;
   exports dev.dovetail.io to
@@ -28,5 +30,7 @@ module dev.dovetail {
       dev.dovetail.cli;
 
   opens dev.dovetail.cost.proto to
+      com.google.protobuf;
+  opens dev.dovetail.hlo.proto.schema to
       com.google.protobuf;
 }

@@ -1,5 +1,7 @@
 package dev.dovetail;
 
+import dev.dovetail.hlo.proto.HloProtos;
+
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diff.Comparison;
 import dev.dovetail.hlo.HloModule;
@@ -24,7 +26,7 @@ import java.util.List;
 public final class Dovetail {
   private Dovetail() {}
 
-  /** Reads and verifies a file of HLO text, plain or gzipped. */
+  /** Reads and verifies HLO text, an HloModuleProto or an HloProto, plain or gzipped. */
   public static HloModule read(Path file) {
     return ModuleReader.read(InputFile.read(file), true);
   }
@@ -44,9 +46,17 @@ public final class Dovetail {
     return HloPrinter.print(module);
   }
 
-  /** Writes a module as HLO text, whole or not at all; gzipped if the name ends in {@code .gz}. */
+  /**
+   * Writes a module whole or not at all: as an HloModuleProto if the name ends in {@code .pb}, else
+   * as text. A further {@code .gz} gzips either.
+   */
   public static void write(HloModule module, Path file) {
-    OutputFile.write(file, writer -> HloPrinter.print(module, writer));
+    if (HloProtos.isProtoName(file.toString())) {
+      byte[] proto = HloProtos.write(module);
+      OutputFile.writeZippedByName(file, stream -> stream.write(proto));
+    } else {
+      OutputFile.write(file, writer -> HloPrinter.print(module, writer));
+    }
   }
 
   /** Predicts a module's step, and ranks what is exposed in it. */

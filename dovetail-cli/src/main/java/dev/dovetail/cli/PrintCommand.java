@@ -1,5 +1,9 @@
 package dev.dovetail.cli;
 
+import dev.dovetail.Dovetail;
+import org.jspecify.annotations.Nullable;
+import dev.dovetail.io.OutputFile;
+
 import dev.dovetail.hlo.text.HloPrinter;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -8,15 +12,26 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "print",
-    description = "Parse and verify a module, and print its text.",
-    footer = {"", "Example:", "  dovetail print examples/fsdp-32.hlo.gz"})
+    description = "Parse and verify a module, and print its text or convert it.",
+    footer = {"", "Examples:", "  dovetail print examples/fsdp-32.hlo.gz", "  dovetail print examples/fsdp-32.hlo.gz -o step.pb"})
 final class PrintCommand extends ModuleCommand {
   @Option(names = "--no-verify", description = "Check only the syntax and the names.")
   private boolean noVerify;
 
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "OUT",
+      description = "Write the module here: a proto if the name ends in .pb, else text.")
+  private @Nullable Path output;
+
   @Override
   int run(Path module, Console console) throws IOException {
-    HloPrinter.print(ModuleInput.read(module, !noVerify, console).module(), console.out());
+    if (output == null) {
+      HloPrinter.print(ModuleInput.read(module, !noVerify, console).module(), console.out());
+    } else {
+      OutputFile.requireWritable(output);
+      Dovetail.write(ModuleInput.read(module, !noVerify, console).module(), output);
+    }
     return console.finish(ExitCodes.SUCCESS);
   }
 }

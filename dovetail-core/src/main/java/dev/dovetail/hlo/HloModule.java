@@ -121,13 +121,12 @@ public final class HloModule {
 
   /** The same module with a header attribute added or replaced. */
   public HloModule withAttribute(String attributeName, String value) {
-    return new HloModule(
-        name,
-        Attribute.of(attributeName, value).setIn(attributes),
-        debugTables,
-        computations,
-        entry.name(),
-        origin);
+    return withAttributes(Attribute.of(attributeName, value).setIn(attributes));
+  }
+
+  /** The same module with exactly these header attributes. */
+  public HloModule withAttributes(List<Attribute> others) {
+    return new HloModule(name, others, debugTables, computations, entry.name(), origin);
   }
 
   /** A module with the same header and entry name, and other computations. */

@@ -1,5 +1,7 @@
 package dev.dovetail.hlo;
 
+import java.util.function.Supplier;
+
 import static java.util.stream.Collectors.joining;
 
 import dev.dovetail.diagnostic.InvalidInputException;
@@ -16,7 +18,7 @@ public final class Instruction {
   private final Opcode opcode;
   private final String opcodeText;
   private final List<String> operands;
-  private final String literal;
+  private final Literal literal;
   private final List<Attribute> attributes;
   private final List<String> calledComputations;
   private final Position position;
@@ -35,7 +37,7 @@ public final class Instruction {
       String literal,
       List<Attribute> attributes,
       Position position) {
-    this(name, shape, opcodeText, operands, literal, attributes, position, Optional.empty());
+    this(name, shape, opcodeText, operands, Literal.of(literal), attributes, position, Optional.empty());
   }
 
   private Instruction(
@@ -43,7 +45,7 @@ public final class Instruction {
       Shape shape,
       String opcodeText,
       List<String> operands,
-      String literal,
+      Literal literal,
       List<Attribute> attributes,
       Position position,
       Optional<Origin> origin) {
@@ -63,6 +65,13 @@ public final class Instruction {
   public static Instruction of(String name, Shape shape, Opcode opcode, String... operands) {
     return new Instruction(
         name, shape, opcode.text(), List.of(operands), "", List.of(), Position.NONE);
+  }
+
+  /** A constant whose value fits its shape, and is spelled out each time that it is asked for. */
+  public static Instruction packedConstant(
+      String name, Shape shape, Supplier<String> value, List<Attribute> attributes, Position position) {
+    return new Instruction(
+        name, shape, Opcode.CONSTANT.text(), List.of(), new Literal.Packed(value), attributes, position, Optional.empty());
   }
 
   /** A computation's parameter. */
@@ -122,7 +131,17 @@ public final class Instruction {
 
   /** A constant's value or a parameter's number, as written; otherwise empty. */
   public String literal() {
-    return literal;
+    return literal.text();
+  }
+
+  /** Whether this is a constant that was read in binary, whose {@link #literal} is made on demand. */
+  public boolean isPackedConstant() {
+    return literal instanceof Literal.Packed;
+  }
+
+  /** Whether two instructions surely have the same {@link #literal}, without making it. */
+  public boolean sharesLiteralWith(Instruction other) {
+    return literal.equals(other.literal);
   }
 
   /** Every attribute, in the order written. */

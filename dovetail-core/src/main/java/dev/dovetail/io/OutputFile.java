@@ -68,13 +68,23 @@ public final class OutputFile {
   }
 
   public static void write(Path path, Contents contents) {
+    writeZippedByName(
+        path,
+        bytes -> {
+          try (Writer writer = new BufferedWriter(new OutputStreamWriter(bytes, UTF_8), 1 << 16)) {
+            contents.writeTo(writer);
+          }
+        });
+  }
+
+  /** Writes the bytes given, gzipped if the name ends in {@code .gz}. */
+  public static void writeZippedByName(Path path, Bytes contents) {
     boolean zipped = path.toString().endsWith(".gz");
     writeBytes(
         path,
         file -> {
-          OutputStream bytes = zipped ? new GZIPOutputStream(file, 1 << 16) : file;
-          try (Writer writer = new BufferedWriter(new OutputStreamWriter(bytes, UTF_8), 1 << 16)) {
-            contents.writeTo(writer);
+          try (OutputStream bytes = zipped ? new GZIPOutputStream(file, 1 << 16) : file) {
+            contents.writeTo(bytes);
           }
         });
   }

@@ -40,8 +40,13 @@ public final class TextCursor {
     return 0;
   }
 
+  /** Whether a token comes next, which stays to be read. */
+  public boolean isAt(String token) {
+    return peek() != 0 && text.startsWith(token, at);
+  }
+
   public boolean accept(String token) {
-    if (peek() == 0 || !text.startsWith(token, at)) {
+    if (!isAt(token)) {
       return false;
     }
     at += token.length();
@@ -135,6 +140,23 @@ public final class TextCursor {
         }
       }
     } while (depth > 0);
+    return text.substring(begin, at);
+  }
+
+  /** Everything up to the next space, comma or closing bracket outside brackets, as written. */
+  public String written() {
+    peek();
+    int begin = at;
+    while (at < text.length() && text.charAt(at) > ' ' && ",}])".indexOf(text.charAt(at)) < 0) {
+      if ("{[(\"".indexOf(text.charAt(at)) >= 0) {
+        value();
+      } else {
+        at++;
+      }
+    }
+    if (at == begin) {
+      throw expected("a value");
+    }
     return text.substring(begin, at);
   }
 

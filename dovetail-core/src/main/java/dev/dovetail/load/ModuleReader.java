@@ -1,5 +1,7 @@
 package dev.dovetail.load;
 
+import dev.dovetail.hlo.proto.HloProtos;
+
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.text.HloParser;
 import dev.dovetail.hlo.verify.Verifier;
@@ -7,12 +9,19 @@ import dev.dovetail.io.InputFile;
 import dev.dovetail.io.SourceText;
 import dev.dovetail.plan.JobSize;
 
-/** Parses and verifies a module, quoting the offending line of any fault. */
+/** Reads and verifies a module, from a proto or from text, whose offending line a fault quotes. */
 public final class ModuleReader {
   private ModuleReader() {}
 
   public static HloModule read(InputFile file, boolean verify) {
-    return read(SourceText.of(file), verify);
+    if (!HloProtos.isProto(file)) {
+      return read(SourceText.of(file), verify);
+    }
+    HloModule module = HloProtos.read(file);
+    if (verify) {
+      verify(module);
+    }
+    return module;
   }
 
   public static HloModule read(SourceText source, boolean verify) {

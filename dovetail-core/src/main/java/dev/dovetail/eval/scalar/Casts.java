@@ -1,5 +1,6 @@
 package dev.dovetail.eval.scalar;
 
+import dev.dovetail.hlo.view.FloatFormat;
 import dev.dovetail.hlo.ElementType;
 
 /** Changes of type, by value and by bit pattern. */

@@ -1,5 +1,6 @@
 package dev.dovetail.eval.scalar;
 
+import dev.dovetail.hlo.view.FloatFormat;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;

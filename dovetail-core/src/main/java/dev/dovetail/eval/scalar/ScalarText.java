@@ -1,5 +1,6 @@
 package dev.dovetail.eval.scalar;
 
+import dev.dovetail.hlo.view.FloatFormat;
 import java.math.BigInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

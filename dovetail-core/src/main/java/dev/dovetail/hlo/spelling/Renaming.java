@@ -5,10 +5,10 @@ import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /** Gives instructions other names, wherever they are mentioned. */
-final class Renaming {
+public final class Renaming {
   private Renaming() {}
 
-  static Computation apply(Computation computation, Map<String, String> renamed) {
+  public static Computation apply(Computation computation, Map<String, String> renamed) {
     if (renamed.isEmpty()) {
       return computation;
     }

@@ -1,5 +1,7 @@
 package dev.dovetail.hlo.spelling;
 
+import java.util.function.Predicate;
+
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
@@ -47,14 +49,14 @@ public final class ShortForms {
     return result;
   }
 
-  /** A module's computations with the starts of these kinds as they were written. */
-  static List<Computation> fold(HloModule module, Set<ShortForm.Kind> kinds) {
+  /** A module's computations with the starts that a writer can spell as they were written. */
+  static List<Computation> fold(HloModule module, Predicate<ShortForm> isWritable) {
     var absorbed = new HashSet<String>();
     var result = new ArrayList<Computation>();
     for (Computation computation : module.computations()) {
       result.add(
           computation.instructions().stream().anyMatch(each -> ShortForm.keptBy(each).isPresent())
-              ? fold(module, computation, kinds, absorbed)
+              ? fold(module, computation, isWritable, absorbed)
               : computation);
     }
     if (!absorbed.isEmpty()) {
@@ -137,12 +139,12 @@ public final class ShortForms {
   }
 
   private static Computation fold(
-      HloModule module, Computation computation, Set<ShortForm.Kind> kinds, Set<String> absorbed) {
+      HloModule module, Computation computation, Predicate<ShortForm> isWritable, Set<String> absorbed) {
     var instructions = new ArrayList<>(computation.instructions());
     for (int id = 0; id < computation.size(); id++) {
       Instruction instruction = computation.instruction(id);
       Optional<ShortForm> form =
-          ShortForm.keptBy(instruction).filter(kept -> kinds.contains(kept.kind()));
+          ShortForm.keptBy(instruction).filter(isWritable);
       if (instruction.opcode() == Opcode.ASYNC_START && form.isPresent()) {
         Computation wrapper = AsyncOps.wrappedComputation(module, instruction);
         Optional<Instruction> folded =

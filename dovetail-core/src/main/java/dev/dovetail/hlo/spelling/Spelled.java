@@ -1,15 +1,15 @@
 package dev.dovetail.hlo.spelling;
 
+import java.util.function.Predicate;
+
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.view.NameSupply;
-import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A module's computations as a writer must spell them for XLA, which is as they were read. */
@@ -24,16 +24,18 @@ public final class Spelled {
   /** With both short forms of async work. An implicit element is to get no line. */
   public static List<Computation> forText(HloModule module) {
     return new Spelled(module)
-        .computations(EnumSet.of(ShortForm.Kind.DEDICATED, ShortForm.Kind.SHORTHAND), true);
+        .computations(form -> form.kind() != ShortForm.Kind.UNREADABLE_TO_XLA, true);
   }
 
   /** With dedicated opcodes, but with none of the abbreviations that only text has. */
   public static List<Computation> forProto(HloModule module) {
-    return new Spelled(module).computations(EnumSet.of(ShortForm.Kind.DEDICATED), false);
+    // A start that has an origin of its own came from a proto, where no opcode is shorthand.
+    return new Spelled(module).computations(
+        form -> form.kind() == ShortForm.Kind.DEDICATED || form.written().origin().isPresent(), false);
   }
 
-  private List<Computation> computations(Set<ShortForm.Kind> kinds, boolean implicitElements) {
-    List<Computation> folded = ShortForms.fold(module, kinds);
+  private List<Computation> computations(Predicate<ShortForm> isWritable, boolean implicitElements) {
+    List<Computation> folded = ShortForms.fold(module, isWritable);
     // The work of a short form shares its start's name, and XLA would rename one of the two.
     var namesakes = new HashMap<String, String>();
     folded.stream()

@@ -1,5 +1,7 @@
 package dev.dovetail.hlo.text;
 
+import dev.dovetail.hlo.Shape;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
@@ -45,7 +47,7 @@ public final class HloParser {
   public static HloModule parse(SourceText source) {
     if (source.isBinary()) {
       throw new InvalidInputException(
-          new Position(source.name(), 1, 1), "this is a binary file, not HLO text; " + DUMP_ADVICE);
+          new Position(source.name(), 1, 1), "this is a binary file, not HLO text or an HLO proto; " + DUMP_ADVICE);
     }
     try {
       return new HloParser(source).module();
@@ -63,6 +65,16 @@ public final class HloParser {
       }
       throw fault;
     }
+  }
+
+  /** Reads one shape. */
+  public static Shape shape(String text) {
+    var lexer = new Lexer(SourceText.of("", text + " "));
+    Shape shape = new ShapeParser(lexer).shape();
+    if (lexer.peek() >= 0) {
+      throw lexer.expected("the end of the shape");
+    }
+    return shape;
   }
 
   private HloModule module() {

@@ -93,7 +93,7 @@ public final class Verifier {
     var _ = Alias.declared(instruction, operands);
     switch (instruction.opcode()) {
       case CONSTANT -> {
-        if (!Literals.isElided(instruction)) {
+        if (!instruction.isPackedConstant() && !Literals.isElided(instruction)) {
           Literals.forEachScalar(instruction, _ -> {});
         }
       }

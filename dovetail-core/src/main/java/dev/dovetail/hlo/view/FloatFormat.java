@@ -1,4 +1,4 @@
-package dev.dovetail.eval.scalar;
+package dev.dovetail.hlo.view;
 
 import dev.dovetail.hlo.ElementType;
 import org.jspecify.annotations.Nullable;
@@ -11,22 +11,24 @@ import org.jspecify.annotations.Nullable;
  * @param bias what is added to an exponent to store it
  * @param specials which bit patterns are not numbers
  */
-record FloatFormat(int exponentBits, int mantissaBits, int bias, Specials specials) {
+public record FloatFormat(int exponentBits, int mantissaBits, int bias, Specials specials) {
   /** How a format spends its bit patterns on infinities and NaNs. */
-  enum Specials {
+  public enum Specials {
     /** The highest exponent holds infinities and NaNs. */
     IEEE,
     /** No infinity; all ones is NaN. */
     ONES_ARE_NAN,
     /** No infinity; what would be negative zero is NaN. */
-    NEGATIVE_ZERO_IS_NAN
+    NEGATIVE_ZERO_IS_NAN,
+    /** Every pattern is a number, and what is too large becomes the largest. */
+    NONE
   }
 
   private static final int DOUBLE_MANTISSA_BITS = 52;
   private static final int DOUBLE_BIAS = 1023;
 
   /** The format of a type; null for a type that has none of this kind. */
-  static @Nullable FloatFormat of(ElementType type) {
+  public static @Nullable FloatFormat of(ElementType type) {
     return switch (type) {
       case F64 -> new FloatFormat(11, DOUBLE_MANTISSA_BITS, DOUBLE_BIAS, Specials.IEEE);
       case F32 -> new FloatFormat(8, 23, 127, Specials.IEEE);
@@ -43,21 +45,21 @@ record FloatFormat(int exponentBits, int mantissaBits, int bias, Specials specia
     };
   }
 
-  long signBit() {
+  public long signBit() {
     return 1L << (exponentBits + mantissaBits);
   }
 
   /** The bits of the largest finite value. */
-  long largest() {
+  public long largest() {
     return switch (specials) {
       case IEEE -> signBit() - (1L << mantissaBits) - 1;
       case ONES_ARE_NAN -> signBit() - 2;
-      case NEGATIVE_ZERO_IS_NAN -> signBit() - 1;
+      case NEGATIVE_ZERO_IS_NAN, NONE -> signBit() - 1;
     };
   }
 
   /** The lane for a bit pattern of a format narrower than {@code double}. */
-  long decode(long bits) {
+  public long decode(long bits) {
     long magnitude = bits & (signBit() - 1);
     long sign = (bits & signBit()) == 0 ? 0 : Long.MIN_VALUE;
     int spare = DOUBLE_MANTISSA_BITS - mantissaBits;
@@ -74,7 +76,7 @@ record FloatFormat(int exponentBits, int mantissaBits, int bias, Specials specia
   }
 
   /** The bit pattern nearest to a lane, ties to even, in a format narrower than {@code double}. */
-  long encode(long lane) {
+  public long encode(long lane) {
     long sign = lane < 0 ? signBit() : 0;
     long unsigned = lane & Long.MAX_VALUE;
     double size = Double.longBitsToDouble(unsigned);
@@ -89,6 +91,9 @@ record FloatFormat(int exponentBits, int mantissaBits, int bias, Specials specia
     if (specials == Specials.NEGATIVE_ZERO_IS_NAN) {
       return signBit();
     }
+    if (specials == Specials.NONE) {
+      return sign | largest();
+    }
     long beyond = sign | (largest() + 1);
     if (specials != Specials.IEEE || !Double.isNaN(size)) {
       return beyond;
@@ -98,7 +103,7 @@ record FloatFormat(int exponentBits, int mantissaBits, int bias, Specials specia
   }
 
   /** Rounds lanes in place, as {@link #encode} and then {@link #decode} would. */
-  void round(long[] lanes, int count) {
+  public void round(long[] lanes, int count) {
     long leastNormal = decode(1L << mantissaBits);
     long greatest = decode(largest());
     int spare = DOUBLE_MANTISSA_BITS - mantissaBits;
@@ -110,7 +115,7 @@ record FloatFormat(int exponentBits, int mantissaBits, int bias, Specials specia
   }
 
   /** Clears one or more low bits, rounding to nearest and ties to even. */
-  static long roundOff(long bits, int count) {
+  public static long roundOff(long bits, int count) {
     return (bits + (1L << (count - 1)) - 1 + ((bits >>> count) & 1)) & (-1L << count);
   }
 

@@ -1,0 +1,89 @@
+package dev.dovetail.hlo.proto;
+
+import dev.dovetail.io.TextCursor;
+import java.util.List;
+
+import dev.dovetail.hlo.proto.schema.InstructionProto;
+import dev.dovetail.hlo.proto.schema.IntegersProto;
+import dev.dovetail.hlo.proto.schema.MeshProto;
+
+/** Who meets whom: channels, pairs, and replica groups in their three spellings. */
+final class Communication {
+  static final Syntax<Long> CHANNEL = Syntax.LONG.map(Communication::requirePositive, id -> id);
+
+  static final Syntax<List<InstructionProto.Pair>> PAIRS =
+      Syntax.LONGS
+          .map(Communication::pair, pair -> List.of(pair.getSource(), pair.getTarget()))
+          .list("{", ",", "}");
+
+  private static final Syntax<List<IntegersProto>> LISTS =
+      Syntax.LONGS
+          .map(ids -> IntegersProto.newBuilder().addAllValues(ids).build(), IntegersProto::getValuesList)
+          .list("{", ",", "}");
+
+  private Communication() {}
+
+  static String groups(InstructionProto collective) {
+    return switch (collective.getGroupsCase()) {
+      case GROUPS_NOT_SET -> LISTS.print(collective.getEarlyGroupsList());
+      case LISTED_GROUPS -> LISTS.print(collective.getListedGroups().getGroupsList());
+      case IOTA_GROUPS -> {
+        InstructionProto.IotaGroups iota = collective.getIotaGroups();
+        yield Iota.SIZES.print(List.of(iota.getCount(), iota.getSize()))
+            + "<="
+            + new Iota(iota.getReshapeList(), iota.getTransposeList());
+      }
+      case MESH_GROUPS -> {
+        MeshProto mesh = collective.getMeshGroups().getMesh();
+        yield Meshes.print(mesh)
+            + " "
+            + Meshes.axis(mesh).list("{", ",", "}").print(collective.getMeshGroups().getAxesList());
+      }
+    };
+  }
+
+  static void setGroups(TextCursor text, InstructionProto.Builder collective) {
+    switch (text.peek()) {
+      case '[' -> {
+        List<Long> shape = Iota.SIZES.parse(text);
+        if (shape.size() != 2) {
+          throw text.fault("expected [groups,size]");
+        }
+        text.expect("<=");
+        Iota iota = Iota.parse(text);
+        collective.setIotaGroups(
+            InstructionProto.IotaGroups.newBuilder()
+                .setCount(shape.getFirst())
+                .setSize(shape.getLast())
+                .addAllReshape(iota.reshape())
+                .addAllTranspose(iota.transpose()));
+      }
+      case 'm' -> {
+        MeshProto mesh = Meshes.parse(text);
+        collective.setMeshGroups(
+            InstructionProto.MeshGroups.newBuilder()
+                .setMesh(mesh)
+                .addAllAxes(Meshes.axis(mesh).list("{", ",", "}").parse(text)));
+      }
+      default ->
+          collective.setListedGroups(
+              InstructionProto.ListedGroups.newBuilder().addAllGroups(LISTS.parse(text)));
+    }
+  }
+
+  private static long requirePositive(long channel) {
+    if (channel <= 0) {
+      throw new IllegalArgumentException(
+          "XLA reads channel " + channel + " in a proto as no channel, which changes who meets whom;"
+              + " number channels from 1, or write text");
+    }
+    return channel;
+  }
+
+  private static InstructionProto.Pair pair(List<Long> ids) {
+    if (ids.size() != 2) {
+      throw new IllegalArgumentException("expected {source,target}");
+    }
+    return InstructionProto.Pair.newBuilder().setSource(ids.getFirst()).setTarget(ids.getLast()).build();
+  }
+}

@@ -1,0 +1,54 @@
+package dev.dovetail.hlo.proto;
+
+import java.util.regex.Pattern;
+import dev.dovetail.io.TextCursor;
+
+
+/** Floating-point numbers in digits that read back exactly, also by way of a double. */
+final class Decimals {
+  private static final Syntax<String> DIGITS = new Syntax<>(text -> text, TextCursor::word);
+  private static final Pattern NUMBER =
+      Pattern.compile("[-+]?(\\d++\\.?+\\d*+|\\.\\d++)([eE][-+]?\\d++)?");
+
+  static final Syntax<Double> DOUBLE = DIGITS.map(Decimals::parse, Decimals::ofDouble);
+  static final Syntax<Float> FLOAT = DIGITS.map(text -> (float) parse(text), Decimals::ofFloat);
+
+  private Decimals() {}
+
+  static String ofFloat(float value) {
+    String shortest = Float.toString(value);
+    return (float) Double.parseDouble(shortest) == value ? spelled(shortest) : ofDouble(value);
+  }
+
+  static String ofDouble(double value) {
+    return spelled(Double.toString(value));
+  }
+
+  static double parse(String text) {
+    return switch (text) {
+      case "inf" -> Double.POSITIVE_INFINITY;
+      case "-inf" -> Double.NEGATIVE_INFINITY;
+      case "nan" -> Double.NaN;
+      default -> {
+        if (!NUMBER.matcher(text).matches()) {
+          throw new NumberFormatException("expected a number, but found " + text);
+        }
+        yield Double.parseDouble(text);
+      }
+    };
+  }
+
+  private static String spelled(String java) {
+    return switch (java) {
+      case "Infinity" -> "inf";
+      case "-Infinity" -> "-inf";
+      case "NaN" -> "nan";
+      // XLA reads -0 as an integer, which has no sign.
+      case "-0.0" -> java;
+      default ->
+          java.endsWith(".0")
+              ? java.substring(0, java.length() - 2)
+              : java.replace(".0E", "E").replace('E', 'e');
+    };
+  }
+}

@@ -1,0 +1,15 @@
+package dev.dovetail.hlo.proto;
+
+import dev.dovetail.io.InputFile;
+
+
+/** Sizes past which a proto is taken to be absurd. */
+final class Limits {
+  /** Of brackets within an attribute, and the rank of an array. The protobuf library allows 100. */
+  static final int NESTING = 64;
+
+  /** The bytes of one constant. */
+  static final long CONSTANT_BYTES = InputFile.MAX_BYTES;
+
+  private Limits() {}
+}
