@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# How Dovetail's jars are started. Sourced by the launcher of a checkout and that of the archive.
+# How Dovetail's jars are started. Sourced by the launcher of a checkout and by that of the archive
+# and the wheel.
 
 # Prints nothing and never fails: Dovetail runs without the archive, only slower to start.
 # Usage: archive_classes JDK JAR_FOLDER CLASS_ARCHIVE EXAMPLES_FOLDER
@@ -23,22 +24,32 @@ launch() {
   shift 3
   # A run of a few seconds ends before the optimizing compiler repays the core that it takes.
   local compiler_level=1 heap=(-XX:+UseParallelGC -XX:InitialRAMPercentage=5)
-  case ${1:-} in run | measure) compiler_level=4 ;; esac
+  local small_heap=(-XX:+UseSerialGC -Xms64m) classes=() last=()
+  case ${1:-} in
+  run | measure) compiler_level=4 ;;
+  serve)
+    # It lives beside a training job, and its standard output carries nothing but answers.
+    heap=("${small_heap[@]}")
+    last=(-Xlog:all=off:stdout -XX:+DisplayVMOutputToStderr)
+    ;;
+  esac
   for argument in "$@"; do
     if [ "$argument" = --effort=high ] || [ "$previous $argument" = '--effort high' ]; then
       compiler_level=4
     elif [ "$argument" = --mpi ]; then
       # Several ranks share a host's cores and memory.
-      heap=(-XX:+UseSerialGC -Xms64m)
+      heap=("${small_heap[@]}")
       # UCX otherwise takes over SIGSEGV, which Java needs for null checks, and SIGHUP.
       export UCX_ERROR_SIGNALS=${UCX_ERROR_SIGNALS-} UCX_DEBUG_SIGNO=${UCX_DEBUG_SIGNO-0}
     fi
     previous=$argument
   done
+  # Given a class archive that is missing, Java would do without its own as well.
+  [ ! -r "$archive" ] || classes=(-XX:SharedArchiveFile="$archive")
   read -r -a user_options <<<"${DOVETAIL_JAVA_OPTS:-}"
-  exec "$jdk/bin/java" "${shared_java_options[@]}" -XX:SharedArchiveFile="$archive" "${heap[@]}" \
+  exec "$jdk/bin/java" "${shared_java_options[@]}" ${classes[@]+"${classes[@]}"} "${heap[@]}" \
     -XX:TieredStopAtLevel="$compiler_level" ${user_options[@]+"${user_options[@]}"} \
-    -cp "$jars/*" "$main_class" "$@"
+    ${last[@]+"${last[@]}"} -cp "$jars/*" "$main_class" "$@"
 }
 
 main_class=dev.dovetail.cli.Main

@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from _dovetail_launcher import own_command
 from dovetail_jax._errors import DovetailError
 
 _VARIABLE = "DOVETAIL_COMMAND"
@@ -40,13 +41,13 @@ class Command:
 
 
 def find_command(given: str | os.PathLike[str] | None) -> Command:
-    """Takes the argument, else the environment variable, else PATH, else the enclosing checkout."""
+    """Takes the argument, else the environment variable, else this package's own, else PATH."""
     if given is not None:
         found = _named(os.fspath(given), "command=")
     elif os.environ.get(_VARIABLE):
         found = _named(os.environ[_VARIABLE], f"{_VARIABLE}=")
     else:
-        found = _on_path_or_in_checkout()
+        found = _own_or_on_path()
     return Command(Path(found).absolute(), Path.cwd())
 
 
@@ -59,19 +60,11 @@ def _named(name: str, setting: str) -> str:
     return found
 
 
-def _on_path_or_in_checkout() -> str:
-    found = shutil.which(_NAME) or _in_checkout()
+def _own_or_on_path() -> str:
+    found = own_command() or shutil.which(_NAME)
     if found is None:
         raise DovetailError(
-            "cannot find the dovetail command, which this package does not include. Clone Dovetail"
-            f" or unpack its archive; then put that folder on PATH, set {_VARIABLE} to it, or pass"
-            " it as enable(command=...)"
+            "cannot find the dovetail command, which this copy of the package lacks. Install the"
+            f" package again with pip, or name the command in {_VARIABLE} or enable(command=...)"
         )
     return found
-
-
-def _in_checkout() -> str | None:
-    for folder in Path(__file__).resolve().parents:
-        if (folder / "dovetail-core").is_dir():
-            return shutil.which(folder / _NAME)
-    return None

@@ -55,6 +55,7 @@ public final class Main {
           MeasureCommand.class,
           CalibrateCommand.class,
           PrintCommand.class,
+          ExamplesCommand.class,
           CompletionCommand.class,
           HelpCommand.class);
 
