@@ -24,7 +24,7 @@ launch() {
   shift 3
   # A run of a few seconds ends before the optimizing compiler repays the core that it takes.
   local compiler_level=1 heap=(-XX:+UseParallelGC -XX:InitialRAMPercentage=5)
-  local small_heap=(-XX:+UseSerialGC -Xms64m) classes=() last=()
+  local small_heap=(-XX:+UseSerialGC -Xms64m) sharing=() last=()
   case ${1:-} in
   run | measure) compiler_level=4 ;;
   serve)
@@ -45,10 +45,10 @@ launch() {
     previous=$argument
   done
   # Given a class archive that is missing, Java would do without its own as well.
-  [ ! -r "$archive" ] || classes=(-XX:SharedArchiveFile="$archive")
+  [ ! -r "$archive" ] || sharing=(-XX:SharedArchiveFile="$archive")
   read -r -a user_options <<<"${DOVETAIL_JAVA_OPTS:-}"
-  exec "$jdk/bin/java" "${shared_java_options[@]}" ${classes[@]+"${classes[@]}"} "${heap[@]}" \
-    -XX:TieredStopAtLevel="$compiler_level" ${user_options[@]+"${user_options[@]}"} \
+  exec "$jdk/bin/java" "${shared_java_options[@]}" ${sharing[@]+"${sharing[@]}"} \
+    "${heap[@]}" -XX:TieredStopAtLevel="$compiler_level" ${user_options[@]+"${user_options[@]}"} \
     ${last[@]+"${last[@]}"} -cp "$jars/*" "$main_class" "$@"
 }
 

@@ -1,7 +1,5 @@
 """The `dovetail` entry point. It is outside `dovetail_jax`, because importing that imports JAX."""
 
-# ruff: noqa: PTH
-# Importing pathlib or typing would slow every start.
 import os
 import sys
 
