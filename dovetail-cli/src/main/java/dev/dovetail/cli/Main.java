@@ -55,6 +55,7 @@ public final class Main {
           CalibrateCommand.class,
           PrintCommand.class,
           ServeCommand.class,
+          ExamplesCommand.class,
           CompletionCommand.class,
           HelpCommand.class);
 
