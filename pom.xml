@@ -6,7 +6,7 @@
 
   <groupId>dev.dovetail</groupId>
   <artifactId>dovetail</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Dovetail</name>
   <description>Predicts and improves the communication of multi-GPU XLA programs.</description>

@@ -7,7 +7,7 @@
   <parent>
     <groupId>dev.dovetail</groupId>
     <artifactId>dovetail</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>dovetail-bench</artifactId>
   <name>Dovetail benchmarks</name>

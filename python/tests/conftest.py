@@ -1,4 +1,6 @@
+import json
 import os
+import subprocess
 from pathlib import Path
 
 import jax
@@ -24,3 +26,20 @@ def root():
 def _hook_off_afterwards():
     yield
     dovetail_jax.disable()
+
+
+@pytest.fixture
+def messages(caplog):
+    """A function that gives the hook's log lines so far."""
+    return lambda: [record.message for record in caplog.records if record.name == "dovetail_jax"]
+
+
+@pytest.fixture
+def dovetail():
+    """A function that gives a command's JSON for a module's text."""
+
+    def run(command, text, *options):
+        words = [ROOT / "dovetail", command, "-", "--json", *options]
+        return json.loads(subprocess.run(words, input=text, capture_output=True, text=True).stdout)
+
+    return run

@@ -1,28 +1,50 @@
-"""One of a job's two processes. Arguments: the coordinator, this one's index, enable's settings."""
+"""One of a job's two processes. Arguments: the coordinator, this one's index, a cache, its moves.
 
+A move is "join", "train", "impatient", or the settings for `enable`.
+"""
+
+import hashlib
 import json
 import sys
 
 import jax
 import numpy as np
+from jax.sharding import NamedSharding
+from jax.sharding import PartitionSpec as P
 
 import dovetail_jax
 import training
 
-coordinator, index, settings = sys.argv[1:]
+coordinator, index, cache, moves = sys.argv[1:]
 jax.config.update("jax_num_cpu_devices", 2)
-jax.distributed.initialize(
-    coordinator,
-    num_processes=2,
-    process_id=int(index),
-    cluster_detection_method="deactivate",
-    coordinator_bind_address=coordinator,
-)
-# Both must start their backends, which wait for each other, even if one then raises.
-mesh = training.mesh_of(jax.devices())
-try:
-    dovetail_jax.enable(**json.loads(settings))
-    specs = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, np.float32), training.inputs())
-    training.make_step(mesh).lower(*specs).compile()
-except (dovetail_jax.DovetailError, jax.errors.JaxRuntimeError) as error:
-    print("raised:", error, file=sys.stderr)
+jax.config.update("jax_compilation_cache_dir", cache)
+jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def spread(x):
+    return jax.make_array_from_callback(x.shape, NamedSharding(mesh, P("data")), x.__getitem__)
+
+
+for move in json.loads(moves):
+    if move == "join":
+        jax.distributed.initialize(
+            coordinator,
+            num_processes=2,
+            process_id=int(index),
+            cluster_detection_method="deactivate",
+            coordinator_bind_address=coordinator,
+        )
+        mesh = training.mesh_of(jax.devices())
+        step = training.make_step(mesh, donate_argnums=0)
+        weights, batches = jax.tree.map(spread, training.inputs())
+    elif move == "train":
+        for _ in range(2):
+            weights = jax.block_until_ready(step(weights, batches))
+        order = training.order_in(step.lower(weights, batches).compile().as_text())
+        numbers = np.asarray(weights[0].addressable_data(0))
+        print("trained", *(hashlib.sha256(x).hexdigest() for x in (str(order).encode(), numbers)))
+    elif move == "impatient":
+        dovetail_jax._hosts._PATIENCE_WITH_OTHER_SETTINGS_SECONDS = 1
+        dovetail_jax._hosts._EXIT_SECONDS = 1
+    else:
+        dovetail_jax.enable(**move)

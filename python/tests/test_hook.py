@@ -1,8 +1,9 @@
 """The hook inside XLA:CPU's compiler."""
 
 import logging
+import os
 import re
-import sys
+import signal
 
 import jax
 import jax.numpy as jnp
@@ -14,8 +15,7 @@ from jax.sharding import PartitionSpec as P
 
 import dovetail_jax
 import training
-from dovetail_jax import _donation, _hook
-from dovetail_jax._order import read_order
+from dovetail_jax import _hook
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def step(mesh):
 
 
 def order_of(step):
-    return read_order(step.lower(*training.inputs()).compile().as_text())
+    return training.order_in(step.lower(*training.inputs()).compile().as_text())
 
 
 def train(step):
@@ -39,33 +39,32 @@ def train(step):
     return np.array(weights)
 
 
-def messages(caplog):
-    return [record.message for record in caplog.records if record.name == "dovetail_jax"]
-
-
-def test_a_reordered_step_gives_the_same_numbers(step, caplog):
+def test_a_reordered_step_gives_the_same_numbers(step, messages):
     expected, xla_order = train(step), order_of(step)
 
     dovetail_jax.enable(memory_limit=training.TIGHT_LIMIT_BYTES)
     np.testing.assert_array_equal(train(step), expected)
-    assert re.match(r"jit_step: predicted step [\d.]+ ms -> [\d.]+ ms", messages(caplog)[0])
+    line = messages()[0]
+    assert re.match(
+        r"jit_step: predicted step .+ ms -> .+ ms \(.+%\).*; [\d.]+ s; order \w+$", line
+    )
     assert order_of(step) != xla_order
 
     dovetail_jax.disable()
     assert order_of(step) == xla_order
 
 
-def test_an_order_that_gains_nothing_is_not_applied(step, caplog):
+def test_an_order_that_gains_nothing_is_not_applied(step, messages):
     xla_order = order_of(step)
     dovetail_jax.enable()
     assert order_of(step) == xla_order
-    assert "no faster order" in messages(caplog)[0]
+    assert "no faster order" in messages()[0]
 
 
-def test_a_module_that_does_not_communicate_is_left_alone(caplog):
+def test_a_module_that_does_not_communicate_is_left_alone(messages):
     dovetail_jax.enable(memory_limit=1)
     assert jax.jit(jnp.sum)(jnp.ones(1000)) == 1000
-    assert messages(caplog) == []
+    assert messages() == []
 
 
 def test_a_failure_raises_with_its_cause(step):
@@ -74,48 +73,88 @@ def test_a_failure_raises_with_its_cause(step):
         train(step)
 
 
-def test_a_failure_can_fall_back_on_the_order_of_xla(step, caplog):
+def test_a_failure_can_fall_back_on_the_order_of_xla(step, messages, caplog):
     xla_order = order_of(step)
     dovetail_jax.enable(memory_limit="1KiB", fallback=True)
     assert order_of(step) == xla_order
-    assert "keeps XLA's order" in messages(caplog)[0]
+    assert "keeps XLA's order" in messages()[0]
     assert caplog.records[-1].levelno == logging.WARNING
 
 
-def test_a_wrong_setting_fails_at_once_and_leaves_the_hook_off(step, caplog):
-    with pytest.raises(dovetail_jax.DovetailError, match="h1000"):
+def test_a_wrong_setting_fails_at_once_and_leaves_the_hook_off(step, messages):
+    with pytest.raises(dovetail_jax.DovetailError, match="h1000") as raised:
         dovetail_jax.enable(cluster="h1000")
+    assert raised.value.code == "bad_input"
     with pytest.raises(TypeError, match="list of arguments"):
         dovetail_jax.enable(options="--max-in-flight 2")
     train(step)
-    assert messages(caplog) == []
+    assert messages() == []
 
 
-def test_the_loss_of_donations_is_foreseen(mesh, caplog):
+def test_a_reordered_step_keeps_its_donations(mesh):
     step = training.make_step(mesh, donate_argnums=0)
-    expected = train(step)
+    expected, xla_order = train(step), order_of(step)
     dovetail_jax.enable(memory_limit=training.TIGHT_LIMIT_BYTES)
     np.testing.assert_array_equal(train(step), expected)
-    lost = step.lower(*training.inputs()).compile().memory_analysis().alias_size_in_bytes == 0
-    assert any("loses its donations" in message for message in messages(caplog)) == lost
+    assert order_of(step) != xla_order
+    assert step.lower(*training.inputs()).compile().memory_analysis().alias_size_in_bytes > 0
 
 
-@pytest.mark.parametrize("survives", [False, True])
-def test_an_update_in_place_is_ordered_only_if_donations_survive(
-    mesh, caplog, monkeypatch, survives
-):
-    monkeypatch.setattr(_donation, "_survives_a_hook", lambda: survives)
+def test_a_donated_argument_is_updated_in_place(mesh, messages):
     rows = NamedSharding(mesh, P("data"))
 
     @jax.jit(in_shardings=rows, out_shardings=rows, donate_argnums=0)
     def store(cache, x):
-        return jax.lax.dynamic_update_slice(cache, x - x.mean(axis=0), (0, 2))
+        return jax.lax.dynamic_update_slice(cache, x + x.sum(axis=0), (0, 2))
 
     cache = jax.device_put(np.zeros((4, 64), np.float32), rows)
     dovetail_jax.enable()
-    store(cache, np.ones((4, 2), np.float32))
+    assert np.asarray(store(cache, np.ones((4, 2), np.float32))).sum() == 40
     assert cache.is_deleted()
-    assert ("predicted step" if survives else "keeps XLA's order") in messages(caplog)[0]
+    assert "predicted step" in messages()[0]
+
+
+def java():
+    return _hook._HOOK.settings.server._process._java
+
+
+def metrics(mesh, rows):
+    x = jax.device_put(np.ones((rows, 3), np.float32), NamedSharding(mesh, P("data")))
+    return [float(metric(x)) for metric in (jnp.sum, jnp.max, jnp.mean)]
+
+
+def test_one_process_serves_every_module_and_ends_with_the_hook(mesh, messages):
+    dovetail_jax.enable()
+    first = java()
+    assert metrics(mesh, 8) == [24, 1, 1]
+    assert len(messages()) == 3
+    assert java() is first
+    dovetail_jax.disable()
+    assert first.poll() is not None
+
+
+def test_a_process_that_was_killed_is_replaced_unless_its_files_have_changed(mesh, tmp_path):
+    def kill():
+        os.kill(java().pid, signal.SIGKILL)
+        java().wait()
+
+    cluster = tmp_path / "ours.json"
+    cluster.write_text('{"format_version": 1, "base": "h100"}')
+    dovetail_jax.enable(cluster=cluster)
+    kill()
+    assert metrics(mesh, 8) == [24, 1, 1]
+    kill()
+    cluster.write_text('{"format_version": 1, "base": "a100"}')
+    with pytest.raises(jax.errors.JaxRuntimeError, match="changed since enable"):
+        metrics(mesh, 16)
+
+
+def test_a_command_that_dies_is_quoted(tmp_path):
+    command = tmp_path / "dovetail"
+    command.write_text("#!/bin/sh\necho no Java here >&2\nexit 9\n")
+    command.chmod(0o755)
+    with pytest.raises(dovetail_jax.DovetailError, match="code 9: no Java here"):
+        dovetail_jax.enable(command=command)
 
 
 @pytest.fixture
@@ -131,7 +170,9 @@ def _persistent_cache(tmp_path):
 
 
 @pytest.mark.usefixtures("_persistent_cache")
-def test_the_persistent_cache_serves_only_what_the_same_settings_made(step, tmp_path, caplog):
+def test_the_persistent_cache_serves_only_what_the_same_settings_made(
+    step, tmp_path, messages, caplog
+):
     def is_scheduled_with(file_name, devices_per_host):
         cluster = tmp_path / file_name
         cluster.write_text(
@@ -140,7 +181,7 @@ def test_the_persistent_cache_serves_only_what_the_same_settings_made(step, tmp_
         caplog.clear()
         dovetail_jax.enable(cluster=cluster)
         order_of(step)
-        return bool(messages(caplog))
+        return bool(messages())
 
     order_of(step)
     assert is_scheduled_with("ours.json", 4)
@@ -148,8 +189,7 @@ def test_the_persistent_cache_serves_only_what_the_same_settings_made(step, tmp_
     assert is_scheduled_with("ours.json", 2)
 
 
-def test_a_jax_without_the_hook_is_told_of_profiles(monkeypatch):
-    monkeypatch.setitem(sys.modules, "jax.extend.xla", None)
-    monkeypatch.setattr(_hook, "_register", _hook._register.__wrapped__)
-    with pytest.raises(dovetail_jax.DovetailError, match="--emit-profile"):
+def test_a_jax_that_loses_donations_is_refused_with_both_ways_out(monkeypatch):
+    monkeypatch.setattr(jax, "__version__", "0.10.2")
+    with pytest.raises(dovetail_jax.DovetailError, match=r"--upgrade jax.*--emit-profile"):
         dovetail_jax.enable()

@@ -9,41 +9,92 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 import training
+from dovetail_jax import _hosts
+
+TIGHT = {"memory_limit": training.TIGHT_LIMIT_BYTES}
+DIFFER = "could reach different orders"
 
 
-def run_job(*settings):
-    """The standard error of each process."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        coordinator = f"127.0.0.1:{free.getsockname()[1]}"
-    script = Path(__file__).with_name("one_host.py")
-    environment = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
+@pytest.fixture
+def run_job(tmp_path):
+    def run_all(*moves):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            coordinator = f"127.0.0.1:{free.getsockname()[1]}"
+        script = Path(__file__).with_name("one_host.py")
+        environment = {k: v for k, v in os.environ.items() if "proxy" not in k.lower()}
 
-    def run(index):
-        command = [sys.executable, script, coordinator, str(index), json.dumps(settings[index])]
-        return subprocess.run(
-            command, env=environment, capture_output=True, text=True, timeout=120, check=True
-        ).stderr
+        def run(index):
+            words = [script, coordinator, str(index), tmp_path / "cache", json.dumps(moves[index])]
+            return subprocess.run(
+                [sys.executable, *words],
+                env=environment,
+                capture_output=True,
+                text=True,
+                timeout=200,
+            )
 
-    with ThreadPoolExecutor() as pool:
-        return list(pool.map(run, range(len(settings))))
+        with ThreadPoolExecutor() as pool:
+            return list(pool.map(run, range(len(moves))))
+
+    return run_all
 
 
-def test_all_processes_reach_the_same_order():
-    settings = {"memory_limit": training.TIGHT_LIMIT_BYTES}
-    first, second = (
-        re.findall(r"dovetail: .* order \w+", log) for log in run_job(settings, settings)
+def trained(job):
+    """Each process's digests of its module and of its share of the weights."""
+    assert [host.returncode for host in job] == [0, 0], [host.stderr for host in job]
+    return [re.search(r"trained (\w+) (\w+)", host.stdout).groups() for host in job]
+
+
+def test_processes_reach_one_module_with_the_same_numbers_also_from_the_cache(run_job):
+    plain = trained(run_job(["join", "train"], ["join", "train"]))
+    moves = [TIGHT, "join", "train"], ["join", {"effort": "quick"}, TIGHT, "train"]
+    first = run_job(*moves)
+    ordered = trained(first)
+    assert ordered[0][0] == ordered[1][0] != plain[0][0]
+    assert [numbers for _, numbers in ordered] == [numbers for _, numbers in plain]
+    assert len(set(re.findall(r"; order (\w+)", first[0].stderr + first[1].stderr))) == 1
+
+    second = run_job(*moves)
+    assert trained(second) == ordered
+    assert "predicted step" not in second[0].stderr
+
+
+@pytest.mark.parametrize(
+    "other", [[{}, "join", "train"], [TIGHT, "join", {}, "train"]], ids=["first", "second"]
+)
+def test_both_raise_if_a_call_of_enable_differs(run_job, other):
+    for host in run_job([TIGHT, "join", "train"], other):
+        assert host.returncode == 1
+        assert DIFFER in host.stderr
+
+
+def test_a_process_that_changes_its_settings_midway_raises_and_ends_the_job(run_job):
+    staying, changing = run_job(
+        ["join", TIGHT, "train", "train"], ["join", "impatient", TIGHT, "train", {}, "train"]
     )
-    assert len(first) == 1
-    assert first == second
+    assert DIFFER in changing.stderr
+    assert staying.returncode != 0
+    assert changing.returncode != 0
 
 
-def test_the_process_that_differs_from_the_first_raises():
-    logs = run_job({"cluster": "h100"}, {"cluster": "a100"})
-    assert sum("could reach different orders" in log for log in logs) == 1
+def test_no_process_falls_back(run_job):
+    moves = ["join", {"memory_limit": 1, "fallback": True}, "train"]
+    for host in run_job(moves, moves):
+        assert "No order fits" in host.stderr
+        assert host.returncode == 1
 
 
-def test_no_process_falls_back():
-    settings = {"memory_limit": 1, "fallback": True}
-    for log in run_job(settings, settings):
-        assert re.search(r"(?s)raised:.*No order fits", log)
+def test_what_is_compared_is_the_communication_and_not_the_kernels():
+    lines = [
+        "  %a = ((f32[8]), f32[16]) all-gather-start(%x), replica_groups={{0,1}}",
+        "  %b = ((f32[8]), f32[16]) all-gather-start(%y), replica_groups={{0,1}}",
+        "  %kernel = f32[8] fusion(%x), kind=kLoop",
+    ]
+
+    def digest(*order):
+        return _hosts._communication("\n".join(lines[i] for i in order))
+
+    assert digest(0, 1, 2) == digest(2, 0, 1) != digest(1, 0, 2)

@@ -1,71 +1,54 @@
-import json
-import pkgutil
 import subprocess
 import sys
 
 import jax
 import pytest
+from jax.experimental import topologies
 
 import dovetail_jax
 import training
-from dovetail_jax._command import find_command
 from dovetail_jax._gpus import GPUS
 
 
-def has_cuda_plugin():
-    try:
-        import jax_plugins
-    except ImportError:
-        return False
-    return any("cuda" in plugin.name for plugin in pkgutil.iter_modules(jax_plugins.__path__))
-
-
-needs_plugin = pytest.mark.skipif(not has_cuda_plugin(), reason="JAX's CUDA plugin is missing")
-
-
-def analyze(text, folder, *options):
-    (folder / "step.hlo").write_text(text)
-    return json.loads(
-        find_command(None).run("analyze", str(folder / "step.hlo"), "--json", *options)
-    )
-
-
-def specs():
-    return jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), training.inputs())
-
-
-def test_a_plain_function_is_compiled_for_its_mesh(tmp_path):
+def test_a_plain_function_is_compiled_for_its_mesh(dovetail):
     mesh = training.mesh_of(jax.devices())
     step = training.make_step(mesh)
-    report = analyze(dovetail_jax.compile_for(lambda *a: step(*a), *specs(), mesh=mesh), tmp_path)
-    assert report["devices"] == 4
+    text = dovetail_jax.compile_for(lambda *a: step(*a), *training.specs(), mesh=mesh)
+    report = dovetail("analyze", text)
+    assert (report["devices"], report["cluster"]) == (4, "h100")
     assert report["collectives"]
 
 
-@needs_plugin
 @pytest.mark.parametrize("gpu", GPUS)
-def test_each_gpu_compiles_with_its_donations(gpu, tmp_path):
+def test_each_gpu_compiles_with_its_donations_and_is_priced_as_itself(gpu, dovetail):
     mesh = training.mesh_of(dovetail_jax.gpu_devices(32, gpu))
-    text = dovetail_jax.compile_for(training.make_step(mesh, donate_argnums=0), *specs(), mesh=mesh)
+    step = training.make_step(mesh, donate_argnums=0)
+    text = dovetail_jax.compile_for(step, *training.specs(), mesh=mesh)
     assert "input_output_alias" in text
-    assert "all-gather-start" in text
-    assert analyze(text, tmp_path, "--cluster", gpu)["devices"] == 32
+    report = dovetail("analyze", text)
+    assert (report["devices"], report["cluster"]) == (32, gpu)
+    assert report["step_us"] == dovetail("analyze", text, "--cluster", gpu)["step_us"] > 0
 
 
-@needs_plugin
+def test_the_text_tells_of_multi_streaming():
+    mesh = training.mesh_of(dovetail_jax.gpu_devices(4))
+    options = {"xla_gpu_experimental_enable_collective_multi_streaming": True}
+    step = training.make_step(mesh)
+    text = dovetail_jax.compile_for(step, *training.specs(), mesh=mesh, options=options)
+    assert 'dovetail_collective_streams="2"' in text.partition("\n")[0]
+
+
 @pytest.mark.parametrize(("count", "gpu"), [(1, "h100"), (12, "h100"), (128, "gb200")])
 def test_the_last_host_need_not_be_full(count, gpu):
     assert [device.id for device in dovetail_jax.gpu_devices(count, gpu)] == list(range(count))
 
 
-@needs_plugin
 def test_a_large_sort_compiles():
     mesh = training.mesh_of(dovetail_jax.gpu_devices(4))
     keys = jax.ShapeDtypeStruct((1 << 20,), "int32", sharding=jax.NamedSharding(mesh, jax.P()))
     assert " sort(" in dovetail_jax.compile_for(jax.numpy.argsort, keys, mesh=mesh)
 
 
-@needs_plugin
 def test_the_example_goes_from_a_function_to_a_report(root, tmp_path):
     example = [sys.executable, root / "examples/jax_report.py"]
     printed = subprocess.run(example, cwd=tmp_path, capture_output=True, text=True, check=True)
@@ -73,8 +56,11 @@ def test_the_example_goes_from_a_function_to_a_report(root, tmp_path):
     assert "jax_report.py" in (tmp_path / "report.html").read_text()
 
 
-@pytest.mark.skipif(has_cuda_plugin(), reason="JAX's CUDA plugin is installed")
-def test_a_missing_plugin_is_named():
+def test_a_missing_plugin_is_named(monkeypatch):
+    real = topologies.get_topology_desc
+    monkeypatch.setattr(
+        topologies, "get_topology_desc", lambda **given: real(**given | {"platform": "absent"})
+    )
     with pytest.raises(dovetail_jax.DovetailError, match="CUDA plugin"):
         dovetail_jax.gpu_devices(8)
 

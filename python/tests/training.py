@@ -1,5 +1,7 @@
 """A small sharded training step."""
 
+import re
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -35,3 +37,12 @@ def inputs():
     weights = [random.standard_normal((WIDTH, WIDTH), np.float32) / 8 for _ in range(LAYERS)]
     batches = [random.standard_normal((BATCH, WIDTH), np.float32) for _ in range(MICROBATCHES)]
     return weights, batches
+
+
+def specs():
+    return jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), inputs())
+
+
+def order_in(text):
+    """The names of a module's instructions, in their order."""
+    return re.findall(r"^  (?:ROOT )?%(\S+) = ", text, re.MULTILINE)

@@ -1,10 +1,10 @@
 """`python -m dovetail_jax run train.py ARGS`: an unchanged script under the hook."""
 
 import argparse
-import os
 import runpy
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import dovetail_jax
 
@@ -12,11 +12,11 @@ import dovetail_jax
 def main(words: Sequence[str]) -> None:
     parser = _parser()
     given = parser.parse_args(words)
-    # Without a module, argparse's remainder begins with the script. With one, it may take a "--".
+    # argparse ends the remainder of -m at a "--", and gives the rest to the script's.
     program = (given.module or []) + given.script
     if not program:
         parser.error("run needs a script, or -m and a module")
-    if given.module is None and not os.path.exists(program[0]):
+    if given.module is None and not Path(program[0]).exists():
         parser.error(f"there is no script {program[0]}")
     try:
         dovetail_jax.enable(
@@ -34,7 +34,7 @@ def main(words: Sequence[str]) -> None:
         return
     # As Python itself would: the script's folder, in the place of the working one.
     if not sys.flags.safe_path:
-        sys.path[0] = os.path.dirname(os.path.realpath(program[0]))
+        sys.path[0] = str(Path(program[0]).resolve().parent)
     runpy.run_path(program[0], run_name="__main__")
 
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,26 +17,6 @@ class Command:
     executable: Path
     # Fixed once, so that relative file names keep their meaning if the program changes folder.
     working_folder: Path
-
-    def run(self, *arguments: str) -> str:
-        """Returns the standard output, or raises with Dovetail's own message."""
-        try:
-            done = subprocess.run(
-                [self.executable, *arguments],
-                cwd=self.working_folder,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                check=False,
-            )
-        except OSError as error:
-            raise DovetailError(f"cannot run {self.executable}: {error}") from error
-        if done.returncode != 0:
-            raise DovetailError(
-                f"dovetail {arguments[0]} ended with code {done.returncode}: {done.stderr.strip()}"
-            )
-        return done.stdout
 
 
 def find_command(given: str | os.PathLike[str] | None) -> Command:

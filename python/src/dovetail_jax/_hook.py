@@ -136,7 +136,9 @@ class _Hook:
             return None
         if reply:
             seconds = time.monotonic() - began
-            _log.info(f"{_name(proto)}: {_outcome(reply)}; {seconds:.2f} s; order {reply['digest']}")
+            _log.info(
+                f"{_name(proto)}: {_outcome(reply)}; {seconds:.2f} s; order {reply['digest']}"
+            )
         return base64.b64decode(reply["module"]) if "module" in reply else None
 
     def before_first_run(self, name: str, processes: Sequence[int], text: str) -> None:
@@ -160,7 +162,11 @@ def _outcome(reply: Reply) -> str:
     return (
         f"predicted step {before / 1e3:.2f} ms -> {after / 1e3:.2f} ms"
         f" ({after / before - 1 if before else 0:+.1%}) on {reply['cluster']},"
-        f" peak memory {reply['after']['peak_bytes'] / 2**30:.2f} GiB"
-        f" of {reply['memory_limit_bytes'] / 2**30:.2f} allowed"
+        f" peak memory {_size(reply['after']['peak_bytes'])}"
+        f" of {_size(reply['memory_limit_bytes'])}"
         + (f"; {reply['kept']}" if "kept" in reply else "")
     )
+
+
+def _size(count: int) -> str:
+    return f"{count / 2**30:.2f} GiB" if count >= 2**30 else f"{count / 2**20:.2f} MiB"

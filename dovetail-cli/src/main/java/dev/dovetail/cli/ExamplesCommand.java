@@ -36,6 +36,7 @@ final class ExamplesCommand implements Callable<Integer> {
           "overlap.hlo",
           "overlap.pbtxt",
           "pipeline-4.hlo",
+          "regenerate.py",
           "ring-deadlock.hlo");
 
   @Spec private CommandSpec spec;

@@ -169,12 +169,12 @@ class PageTest {
     open("analyze", "../examples/fsdp-32.hlo.gz");
     assertThat(browser.texts("#collective-table tbody tr")).hasSize(12);
     browser.find("#collective-table th:nth-child(4) button").click();
-    assertThat(browser.text("#collective-table td:nth-child(4)")).isEqualTo("128.00 MiB");
+    assertThat(browser.text("#collective-table td:nth-child(4)")).isEqualTo("768.00 MiB");
     browser.find("#collective-table th:nth-child(4) button").click();
-    assertThat(browser.text("#collective-table td:nth-child(4)")).isEqualTo("4 B");
+    assertThat(browser.text("#collective-table td:nth-child(4)")).isEqualTo("16.00 MiB");
     browser.find("#collective-table .more").click();
     assertThat(browser.evaluate("document.querySelectorAll('#collective-table tbody tr').length"))
-        .isEqualTo(150L);
+        .isEqualTo(33L);
   }
 
   @Test

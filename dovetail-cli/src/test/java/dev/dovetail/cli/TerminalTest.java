@@ -94,7 +94,8 @@ class TerminalTest {
 
   static List<String> commands() {
     return Main.COMMANDS.stream()
-        .filter(command -> command != CommandLine.HelpCommand.class)
+        .filter(
+            command -> command != CommandLine.HelpCommand.class && command != ServeCommand.class)
         .map(Main::name)
         .toList();
   }

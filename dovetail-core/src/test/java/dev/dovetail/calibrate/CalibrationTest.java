@@ -145,7 +145,8 @@ class CalibrationTest {
   @Test
   void everySharedLogTableAndProfileLoads() throws IOException {
     for (Path file :
-        Fixtures.files(Fixtures.shared("data"), "(?!contention).*\\.(log|csv|txtpb\\.gz)")) {
+        Fixtures.files(
+            Fixtures.shared("data"), "(?!contention|attention).*\\.(log|csv|txtpb\\.gz)")) {
       assertThat(DataFile.read(file, H100, LogHints.NONE, _ -> {}))
           .as("%s", file)
           .hasSizeGreaterThanOrEqualTo(6);

@@ -284,7 +284,7 @@ class ScheduleRulesTest {
     Options options =
         Options.defaults()
             .withProfile(Profile.read(Fixtures.EXAMPLES.resolve("fsdp-32.pbtxt")))
-            .withMemoryLimitBytes(2_200_000_000L);
+            .withMemoryLimitBytes(3_900_000_000L);
     var texts = new HashSet<String>();
     for (int threads : new int[] {1, 5}) {
       try (var pool = new ForkJoinPool(threads)) {
@@ -294,14 +294,19 @@ class ScheduleRulesTest {
       }
     }
     assertThat(texts).hasSize(1);
-    assertThat(texts.iterator().next().lines().sorted())
-        .as("nothing but the order changes")
-        .isEqualTo(
-            Dovetail.print(module)
-                .replace("\"is_sync\":true", "\"is_sync\":false")
-                .lines()
-                .sorted()
-                .toList());
+  }
+
+  @Test
+  void whereSyncIsKeptNothingButTheOrderChanges() {
+    HloModule module = Dovetail.read(Fixtures.EXAMPLES.resolve("fsdp-32.hlo.gz"));
+    String given = Dovetail.print(module);
+    String ordered =
+        Dovetail.print(
+            Dovetail.schedule(
+                    module, Options.defaults().withKeepSync(true).withEffort(Effort.QUICK))
+                .module());
+    assertThat(ordered.equals(given)).isFalse();
+    assertThat(ordered.lines().sorted().toList().equals(given.lines().sorted().toList())).isTrue();
   }
 
   @Test

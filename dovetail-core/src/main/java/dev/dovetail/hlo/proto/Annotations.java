@@ -1,14 +1,14 @@
 package dev.dovetail.hlo.proto;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.dovetail.hlo.proto.schema.AliasProto;
+import dev.dovetail.hlo.proto.schema.FrontendProto;
+import dev.dovetail.hlo.proto.schema.InstructionProto;
+import dev.dovetail.hlo.proto.schema.MetadataProto;
 import dev.dovetail.io.TextCursor;
 import java.util.List;
 import java.util.StringJoiner;
-import static java.util.stream.Collectors.joining;
-
-import dev.dovetail.hlo.proto.schema.InstructionProto;
-import dev.dovetail.hlo.proto.schema.AliasProto;
-import dev.dovetail.hlo.proto.schema.FrontendProto;
-import dev.dovetail.hlo.proto.schema.MetadataProto;
 import java.util.TreeMap;
 
 /** What is attached to an operation: metadata, frontend attributes, statistics and aliases. */
@@ -33,15 +33,22 @@ final class Annotations {
   /** A sharding's, which has a list only for several. */
   static final Syntax<List<MetadataProto>> ONE_OR_MORE_METADATA =
       new Syntax<>(
-          all -> all.size() == 1 ? METADATA.print(all.getFirst()) : METADATA.list("{", ", ", "}").print(all),
-          text -> text.isAt("{{") ? METADATA.list("{", ", ", "}").parse(text) : List.of(METADATA.parse(text)));
+          all ->
+              all.size() == 1
+                  ? METADATA.print(all.getFirst())
+                  : METADATA.list("{", ", ", "}").print(all),
+          text ->
+              text.isAt("{{")
+                  ? METADATA.list("{", ", ", "}").parse(text)
+                  : List.of(METADATA.parse(text)));
 
   static final Syntax<FrontendProto> FRONTEND =
       new Syntax<>(
           frontend -> {
             var text = new StringJoiner(",", "{", "}");
             new TreeMap<>(frontend.getFrontendAttributesMap())
-                .forEach((key, value) -> text.add(key + "=" + Strings.QUOTED_OR_DICTIONARY.print(value)));
+                .forEach((key, value) ->
+                    text.add(key + "=" + Strings.QUOTED_OR_DICTIONARY.print(value)));
             return text.toString();
           },
           text -> FrontendProto.newBuilder().putAllFrontendAttributes(text.fields()).build());
@@ -50,9 +57,11 @@ final class Annotations {
       new Syntax<>(Annotations::printStatistics, Annotations::parseStatistics);
 
   /** <code>{1}: (0, {})</code>, or in a header <code>{1}: (0, {}, may-alias)</code>. */
-  static final Syntax<AliasProto> ALIAS = new Syntax<>(Annotations::printAlias, Annotations::parseAlias);
+  static final Syntax<AliasProto> ALIAS =
+      new Syntax<>(Annotations::printAlias, Annotations::parseAlias);
 
-  private static final Syntax<Integer> ALIAS_KIND = Syntax.choice("undefined", "may-alias", "must-alias");
+  private static final Syntax<Integer> ALIAS_KIND =
+      Syntax.choice("undefined", "may-alias", "must-alias");
 
   private Annotations() {}
 

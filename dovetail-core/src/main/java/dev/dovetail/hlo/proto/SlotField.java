@@ -1,11 +1,10 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.Optional;
+import com.google.protobuf.Message;
+import dev.dovetail.hlo.Shape;
 import dev.dovetail.io.TextCursor;
 import java.util.List;
-import dev.dovetail.hlo.Shape;
-
-import com.google.protobuf.Message;
+import java.util.Optional;
 
 /**
  * An attribute that is one field.
@@ -14,7 +13,11 @@ import com.google.protobuf.Message;
  * @param fallback what its absence from text means, if not that the field is clear
  */
 record SlotField(
-    String name, Slot slot, Syntax<Object> syntax, boolean isAlwaysPrinted, Optional<Object> fallback)
+    String name,
+    Slot slot,
+    Syntax<Object> syntax,
+    boolean isAlwaysPrinted,
+    Optional<Object> fallback)
     implements Field {
   /** A field of a simple type, at a path whose last part is the attribute's name. */
   static SlotField of(Message type, String path) {

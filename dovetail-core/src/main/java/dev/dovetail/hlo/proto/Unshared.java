@@ -1,23 +1,23 @@
 package dev.dovetail.hlo.proto;
 
-import dev.dovetail.hlo.spelling.Renaming;
-import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.view.NameSupply;
-import dev.dovetail.hlo.view.AsyncOps;
-import java.util.HashSet;
-import java.util.Map;
-import dev.dovetail.hlo.Opcode;
-import java.util.LinkedHashMap;
-import java.util.Set;
-import dev.dovetail.hlo.Computation;
-import java.util.List;
-import java.util.Collections;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.IdentityHashMap;
 import static java.util.Objects.requireNonNull;
 
+import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Origin;
+import dev.dovetail.hlo.spelling.Renaming;
+import dev.dovetail.hlo.view.AsyncOps;
+import dev.dovetail.hlo.view.NameSupply;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 /**
  * Makes computations fit for XLA, which wants each name once in a module, and a computation of its
@@ -51,7 +51,13 @@ final class Unshared {
       if (needsCopy(caller)) {
         Computation shared = requireNonNull(byName.get(caller.calledComputations().getFirst()));
         String name = computationNames.fresh(shared.name());
-        add(new Computation(name, shared.instructions(), shared.root().name(), shared.attributes(), shared.origin()));
+        add(
+            new Computation(
+                name,
+                shared.instructions(),
+                shared.root().name(),
+                shared.attributes(),
+                shared.origin()));
         instructions.set(i, caller.withAttribute("calls", "%" + name));
         changed = true;
       }
@@ -60,13 +66,16 @@ final class Unshared {
   }
 
   private boolean needsCopy(Instruction caller) {
-    if ((caller.opcode() != Opcode.FUSION && !AsyncOps.isWrapped(caller)) || caller.attribute("calls").isEmpty()) {
+    if ((caller.opcode() != Opcode.FUSION && !AsyncOps.isWrapped(caller))
+        || caller.attribute("calls").isEmpty()) {
       return false;
     }
     // Where XLA itself has shared a computation, it stays shared.
     boolean isAsRead =
         Kept.by(caller)
-            .filter(kept -> callersSeen.add(kept) && kept.asRead().calledComputations().equals(caller.calledComputations()))
+            .filter(kept ->
+                callersSeen.add(kept)
+                    && kept.asRead().calledComputations().equals(caller.calledComputations()))
             .isPresent();
     return !owned.add(caller.calledComputations().getFirst()) && !isAsRead;
   }

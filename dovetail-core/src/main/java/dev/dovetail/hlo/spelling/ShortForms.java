@@ -1,7 +1,5 @@
 package dev.dovetail.hlo.spelling;
 
-import java.util.function.Predicate;
-
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
@@ -19,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * Gives every start in a {@link ShortForm} a computation of its own, and takes it away again.
@@ -139,12 +138,14 @@ public final class ShortForms {
   }
 
   private static Computation fold(
-      HloModule module, Computation computation, Predicate<ShortForm> isWritable, Set<String> absorbed) {
+      HloModule module,
+      Computation computation,
+      Predicate<ShortForm> isWritable,
+      Set<String> absorbed) {
     var instructions = new ArrayList<>(computation.instructions());
     for (int id = 0; id < computation.size(); id++) {
       Instruction instruction = computation.instruction(id);
-      Optional<ShortForm> form =
-          ShortForm.keptBy(instruction).filter(isWritable);
+      Optional<ShortForm> form = ShortForm.keptBy(instruction).filter(isWritable);
       if (instruction.opcode() == Opcode.ASYNC_START && form.isPresent()) {
         Computation wrapper = AsyncOps.wrappedComputation(module, instruction);
         Optional<Instruction> folded =
