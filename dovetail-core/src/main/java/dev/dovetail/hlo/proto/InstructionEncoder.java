@@ -1,5 +1,7 @@
 package dev.dovetail.hlo.proto;
 
+import dev.dovetail.hlo.spelling.Spelled;
+
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
@@ -55,6 +57,9 @@ final class InstructionEncoder {
     InstructionProto.Builder message;
     if (asRead.isPresent()) {
       message = kept.orElseThrow().message().toBuilder();
+    } else if (kept.isEmpty() && Spelled.isShorthand(instruction)) {
+      throw new IllegalArgumentException(
+          "only text has the opcode " + instruction.opcodeText() + ", and its start and its done are not both in this computation");
     } else {
       message = InstructionProto.newBuilder().setOpcode(instruction.opcodeText());
       kept.ifPresent(old -> message.setUnknownFields(old.message().getUnknownFields()));

@@ -38,7 +38,7 @@ final class InstructionFields {
     row("collective-reduce", () -> collective(global(), field("has_dynamic_root")));
     row("collective-permute collective-permute-start", () -> List.of(channel(), pairs().always(), CompoundFields.SLICE_SIZES));
     row("send send-done recv recv-done", () -> List.of(channel(), field("is_host_transfer")));
-    row("async-start async-update async-done", () -> List.of(field("async_execution_thread").orElse("main"), aliasing()));
+    row("async-start async-update async-done", () -> List.of(field("async_execution_thread", Strings.THREAD), aliasing()));
     row("copy-start", () -> List.of(field("cross_program_prefetch_index")));
     row("infeed", () -> List.of(field("infeed_config")));
     row("outfeed", () -> List.of(field("outfeed_shape", Shapes.SYNTAX), field("outfeed_config")));

@@ -25,7 +25,7 @@ final class ModuleDecoder {
   static final FieldTable COMPUTATION_FIELDS =
       new FieldTable(
           List.of(
-              SlotField.of(ComputationProto.getDefaultInstance(), "execution_thread").orElse("main"),
+              SlotField.of(ComputationProto.getDefaultInstance(), "execution_thread", Strings.THREAD),
               SlotField.of(ComputationProto.getDefaultInstance(), "backend_config", Strings.CONFIG)));
 
   private final ModuleProto module;

@@ -50,7 +50,7 @@ record SlotField(
     }
     // A syntax prints nothing for a value that is set, yet says nothing.
     String text = syntax.print(value);
-    return text.isEmpty() || (!isAlwaysPrinted && text.equals("{}"))
+    return text.isEmpty() || (value instanceof Message && text.equals("{}"))
         ? Optional.empty()
         : Optional.of(text);
   }

@@ -14,6 +14,10 @@ final class Strings {
   static final Syntax<ByteString> BYTES =
       new Syntax<>(bytes -> quote(bytes.toByteArray(), '"'), Strings::bytes);
 
+  /** An execution thread. Text does not name the main one. */
+  static final Syntax<String> THREAD =
+      new Syntax<>(thread -> thread.equals("main") ? "" : QUOTED.print(thread), TextCursor::value);
+
   /** A backend config. */
   static final Syntax<ByteString> CONFIG =
       new Syntax<>(

@@ -1,5 +1,7 @@
 package dev.dovetail.hlo.spelling;
 
+import java.util.stream.IntStream;
+
 import java.util.function.Predicate;
 
 import dev.dovetail.hlo.Computation;
@@ -96,32 +98,37 @@ public final class ShortForms {
         List<Shape> operands = computation.operandShapes(id);
         var form = ShortForm.ofStart(start, operands);
         Optional<TupleShape> shape = form.shape(operands);
-        boolean shapeIsSeen = users.count(id) > 1 || id == computation.rootId();
+        boolean shapeIsSeen =
+            users.count(id) > 1 || id == computation.rootId() || isBarrier(computation.instruction(rest.getFirst()));
         if (shape.isEmpty() || (shapeIsSeen && !shape.get().equals(start.shape()))) {
           continue;
         }
+        // An update may bind operands that the start lacks.
+        var parameters = new ArrayList<>(operands);
+        rest.forEach(later -> computation.operandShapes(later).stream().skip(1).forEach(parameters::add));
         wrappers.add(
             form.wrapper(
-                names.fresh(start.name() + ".work"), operands, shape.get().elements().get(1)));
+                names.fresh(start.name() + ".work"), parameters, shape.get().elements().get(1)));
         instructions.set(id, form.start(shape.get(), wrappers.getLast()));
       }
       for (int later : rest) {
         Instruction step = computation.instruction(later);
         Opcode general = step.opcode().isDone() ? Opcode.ASYNC_DONE : Opcode.ASYNC_UPDATE;
-        instructions.set(later, step.withOperation(general.text(), step.shape()));
+        instructions.set(later, isBarrier(step) ? step : step.withOperation(general.text(), step.shape()));
       }
     }
     return computation.withInstructions(instructions);
   }
 
-  /** A start's updates and its done; empty if it has no done of its kind. */
+  /** A start's updates, any barriers between them, and its done; empty if it has no done of its kind. */
   private static List<Integer> rest(Computation computation, Adjacency users, int startId) {
     var rest = new ArrayList<Integer>();
     Instruction start = computation.instruction(startId);
     for (int id = startId; !computation.instruction(id).opcode().isDone(); id = rest.getLast()) {
       OptionalInt next =
-          Arrays.stream(users.of(id))
-              .filter(user -> continues(start, computation.instruction(user)))
+          IntStream.concat(
+                  Arrays.stream(users.of(id)).filter(user -> continues(start, computation.instruction(user))),
+                  Arrays.stream(users.of(id)).filter(user -> isBarrier(computation.instruction(user))))
               .findFirst();
       if (next.isEmpty()) {
         return List.of();
@@ -129,6 +136,10 @@ public final class ShortForms {
       rest.add(next.getAsInt());
     }
     return rest;
+  }
+
+  private static boolean isBarrier(Instruction instruction) {
+    return instruction.opcode() == Opcode.OPT_BARRIER && instruction.operands().size() == 1;
   }
 
   private static boolean continues(Instruction start, Instruction user) {
@@ -156,7 +167,11 @@ public final class ShortForms {
       } else if ((instruction.opcode() == Opcode.ASYNC_DONE
               || instruction.opcode() == Opcode.ASYNC_UPDATE)
           && !instruction.operands().isEmpty()) {
-        Instruction previous = instructions.get(computation.operandId(id, 0));
+        int before = computation.operandId(id, 0);
+        while (isBarrier(computation.instruction(before))) {
+          before = computation.operandId(before, 0);
+        }
+        Instruction previous = instructions.get(before);
         if (ShortForm.isUsedBy(previous) && !ShortForm.isUsedBy(instruction)) {
           String ending = instruction.opcode() == Opcode.ASYNC_DONE ? "-done" : "-update";
           instructions.set(

@@ -34,6 +34,11 @@ public final class Spelled {
         form -> form.kind() == ShortForm.Kind.DEDICATED || form.written().origin().isPresent(), false);
   }
 
+  /** Whether an opcode abbreviates async work, as {@code reduce-scatter-start} does. */
+  public static boolean isShorthand(Instruction instruction) {
+    return ShortForm.isUsedBy(instruction) && !ShortForm.hasDedicatedOpcode(instruction);
+  }
+
   private List<Computation> computations(Predicate<ShortForm> isWritable, boolean implicitElements) {
     List<Computation> folded = ShortForms.fold(module, isWritable);
     // The work of a short form shares its start's name, and XLA would rename one of the two.
