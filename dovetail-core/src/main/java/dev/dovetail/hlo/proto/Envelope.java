@@ -55,7 +55,7 @@ final class Envelope {
     } catch (IOException e) {
       throw isText(bytes) && bytes.length > Byte.MAX_VALUE
           ? text()
-          : fault("its fields do not parse: the file is truncated, damaged, or another kind of proto");
+          : fault("its fields do not parse: the file is truncated, damaged, or another kind of proto, such as a profile");
     }
   }
 

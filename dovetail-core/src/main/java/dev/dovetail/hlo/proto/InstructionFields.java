@@ -31,7 +31,7 @@ final class InstructionFields {
 
   // A row is built when its opcode is first met: reflection is most of a short run's time.
   static {
-    row("all-gather all-gather-start reduce-scatter", () -> collective(global(), dimensions()));
+    row("all-gather all-gather-start reduce-scatter", () -> collective(dimensions(), global()));
     row("all-reduce all-reduce-start", () -> collective(global()));
     row("all-to-all ragged-all-to-all", () -> collective(field("dimensions")));
     row("collective-broadcast", () -> collective(field("has_dynamic_root")));

@@ -1,5 +1,7 @@
 package dev.dovetail.hlo.proto;
 
+import java.util.Comparator;
+
 import dev.dovetail.hlo.spelling.Renaming;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.view.NameSupply;
@@ -39,7 +41,7 @@ final class Unshared {
       unshared.byName.put(computation.name(), computation);
       unshared.add(computation);
     }
-    return withDistinctNames(unshared.result);
+    return unshared.withDistinctNames();
   }
 
   /** Adds a computation, after any copies that it needs. */
@@ -71,27 +73,34 @@ final class Unshared {
     return !owned.add(caller.calledComputations().getFirst()) && !isAsRead;
   }
 
-  private static List<Computation> withDistinctNames(List<Computation> computations) {
+  private boolean isCopy(Computation computation) {
+    return !byName.containsKey(computation.name());
+  }
+
+  /** Profiles and reports name what is in the outer computations, so those keep their names. */
+  private List<Computation> withDistinctNames() {
     var seen = new HashSet<String>();
-    var repeated = new LinkedHashMap<Integer, List<String>>();
-    for (int i = 0; i < computations.size(); i++) {
-      for (Instruction instruction : computations.get(i).instructions()) {
-        if (!seen.add(instruction.name())) {
-          repeated.computeIfAbsent(i, _ -> new ArrayList<>()).add(instruction.name());
-        }
+    var repeated = new LinkedHashMap<Computation, List<String>>();
+    var outermostFirst = new ArrayList<>(result.reversed());
+    outermostFirst.sort(Comparator.comparing(this::isCopy));
+    for (Computation computation : outermostFirst) {
+        for (Instruction instruction : computation.instructions()) {
+          if (!seen.add(instruction.name())) {
+            repeated.computeIfAbsent(computation, _ -> new ArrayList<>()).add(instruction.name());
+          }
       }
     }
     if (repeated.isEmpty()) {
-      return computations;
+      return result;
     }
     var names = new NameSupply();
     seen.forEach(names::fresh);
-    var distinct = new ArrayList<>(computations);
-    repeated.forEach((i, taken) -> {
+    var distinct = new ArrayList<Computation>();
+    for (Computation computation : result) {
       var renamed = new HashMap<String, String>();
-      taken.forEach(name -> renamed.put(name, names.fresh(name)));
-      distinct.set(i, Renaming.apply(computations.get(i), renamed));
-    });
+      repeated.getOrDefault(computation, List.of()).forEach(name -> renamed.put(name, names.fresh(name)));
+      distinct.add(Renaming.apply(computation, renamed));
+    }
     return distinct;
   }
 }

@@ -127,7 +127,7 @@ record ShortForm(Instruction written, Kind kind) implements Origin {
     written.attributes().stream()
         .filter(attribute -> !isOnlyOfStart(attribute.name()))
         .forEach(attribute -> attributes.putIfAbsent(attribute.name(), attribute));
-    body.add(
+    var work =
         new Instruction(
             written.name(),
             result,
@@ -135,7 +135,8 @@ record ShortForm(Instruction written, Kind kind) implements Origin {
             body.stream().map(Instruction::name).toList(),
             "",
             List.copyOf(attributes.values()),
-            written.position()));
+            written.position());
+    body.add(written.origin().map(work::withOrigin).orElse(work));
     return new Computation(
         name,
         body,
