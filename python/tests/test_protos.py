@@ -61,7 +61,10 @@ def test_a_compiled_step_makes_each_trip(dovetail, tmp_path):
     rows = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("x"))
     step = jax.jit(lambda x: jnp.sort(jnp.sin(x) @ x), in_shardings=rows, donate_argnums=0)
     lowered = step.lower(jax.ShapeDtypeStruct((8, 8), jnp.float32))
-    for module in (lowered.compiler_ir("hlo"), *lowered.compile().runtime_executable().hlo_modules()):
+    for module in (
+        lowered.compiler_ir("hlo"),
+        *lowered.compile().runtime_executable().hlo_modules(),
+    ):
         assert faults(dovetail, module.as_serialized_hlo_module_proto(), tmp_path) == {}
 
 

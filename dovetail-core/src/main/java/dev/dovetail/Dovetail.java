@@ -1,10 +1,9 @@
 package dev.dovetail;
 
-import dev.dovetail.hlo.proto.HloProtos;
-
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diff.Comparison;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.proto.HloProtos;
 import dev.dovetail.hlo.text.HloPrinter;
 import dev.dovetail.io.InputFile;
 import dev.dovetail.io.OutputFile;

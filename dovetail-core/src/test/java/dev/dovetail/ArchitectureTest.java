@@ -60,6 +60,17 @@ class ArchitectureTest {
   }
 
   @Test
+  void onlyTheProtoCodeSeesTheSchema() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("..hlo.proto..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("..hlo.proto.schema")
+        .check(CLASSES);
+  }
+
+  @Test
   void theCheckerSharesNoCodeWithTheSearch() {
     noClasses()
         .that()

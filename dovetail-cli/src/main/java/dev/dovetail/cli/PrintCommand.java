@@ -1,19 +1,23 @@
 package dev.dovetail.cli;
 
 import dev.dovetail.Dovetail;
-import org.jspecify.annotations.Nullable;
-import dev.dovetail.io.OutputFile;
-
 import dev.dovetail.hlo.text.HloPrinter;
+import dev.dovetail.io.OutputFile;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(
     name = "print",
     description = "Parse and verify a module, and print its text or convert it.",
-    footer = {"", "Examples:", "  dovetail print examples/fsdp-32.hlo.gz", "  dovetail print examples/fsdp-32.hlo.gz -o step.pb"})
+    footer = {
+      "",
+      "Examples:",
+      "  dovetail print examples/fsdp-32.hlo.gz",
+      "  dovetail print examples/fsdp-32.hlo.gz -o step.pb"
+    })
 final class PrintCommand extends ModuleCommand {
   @Option(names = "--no-verify", description = "Check only the syntax and the names.")
   private boolean noVerify;

@@ -1,15 +1,15 @@
 package dev.dovetail.cli;
 
-import org.junit.jupiter.api.Test;
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import java.io.IOException;
-
-import static org.assertj.core.api.Assertions.assertThat;
 
 class ProtoCommandsTest {
   private static final Path PIPELINE = Path.of("../examples/pipeline-4.hlo");
@@ -22,7 +22,8 @@ class ProtoCommandsTest {
     assertThat(Invocation.of("analyze", proto, "--json").json().get("step_us").number())
         .isPresent()
         .isEqualTo(Invocation.of("analyze", PIPELINE, "--json").json().get("step_us").number());
-    assertThat(Invocation.on(Terminal.NONE, Files.readAllBytes(proto), "print", "-")).isEqualTo(Invocation.of("print", proto));
+    assertThat(Invocation.on(Terminal.NONE, Files.readAllBytes(proto), "print", "-"))
+        .isEqualTo(Invocation.of("print", proto));
     for (String command : List.of("schedule", "decompose")) {
       Path output = folder.resolve(command + ".pb");
       assertThat(Invocation.of(command, proto, "-o", output).exitCode()).isZero();

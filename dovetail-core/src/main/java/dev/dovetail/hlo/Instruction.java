@@ -1,7 +1,5 @@
 package dev.dovetail.hlo;
 
-import java.util.function.Supplier;
-
 import static java.util.stream.Collectors.joining;
 
 import dev.dovetail.diagnostic.InvalidInputException;
@@ -10,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** One operation. It refers to its operands and to computations by name. Immutable. */
 public final class Instruction {
@@ -37,7 +36,15 @@ public final class Instruction {
       String literal,
       List<Attribute> attributes,
       Position position) {
-    this(name, shape, opcodeText, operands, Literal.of(literal), attributes, position, Optional.empty());
+    this(
+        name,
+        shape,
+        opcodeText,
+        operands,
+        Literal.of(literal),
+        attributes,
+        position,
+        Optional.empty());
   }
 
   private Instruction(
@@ -69,9 +76,20 @@ public final class Instruction {
 
   /** A constant whose value fits its shape, and is spelled out each time that it is asked for. */
   public static Instruction packedConstant(
-      String name, Shape shape, Supplier<String> value, List<Attribute> attributes, Position position) {
+      String name,
+      Shape shape,
+      Supplier<String> value,
+      List<Attribute> attributes,
+      Position position) {
     return new Instruction(
-        name, shape, Opcode.CONSTANT.text(), List.of(), new Literal.Packed(value), attributes, position, Optional.empty());
+        name,
+        shape,
+        Opcode.CONSTANT.text(),
+        List.of(),
+        new Literal.Packed(value),
+        attributes,
+        position,
+        Optional.empty());
   }
 
   /** A computation's parameter. */
@@ -134,7 +152,9 @@ public final class Instruction {
     return literal.text();
   }
 
-  /** Whether this is a constant that was read in binary, whose {@link #literal} is made on demand. */
+  /**
+   * Whether this is a constant that was read in binary, whose {@link #literal} is made on demand.
+   */
   public boolean isPackedConstant() {
     return literal instanceof Literal.Packed;
   }

@@ -1,8 +1,7 @@
 package dev.dovetail.load;
 
-import dev.dovetail.hlo.proto.HloProtos;
-
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.proto.HloProtos;
 import dev.dovetail.hlo.text.HloParser;
 import dev.dovetail.hlo.verify.Verifier;
 import dev.dovetail.io.InputFile;

@@ -1,7 +1,7 @@
 package dev.dovetail.eval.scalar;
 
-import dev.dovetail.hlo.view.FloatFormat;
 import dev.dovetail.hlo.ElementType;
+import dev.dovetail.hlo.view.FloatFormat;
 
 /** Changes of type, by value and by bit pattern. */
 public final class Casts {

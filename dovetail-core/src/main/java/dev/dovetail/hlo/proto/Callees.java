@@ -1,15 +1,14 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.stream.IntStream;
+import dev.dovetail.diagnostic.Position;
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.ArrayShape;
-import dev.dovetail.util.Units;
-import dev.dovetail.diagnostic.Position;
-import java.util.List;
 import dev.dovetail.hlo.Shape;
-import dev.dovetail.hlo.Attribute;
-
+import dev.dovetail.util.Units;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** A proto lists an instruction's callees, where text names each by its part. */
 final class Callees {
@@ -29,10 +28,12 @@ final class Callees {
 
   private Callees() {}
 
-  static List<Attribute> read(String opcode, List<String> callees, List<Shape> operands, Position position) {
+  static List<Attribute> read(
+      String opcode, List<String> callees, List<Shape> operands, Position position) {
     List<String> parts = parts(opcode, callees.size(), operands);
     if (parts.size() == 1 && parts.getFirst().endsWith("computations")) {
-      return List.of(new Attribute(parts.getFirst(), "{%" + String.join(", %", callees) + "}", position));
+      return List.of(
+          new Attribute(parts.getFirst(), "{%" + String.join(", %", callees) + "}", position));
     }
     if (parts.size() != callees.size()) {
       throw new IllegalArgumentException(
@@ -61,10 +62,13 @@ final class Callees {
       case "select-and-scatter" -> List.of("select", "scatter");
       case "fusion", "async-start", "async-update", "async-done" -> List.of("calls");
       case "conditional" ->
-          !operands.isEmpty() && operands.getFirst() instanceof ArrayShape choice && choice.type() == ElementType.PRED
+          !operands.isEmpty()
+                  && operands.getFirst() instanceof ArrayShape choice
+                  && choice.type() == ElementType.PRED
               ? List.of("true_computation", "false_computation")
               : List.of("branch_computations");
-      default -> List.of(count == 1 && !opcode.equals("custom-call") ? "to_apply" : "called_computations");
+      default ->
+          List.of(count == 1 && !opcode.equals("custom-call") ? "to_apply" : "called_computations");
     };
   }
 }

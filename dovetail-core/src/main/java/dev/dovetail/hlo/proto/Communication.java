@@ -1,11 +1,10 @@
 package dev.dovetail.hlo.proto;
 
-import dev.dovetail.io.TextCursor;
-import java.util.List;
-
 import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.hlo.proto.schema.IntegersProto;
 import dev.dovetail.hlo.proto.schema.MeshProto;
+import dev.dovetail.io.TextCursor;
+import java.util.List;
 
 /** Who meets whom: channels, pairs, and replica groups in their three spellings. */
 final class Communication {
@@ -18,7 +17,9 @@ final class Communication {
 
   private static final Syntax<List<IntegersProto>> LISTS =
       Syntax.LONGS
-          .map(ids -> IntegersProto.newBuilder().addAllValues(ids).build(), IntegersProto::getValuesList)
+          .map(
+              ids -> IntegersProto.newBuilder().addAllValues(ids).build(),
+              IntegersProto::getValuesList)
           .list("{", ",", "}");
 
   private Communication() {}
@@ -74,7 +75,9 @@ final class Communication {
   private static long requirePositive(long channel) {
     if (channel <= 0) {
       throw new IllegalArgumentException(
-          "XLA reads channel " + channel + " in a proto as no channel, which changes who meets whom;"
+          "XLA reads channel "
+              + channel
+              + " in a proto as no channel, which changes who meets whom;"
               + " number channels from 1, or write text");
     }
     return channel;
@@ -84,6 +87,9 @@ final class Communication {
     if (ids.size() != 2) {
       throw new IllegalArgumentException("expected {source,target}");
     }
-    return InstructionProto.Pair.newBuilder().setSource(ids.getFirst()).setTarget(ids.getLast()).build();
+    return InstructionProto.Pair.newBuilder()
+        .setSource(ids.getFirst())
+        .setTarget(ids.getLast())
+        .build();
   }
 }

@@ -1,20 +1,19 @@
 package dev.dovetail.hlo.proto;
 
-import dev.dovetail.io.TextCursor;
-import java.util.function.Consumer;
-import java.util.List;
-import dev.dovetail.hlo.TupleShape;
-import dev.dovetail.hlo.Shape;
-import java.util.ArrayList;
+import com.google.protobuf.Message;
 import dev.dovetail.hlo.ArrayShape;
-import java.util.function.Supplier;
-import java.util.Optional;
-
+import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.TupleShape;
 import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.hlo.proto.schema.ShapeProto;
-import com.google.protobuf.Message;
+import dev.dovetail.io.TextCursor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** The attributes of instructions that take several fields, or that depend on the operands. */
 final class CompoundFields {
@@ -51,7 +50,8 @@ final class CompoundFields {
   static final Field OPERAND_LAYOUTS =
       new Compound(
           "operand_layout_constraints",
-          (call, _) -> printIf(call.getConstrainLayout(), () -> LAYOUTS.print(call.getOperandLayoutsList())),
+          (call, _) ->
+              printIf(call.getConstrainLayout(), () -> LAYOUTS.print(call.getOperandLayoutsList())),
           (text, call) -> call.setConstrainLayout(true).addAllOperandLayouts(LAYOUTS.parse(text)),
           call -> call.clearConstrainLayout().clearOperandLayouts());
 

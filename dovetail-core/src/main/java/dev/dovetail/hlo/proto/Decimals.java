@@ -1,8 +1,7 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.regex.Pattern;
 import dev.dovetail.io.TextCursor;
-
+import java.util.regex.Pattern;
 
 /** Floating-point numbers in digits that read back exactly, also by way of a double. */
 final class Decimals {

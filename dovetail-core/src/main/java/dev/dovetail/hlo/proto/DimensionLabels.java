@@ -1,19 +1,19 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.regex.Pattern;
-import java.util.ArrayList;
+import dev.dovetail.hlo.proto.schema.LabelsProto;
 import dev.dovetail.io.TextCursor;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.regex.Matcher;
-import java.util.Collections;
+import java.util.regex.Pattern;
 import java.util.stream.LongStream;
-
-import dev.dovetail.hlo.proto.schema.LabelsProto;
 
 /** What each dimension of a convolution's input, kernel and output is: {@code b01f_01io->b01f}. */
 final class DimensionLabels {
   static final Syntax<LabelsProto> SYNTAX =
-      new Syntax<String>(text -> text, TextCursor::word).map(DimensionLabels::parse, DimensionLabels::print);
+      new Syntax<String>(text -> text, TextCursor::word)
+          .map(DimensionLabels::parse, DimensionLabels::print);
 
   private static final Pattern LABELS = Pattern.compile("([bf\\d?]+)_([io\\d?]+)->([bf\\d?]+)");
 
@@ -31,7 +31,9 @@ final class DimensionLabels {
     var places = new ArrayList<>(List.of(first, second));
     places.addAll(spatial);
     String names = letters + "0123456789";
-    if (Collections.min(places) < 0 || Collections.max(places) > Limits.NESTING || places.size() > names.length()) {
+    if (Collections.min(places) < 0
+        || Collections.max(places) > Limits.NESTING
+        || places.size() > names.length()) {
       throw new IllegalArgumentException("its dim_labels name the dimensions " + places);
     }
     var labels = new StringBuilder("?".repeat(Collections.max(places).intValue() + 1));

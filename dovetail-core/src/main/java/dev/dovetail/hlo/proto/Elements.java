@@ -1,15 +1,14 @@
 package dev.dovetail.hlo.proto;
 
-import dev.dovetail.hlo.ElementType;
-import java.util.List;
-
-import dev.dovetail.hlo.proto.schema.LiteralProto;
 import com.google.protobuf.ByteString;
-import com.google.protobuf.UnsafeByteOperations;
 import com.google.protobuf.Descriptors.FieldDescriptor;
-import java.util.function.IntToLongFunction;
+import com.google.protobuf.UnsafeByteOperations;
+import dev.dovetail.hlo.ElementType;
+import dev.dovetail.hlo.proto.schema.LiteralProto;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.List;
+import java.util.function.IntToLongFunction;
 
 /** The field of a literal that holds an array of one type, as a flat list of bit patterns. */
 record Elements(ElementType type, FieldDescriptor field) {

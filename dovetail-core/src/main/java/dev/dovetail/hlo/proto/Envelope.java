@@ -1,18 +1,17 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.stream.IntStream;
-import dev.dovetail.diagnostic.InvalidInputException;
-import dev.dovetail.io.InputFile;
-import java.util.HashSet;
-import dev.dovetail.diagnostic.Position;
-import java.util.Set;
-import java.io.IOException;
-
-import dev.dovetail.hlo.proto.schema.ModuleProto;
-import dev.dovetail.hlo.proto.schema.DumpProto;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.UnsafeByteOperations;
 import com.google.protobuf.WireFormat;
+import dev.dovetail.diagnostic.InvalidInputException;
+import dev.dovetail.diagnostic.Position;
+import dev.dovetail.hlo.proto.schema.DumpProto;
+import dev.dovetail.hlo.proto.schema.ModuleProto;
+import dev.dovetail.io.InputFile;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.stream.IntStream;
 
 /** Finds the module in a file, or says what the file is instead. */
 final class Envelope {
@@ -51,11 +50,15 @@ final class Envelope {
     try {
       // Only a bare module has a field 2.
       boolean isBare = fieldNumbers().contains(ModuleProto.ENTRY_NAME_FIELD_NUMBER);
-      return isBare ? whole(ModuleProto.parseFrom(stream())) : withComputations(DumpProto.parseFrom(stream()).getModule());
+      return isBare
+          ? whole(ModuleProto.parseFrom(stream()))
+          : withComputations(DumpProto.parseFrom(stream()).getModule());
     } catch (IOException e) {
       throw isText(bytes) && bytes.length > Byte.MAX_VALUE
           ? text()
-          : fault("its fields do not parse: the file is truncated, damaged, or another kind of proto, such as a profile");
+          : fault(
+              "its fields do not parse: the file is truncated, damaged, or another kind of proto,"
+                  + " such as a profile");
     }
   }
 
@@ -77,7 +80,9 @@ final class Envelope {
 
   private ModuleProto withComputations(ModuleProto module) {
     if (module.getComputationsCount() == 0) {
-      throw fault("it holds no computation: the file is truncated, or another kind of proto, such as a profile");
+      throw fault(
+          "it holds no computation: the file is truncated, or another kind of proto, such as a"
+              + " profile");
     }
     return module;
   }
@@ -106,6 +111,7 @@ final class Envelope {
   }
 
   private InvalidInputException fault(String cause) {
-    return new InvalidInputException(Position.of(file.name()), "expected an HloModuleProto or an HloProto, but " + cause);
+    return new InvalidInputException(
+        Position.of(file.name()), "expected an HloModuleProto or an HloProto, but " + cause);
   }
 }

@@ -1,11 +1,10 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.Optional;
+import com.google.protobuf.Message;
+import dev.dovetail.hlo.Shape;
 import dev.dovetail.io.TextCursor;
 import java.util.List;
-import dev.dovetail.hlo.Shape;
-
-import com.google.protobuf.Message;
+import java.util.Optional;
 
 /** Where a message keeps one attribute. */
 interface Field {

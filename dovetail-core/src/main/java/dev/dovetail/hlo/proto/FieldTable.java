@@ -1,13 +1,12 @@
 package dev.dovetail.hlo.proto;
 
+import com.google.protobuf.Message;
 import dev.dovetail.diagnostic.InvalidInputException;
-import java.util.Optional;
+import dev.dovetail.hlo.Attribute;
+import dev.dovetail.hlo.Shape;
 import dev.dovetail.io.TextCursor;
 import java.util.List;
-import dev.dovetail.hlo.Shape;
-import dev.dovetail.hlo.Attribute;
-
-import com.google.protobuf.Message;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 
 /** The attributes that one kind of message can hold, in the order in which XLA prints them. */
@@ -40,7 +39,8 @@ record FieldTable(List<Field> fields) {
    *
    * @param owner names whatever has the attributes, in messages
    */
-  void update(Message.Builder message, List<Attribute> before, List<Attribute> after, String owner) {
+  void update(
+      Message.Builder message, List<Attribute> before, List<Attribute> after, String owner) {
     for (Attribute old : before) {
       if (after.stream().noneMatch(each -> each.name().equals(old.name()))) {
         find(old.name()).ifPresent(field -> field.reset(message));

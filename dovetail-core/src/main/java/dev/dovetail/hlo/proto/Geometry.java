@@ -1,16 +1,15 @@
 package dev.dovetail.hlo.proto;
 
-import dev.dovetail.util.Units;
-import dev.dovetail.io.TextCursor;
-import java.util.List;
-import java.util.StringJoiner;
-import java.util.Collections;
-import java.util.HashMap;
-
 import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.hlo.proto.schema.WindowProto;
-import java.util.function.Function;
+import dev.dovetail.io.TextCursor;
+import dev.dovetail.util.Units;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.StringJoiner;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 
 /** Slices, paddings and windows. */
 final class Geometry {
@@ -25,10 +24,12 @@ final class Geometry {
       new Syntax<>(Geometry::printSlice, Geometry::parseSlice).list("{", ", ", "}");
 
   /** {@code 0_1x2_2}, or with interior padding {@code 0_1_0x2_2_1}. */
-  static final Syntax<InstructionProto.Padding> PADDING = BY_DIMENSION.map(Geometry::padding, Geometry::parts);
+  static final Syntax<InstructionProto.Padding> PADDING =
+      BY_DIMENSION.map(Geometry::padding, Geometry::parts);
 
   /** <code>{size=3x3 stride=2x2 pad=1_1x1_1}</code>. */
-  static final Syntax<WindowProto> WINDOW = new Syntax<>(Geometry::printWindow, Geometry::parseWindow);
+  static final Syntax<WindowProto> WINDOW =
+      new Syntax<>(Geometry::printWindow, Geometry::parseWindow);
 
   /** One key of a window, which has some numbers for each dimension. */
   private record WindowKey(
@@ -39,17 +40,42 @@ final class Geometry {
 
   private static final List<WindowKey> WINDOW_KEYS =
       List.of(
-          new WindowKey("size", List.of(-1L), d -> List.of(d.getSize()), (d, v) -> d.setSize(v.getFirst())),
-          new WindowKey("stride", List.of(1L), d -> List.of(d.getStride()), (d, v) -> d.setStride(v.getFirst())),
-          new WindowKey("pad", List.of(0L, 0L), d -> List.of(d.getLow(), d.getHigh()), (d, v) -> d.setLow(v.getFirst()).setHigh(v.getLast())),
-          new WindowKey("lhs_dilate", List.of(1L), d -> List.of(d.getLhsDilate()), (d, v) -> d.setLhsDilate(v.getFirst())),
-          new WindowKey("rhs_dilate", List.of(1L), d -> List.of(d.getRhsDilate()), (d, v) -> d.setRhsDilate(v.getFirst())),
-          new WindowKey("rhs_reversal", List.of(0L), d -> List.of(d.getRhsReversal() ? 1L : 0L), (d, v) -> d.setRhsReversal(v.getFirst() != 0)));
+          new WindowKey(
+              "size", List.of(-1L), d -> List.of(d.getSize()), (d, v) -> d.setSize(v.getFirst())),
+          new WindowKey(
+              "stride",
+              List.of(1L),
+              d -> List.of(d.getStride()),
+              (d, v) -> d.setStride(v.getFirst())),
+          new WindowKey(
+              "pad",
+              List.of(0L, 0L),
+              d -> List.of(d.getLow(), d.getHigh()),
+              (d, v) -> d.setLow(v.getFirst()).setHigh(v.getLast())),
+          new WindowKey(
+              "lhs_dilate",
+              List.of(1L),
+              d -> List.of(d.getLhsDilate()),
+              (d, v) -> d.setLhsDilate(v.getFirst())),
+          new WindowKey(
+              "rhs_dilate",
+              List.of(1L),
+              d -> List.of(d.getRhsDilate()),
+              (d, v) -> d.setRhsDilate(v.getFirst())),
+          new WindowKey(
+              "rhs_reversal",
+              List.of(0L),
+              d -> List.of(d.getRhsReversal() ? 1L : 0L),
+              (d, v) -> d.setRhsReversal(v.getFirst() != 0)));
 
   private Geometry() {}
 
   private static String printSlice(InstructionProto.Slice slice) {
-    return "[" + slice.getStart() + ":" + slice.getLimit() + (slice.getStride() == 1 ? "]" : ":" + slice.getStride() + "]");
+    return "["
+        + slice.getStart()
+        + ":"
+        + slice.getLimit()
+        + (slice.getStride() == 1 ? "]" : ":" + slice.getStride() + "]");
   }
 
   private static InstructionProto.Slice parseSlice(TextCursor text) {
@@ -62,7 +88,8 @@ final class Geometry {
   }
 
   private static List<List<Long>> parts(InstructionProto.Padding padding) {
-    int count = padding.getDimensionsList().stream().allMatch(each -> each.getInterior() == 0) ? 2 : 3;
+    int count =
+        padding.getDimensionsList().stream().allMatch(each -> each.getInterior() == 0) ? 2 : 3;
     return padding.getDimensionsList().stream()
         .map(each -> List.of(each.getLow(), each.getHigh(), each.getInterior()).subList(0, count))
         .toList();
@@ -74,7 +101,11 @@ final class Geometry {
       if (parts.size() != 2 && parts.size() != 3) {
         throw new IllegalArgumentException("expected low_high or low_high_interior");
       }
-      padding.addDimensionsBuilder().setLow(parts.get(0)).setHigh(parts.get(1)).setInterior(parts.size() == 3 ? parts.get(2) : 0);
+      padding
+          .addDimensionsBuilder()
+          .setLow(parts.get(0))
+          .setHigh(parts.get(1))
+          .setInterior(parts.size() == 3 ? parts.get(2) : 0);
     }
     return padding.build();
   }
@@ -106,8 +137,10 @@ final class Geometry {
       window.addDimensionsBuilder();
     }
     for (WindowKey key : WINDOW_KEYS) {
-      List<List<Long>> values = given.getOrDefault(key.name, Collections.nCopies(rank, key.fallback));
-      if (values.size() != rank || values.stream().anyMatch(each -> each.size() != key.fallback.size())) {
+      List<List<Long>> values =
+          given.getOrDefault(key.name, Collections.nCopies(rank, key.fallback));
+      if (values.size() != rank
+          || values.stream().anyMatch(each -> each.size() != key.fallback.size())) {
         throw text.fault(key.name + " does not fit a window of " + Units.count(rank, "dimension"));
       }
       for (int i = 0; i < rank; i++) {

@@ -1,17 +1,16 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.stream.IntStream;
-import java.util.function.ToIntFunction;
-import java.util.Optional;
-import java.util.List;
-import dev.dovetail.io.TextCursor;
+import com.google.protobuf.Message;
 import dev.dovetail.hlo.Shape;
-
-import dev.dovetail.hlo.proto.schema.ModuleProto;
 import dev.dovetail.hlo.proto.schema.AliasProto;
 import dev.dovetail.hlo.proto.schema.FrontendProto;
+import dev.dovetail.hlo.proto.schema.ModuleProto;
 import dev.dovetail.hlo.proto.schema.SignatureProto;
-import com.google.protobuf.Message;
+import dev.dovetail.io.TextCursor;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
 
 /** A module's header to and from its proto. */
 final class Header {
@@ -22,7 +21,8 @@ final class Header {
 
   private static final Syntax<ModuleProto.Donors.Donor> DONOR =
       new Syntax<>(
-          donor -> "(" + donor.getParameter() + ", " + Syntax.LONGS.print(donor.getIndexList()) + ")",
+          donor ->
+              "(" + donor.getParameter() + ", " + Syntax.LONGS.print(donor.getIndexList()) + ")",
           text -> {
             text.expect("(");
             var donor = ModuleProto.Donors.Donor.newBuilder().setParameter(text.integer());
@@ -41,15 +41,19 @@ final class Header {
       new FieldTable(
           List.of(
               new Scheduled(),
-              SlotField.of(TYPE, "aliases.entries", ALIAS.list("{ ", ", ", " }")).named("input_output_alias"),
-              SlotField.of(TYPE, "donors.entries", DONOR.list("{ ", ", ", " }")).named("buffer_donor"),
+              SlotField.of(TYPE, "aliases.entries", ALIAS.list("{ ", ", ", " }"))
+                  .named("input_output_alias"),
+              SlotField.of(TYPE, "donors.entries", DONOR.list("{ ", ", ", " }"))
+                  .named("buffer_donor"),
               new EntryLayout(),
               new Setting("alias_passthrough_params", _ -> 0),
               new Setting("allow_spmd_sharding_propagation_to_parameters", _ -> 0),
               new Setting("allow_spmd_sharding_propagation_to_output", _ -> 0),
               new Setting("replica_count", ModuleProto.Devices::getReplicaCount),
               new Setting("num_partitions", ModuleProto.Devices::getPartitionCount),
-              SlotField.of(TYPE, "frontend", Annotations.FRONTEND).named("frontend_attributes").orElse(FrontendProto.getDefaultInstance()),
+              SlotField.of(TYPE, "frontend", Annotations.FRONTEND)
+                  .named("frontend_attributes")
+                  .orElse(FrontendProto.getDefaultInstance()),
               SlotField.of(TYPE, "backend_config", Strings.CONFIG)));
 
   private Header() {}
@@ -100,12 +104,17 @@ final class Header {
       value.expect("->");
       signature.setResult(Shapes.SYNTAX.parse(value));
       value.expect("}");
-      IntStream.range(0, signature.getParametersCount()).forEach(i -> signature.addParameterNames("p" + i));
+      IntStream.range(0, signature.getParametersCount())
+          .forEach(i -> signature.addParameterNames("p" + i));
     }
 
     @Override
     public void reset(Message.Builder module) {
-      ((ModuleProto.Builder) module).getSignatureBuilder().clearParameters().clearResult().clearParameterNames();
+      ((ModuleProto.Builder) module)
+          .getSignatureBuilder()
+          .clearParameters()
+          .clearResult()
+          .clearParameterNames();
     }
   }
 

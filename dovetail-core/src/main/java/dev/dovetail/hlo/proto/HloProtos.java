@@ -1,14 +1,13 @@
 package dev.dovetail.hlo.proto;
 
+import com.google.protobuf.CodedOutputStream;
 import dev.dovetail.diagnostic.InvalidInputException;
-import dev.dovetail.io.InputFile;
-import dev.dovetail.hlo.HloModule;
 import dev.dovetail.diagnostic.Position;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.proto.schema.ModuleProto;
+import dev.dovetail.io.InputFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-
-import dev.dovetail.hlo.proto.schema.ModuleProto;
-import com.google.protobuf.CodedOutputStream;
 
 /** Reads XLA's {@code HloModuleProto} and {@code HloProto}, and writes the first. */
 public final class HloProtos {
@@ -42,7 +41,8 @@ public final class HloProtos {
   public static byte[] write(HloModule module) {
     ModuleProto message = ModuleEncoder.encode(module);
     if (message.getSerializedSize() < 0) {
-      throw new InvalidInputException(Position.NONE, "cannot write " + module.name() + " as a proto: it is larger than 2 GiB");
+      throw new InvalidInputException(
+          Position.NONE, "cannot write " + module.name() + " as a proto: it is larger than 2 GiB");
     }
     byte[] bytes = new byte[message.getSerializedSize()];
     CodedOutputStream stream = CodedOutputStream.newInstance(bytes);

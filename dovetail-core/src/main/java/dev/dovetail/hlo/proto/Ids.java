@@ -1,15 +1,15 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.HashSet;
-import java.util.Map;
-import dev.dovetail.hlo.Computation;
-import java.util.List;
-import java.util.Optional;
-import java.util.Collections;
-import java.util.HashMap;
 import static java.util.Objects.requireNonNull;
 
+import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Origin;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /**
  * Numbers a module's computations and instructions. XLA sorts both by id when it loads a proto, and
@@ -66,7 +66,9 @@ final class Ids {
     return ids;
   }
 
-  /** What was kept of an instruction, if it is in the computation that it was read in, or a copy. */
+  /**
+   * What was kept of an instruction, if it is in the computation that it was read in, or a copy.
+   */
   @SuppressWarnings("ReferenceEquality") // Two modules may hold equal computations.
   static Optional<Kept.OfInstruction> atHome(Computation computation, int index) {
     Origin home = computation.origin().orElse(null);

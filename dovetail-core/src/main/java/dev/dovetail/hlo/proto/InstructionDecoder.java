@@ -1,21 +1,23 @@
 package dev.dovetail.hlo.proto;
 
-import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.Attribute;
-import java.util.Map;
-import java.util.ArrayList;
-import dev.dovetail.diagnostic.Position;
-import java.util.List;
-import dev.dovetail.hlo.Shape;
 import static java.util.stream.Collectors.joining;
 
-import dev.dovetail.hlo.proto.schema.InstructionProto;
-import dev.dovetail.hlo.proto.schema.PayloadProto;
-import dev.dovetail.hlo.proto.schema.LiteralProto;
 import com.google.protobuf.ByteString;
+import dev.dovetail.diagnostic.Position;
+import dev.dovetail.hlo.Attribute;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.proto.schema.InstructionProto;
+import dev.dovetail.hlo.proto.schema.LiteralProto;
+import dev.dovetail.hlo.proto.schema.PayloadProto;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.function.LongFunction;
 
-/** Turns the instructions of one module into the IR. A fault is an {@link IllegalArgumentException}. */
+/**
+ * Turns the instructions of one module into the IR. A fault is an {@link IllegalArgumentException}.
+ */
 final class InstructionDecoder {
   /** A constant with more elements is not spelled out until somebody asks. */
   private static final long MOST_SPELLED_ELEMENTS = 64;
@@ -26,13 +28,18 @@ final class InstructionDecoder {
   private final Shapes shapes = new Shapes();
 
   /** The names are those of the computations read so far. */
-  InstructionDecoder(List<ByteString> payloads, Map<Long, String> computationNames, Position position) {
+  InstructionDecoder(
+      List<ByteString> payloads, Map<Long, String> computationNames, Position position) {
     this.payloads = payloads;
     this.computationNames = computationNames;
     this.position = position;
   }
 
-  Instruction decode(InstructionProto stored, LongFunction<Instruction> earlier, Kept.OfComputation home, int place) {
+  Instruction decode(
+      InstructionProto stored,
+      LongFunction<Instruction> earlier,
+      Kept.OfComputation home,
+      int place) {
     InstructionProto message = withOwnPayloads(stored);
     var operands = new String[message.getOperandIdsCount()];
     var operandShapes = new Shape[operands.length];
@@ -41,11 +48,14 @@ final class InstructionDecoder {
       operands[i] = operand.name();
       operandShapes[i] = operand.shape();
     }
-    Instruction instruction = instruction(message, List.of(operands), attributes(message, List.of(operandShapes), earlier));
+    Instruction instruction =
+        instruction(
+            message, List.of(operands), attributes(message, List.of(operandShapes), earlier));
     return instruction.withOrigin(new Kept.OfInstruction(message, instruction, home, place));
   }
 
-  private Instruction instruction(InstructionProto message, List<String> operands, List<Attribute> attributes) {
+  private Instruction instruction(
+      InstructionProto message, List<String> operands, List<Attribute> attributes) {
     String name = Names.sanitized(message.getName());
     Shape shape = shapes.read(message.getShape());
     String opcode = Names.requireWord(message.getOpcode());
@@ -61,21 +71,28 @@ final class InstructionDecoder {
     } else if (isLeaf) {
       LiteralProto value = message.getLiteral();
       LiteralCodec.requireFit(value, shape, shapes);
-      if (shape.leaves().stream().anyMatch(leaf -> LiteralCodec.places(leaf) > MOST_SPELLED_ELEMENTS)) {
-        return Instruction.packedConstant(name, shape, () -> LiteralCodec.print(value, new Shapes()), attributes, position);
+      if (shape.leaves().stream()
+          .anyMatch(leaf -> LiteralCodec.places(leaf) > MOST_SPELLED_ELEMENTS)) {
+        return Instruction.packedConstant(
+            name, shape, () -> LiteralCodec.print(value, new Shapes()), attributes, position);
       }
       literal = LiteralCodec.print(value, shapes);
     }
     return new Instruction(name, shape, opcode, operands, literal, attributes, position);
   }
 
-  private List<Attribute> attributes(InstructionProto message, List<Shape> operands, LongFunction<Instruction> earlier) {
+  private List<Attribute> attributes(
+      InstructionProto message, List<Shape> operands, LongFunction<Instruction> earlier) {
     var attributes = new ArrayList<Attribute>();
     InstructionFields.of(message.getOpcode())
-        .read(message, operands, (name, value) -> attributes.add(new Attribute(name, value, position)));
+        .read(
+            message,
+            operands,
+            (name, value) -> attributes.add(new Attribute(name, value, position)));
     if (message.getCalleeIdsCount() > 0) {
       List<String> callees = message.getCalleeIdsList().stream().map(this::callee).toList();
-      attributes.addAll(endOfOwn(attributes), Callees.read(message.getOpcode(), callees, operands, position));
+      attributes.addAll(
+          endOfOwn(attributes), Callees.read(message.getOpcode(), callees, operands, position));
     }
     if (message.getControlPredecessorIdsCount() > 0) {
       String names =
@@ -100,7 +117,10 @@ final class InstructionDecoder {
     String name = computationNames.get(id);
     if (name == null) {
       throw new IllegalArgumentException(
-          "it calls computation " + id + ", which is not defined before it; callees must precede their callers, and cannot form a cycle");
+          "it calls computation "
+              + id
+              + ", which is not defined before it; callees must precede their callers, and cannot"
+              + " form a cycle");
     }
     return name;
   }
@@ -116,14 +136,17 @@ final class InstructionDecoder {
       own.clearBackendConfigPayload().setBackendConfig(bytes(message.getBackendConfigPayload()));
     }
     if (sharesMetadata) {
-      own.getMetadataBuilder().getPayloadBuilder().setValue(bytes(message.getMetadata().getPayload()));
+      own.getMetadataBuilder()
+          .getPayloadBuilder()
+          .setValue(bytes(message.getMetadata().getPayload()));
     }
     return own.build();
   }
 
   private ByteString bytes(PayloadProto payload) {
     if (payload.hasId() && (payload.getId() < 0 || payload.getId() >= payloads.size())) {
-      throw new IllegalArgumentException("it uses payload " + payload.getId() + ", which does not exist");
+      throw new IllegalArgumentException(
+          "it uses payload " + payload.getId() + ", which does not exist");
     }
     return payload.hasId() ? payloads.get((int) payload.getId()) : payload.getValue();
   }

@@ -4,7 +4,6 @@ import dev.dovetail.io.TextCursor;
 import java.util.List;
 import java.util.stream.LongStream;
 
-
 /** Ids counted from 0, reshaped and transposed: {@code [4,2]T(1,0)}. */
 record Iota(List<Long> reshape, List<Long> transpose) {
   static final Syntax<List<Long>> SIZES = Syntax.LONG.list("[", ",", "]");
@@ -14,7 +13,9 @@ record Iota(List<Long> reshape, List<Long> transpose) {
     List<Long> reshape = SIZES.parse(text);
     return new Iota(
         reshape,
-        text.peek() == 'T' ? ORDER.parse(text) : LongStream.range(0, reshape.size()).boxed().toList());
+        text.peek() == 'T'
+            ? ORDER.parse(text)
+            : LongStream.range(0, reshape.size()).boxed().toList());
   }
 
   @Override

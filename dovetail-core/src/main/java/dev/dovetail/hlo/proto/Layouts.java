@@ -1,13 +1,12 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.stream.IntStream;
-import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.diagnostic.Position;
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.Layout;
+import dev.dovetail.hlo.proto.schema.ShapeProto;
 import dev.dovetail.io.TextCursor;
 import java.util.List;
-
-import dev.dovetail.hlo.proto.schema.ShapeProto;
-import dev.dovetail.hlo.Layout;
+import java.util.stream.IntStream;
 
 /** Layouts to and from protos, with their details: {@code T(8,128)L(4)E(4)S(5)SC(0:2)M(8)}. */
 final class Layouts {
@@ -15,7 +14,9 @@ final class Layouts {
   private static final int LARGEST_DETAIL = 1 << 16;
 
   private static final Syntax<List<Long>> TILE =
-      new Syntax<Long>(size -> size == COMBINED ? "*" : String.valueOf(size), text -> text.accept("*") ? COMBINED : text.integer())
+      new Syntax<Long>(
+              size -> size == COMBINED ? "*" : String.valueOf(size),
+              text -> text.accept("*") ? COMBINED : text.integer())
           .list("(", ",", ")");
   private static final Syntax<List<Long>> INDICES = Syntax.LONG.joined(",");
 
@@ -23,7 +24,10 @@ final class Layouts {
 
   /** An array's layout, or else the row-major one. */
   static Layout of(ArrayShape array) {
-    return array.layout().orElseGet(() -> new Layout(IntStream.range(0, array.rank()).boxed().toList().reversed(), ""));
+    return array
+        .layout()
+        .orElseGet(
+            () -> new Layout(IntStream.range(0, array.rank()).boxed().toList().reversed(), ""));
   }
 
   static Layout read(ShapeProto.Layout layout) {
@@ -34,10 +38,14 @@ final class Layouts {
         .append(detail("E", bounded(layout.getElementBits())))
         .append(detail("S", bounded(layout.getMemorySpace())))
         .append(layout.getSplitsCount() > 0 ? "SC" : "");
-    layout.getSplitsList().forEach(split ->
-        details.append("(" + split.getDimension() + ":" + INDICES.print(split.getIndicesList()) + ")"));
+    layout
+        .getSplitsList()
+        .forEach(split ->
+            details.append(
+                "(" + split.getDimension() + ":" + INDICES.print(split.getIndicesList()) + ")"));
     details.append(detail("M", layout.getMetadataPrefixBytes()));
-    return new Layout(layout.getMinorToMajorList().stream().map(Layouts::bounded).toList(), details.toString());
+    return new Layout(
+        layout.getMinorToMajorList().stream().map(Layouts::bounded).toList(), details.toString());
   }
 
   static ShapeProto.Layout write(Layout layout) {

@@ -2,7 +2,6 @@ package dev.dovetail.hlo.proto;
 
 import dev.dovetail.io.InputFile;
 
-
 /** Sizes past which a proto is taken to be absurd. */
 final class Limits {
   /** Of brackets within an attribute, and the rank of an array. The protobuf library allows 100. */

@@ -1,9 +1,8 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.ArrayDeque;
 import dev.dovetail.hlo.Computation;
+import java.util.ArrayDeque;
 import java.util.Arrays;
-
 
 /**
  * The order in which a proto lists a computation, which is apart from its schedule. XLA links each
@@ -18,7 +17,13 @@ final class ListOrder {
     long[] wishes = new long[computation.size()];
     Arrays.setAll(
         wishes,
-        i -> (long) Ids.atHome(computation, i).map(Kept.OfInstruction::place).orElse(Integer.MAX_VALUE) << Integer.SIZE | i);
+        i ->
+            (long)
+                        Ids.atHome(computation, i)
+                            .map(Kept.OfInstruction::place)
+                            .orElse(Integer.MAX_VALUE)
+                    << Integer.SIZE
+                | i);
     Arrays.sort(wishes);
     int[] order = new int[wishes.length];
     int count = 0;

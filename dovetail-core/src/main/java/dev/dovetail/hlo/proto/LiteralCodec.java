@@ -1,36 +1,38 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.ArrayDeque;
-import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.ArrayShape;
-import dev.dovetail.util.Units;
-import dev.dovetail.hlo.Opcode;
-import java.util.Iterator;
-import java.util.Set;
-import dev.dovetail.diagnostic.Position;
-import dev.dovetail.io.TextCursor;
-import java.util.List;
-import dev.dovetail.hlo.Shape;
-import java.util.function.IntFunction;
-import dev.dovetail.hlo.TupleShape;
 import static java.util.stream.Collectors.joining;
 
-import dev.dovetail.hlo.proto.schema.LiteralProto;
-import java.util.function.IntToLongFunction;
+import dev.dovetail.diagnostic.Position;
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Layout;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.proto.schema.LiteralProto;
 import dev.dovetail.hlo.view.Literals;
+import dev.dovetail.io.TextCursor;
+import dev.dovetail.util.Units;
+import java.util.ArrayDeque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.function.IntToLongFunction;
 
 /** Values to and from protos. Text is in row-major order, a proto in that of its layout. */
 final class LiteralCodec {
   /** A custom call's: <code>s32[2]{0} {1, 2}</code>, or several of those in parentheses. */
-  static final Syntax<LiteralProto> WITH_SHAPE = new Syntax<>(LiteralCodec::printWithShape, text -> parseWithShape(text, 0));
+  static final Syntax<LiteralProto> WITH_SHAPE =
+      new Syntax<>(LiteralCodec::printWithShape, text -> parseWithShape(text, 0));
 
   private LiteralCodec() {}
 
   /** Throws {@link IllegalArgumentException} unless a literal holds one value of a shape. */
   static void requireFit(LiteralProto literal, Shape shape, Shapes shapes) {
     Shape own = shapes.read(literal.getShape());
-    if (shape instanceof TupleShape(List<Shape> elements) && elements.size() == literal.getElementsCount()) {
+    if (shape instanceof TupleShape(List<Shape> elements)
+        && elements.size() == literal.getElementsCount()) {
       for (int i = 0; i < elements.size(); i++) {
         requireFit(literal.getElements(i), elements.get(i), shapes);
       }
@@ -41,7 +43,8 @@ final class LiteralCodec {
         && !held.dimensions().contains(ArrayShape.UNBOUNDED)
         && places(array) <= Limits.CONSTANT_BYTES
         && Elements.of(array.type()).fill(literal, array.elementCount()))) {
-      throw new IllegalArgumentException("its value does not fill its shape, " + shape.withoutLayout());
+      throw new IllegalArgumentException(
+          "its value does not fill its shape, " + shape.withoutLayout());
     }
   }
 
@@ -53,7 +56,9 @@ final class LiteralCodec {
   /** The text of a literal that {@linkplain #requireFit fits} its shape. */
   static String print(LiteralProto literal, Shapes shapes) {
     if (!(shapes.read(literal.getShape()) instanceof ArrayShape array)) {
-      return literal.getElementsList().stream().map(each -> print(each, shapes)).collect(joining(", ", "( ", " )"));
+      return literal.getElementsList().stream()
+          .map(each -> print(each, shapes))
+          .collect(joining(", ", "( ", " )"));
     }
     Elements elements = Elements.of(array.type());
     Scalars scalars = Scalars.of(array.type());
@@ -61,14 +66,24 @@ final class LiteralCodec {
     IntFunction<String> element =
         elements.parts() == 1
             ? at -> scalars.print(bits.applyAsLong(at))
-            : at -> "(" + scalars.print(bits.applyAsLong(2 * at)) + ", " + scalars.print(bits.applyAsLong(2 * at + 1)) + ")";
+            : at ->
+                "("
+                    + scalars.print(bits.applyAsLong(2 * at))
+                    + ", "
+                    + scalars.print(bits.applyAsLong(2 * at + 1))
+                    + ")";
     var text = new StringBuilder();
     print(array, strides(array), 0, 0, element, text);
     return text.toString();
   }
 
   private static void print(
-      ArrayShape array, int[] strides, int dimension, int offset, IntFunction<String> element, StringBuilder text) {
+      ArrayShape array,
+      int[] strides,
+      int dimension,
+      int offset,
+      IntFunction<String> element,
+      StringBuilder text) {
     if (dimension == array.rank()) {
       text.append(element.apply(offset));
       return;
@@ -117,9 +132,15 @@ final class LiteralCodec {
   /** A literal's own shape is static, and has no tiles, packing or memory space. */
   private static Shape bare(Shape shape) {
     return switch (shape) {
-      case TupleShape(List<Shape> elements) -> new TupleShape(elements.stream().map(LiteralCodec::bare).toList());
+      case TupleShape(List<Shape> elements) ->
+          new TupleShape(elements.stream().map(LiteralCodec::bare).toList());
       case ArrayShape array ->
-          new ArrayShape(array.type(), array.dimensions(), Set.of(), array.layout().map(layout -> new Layout(layout.minorToMajor(), "")), false);
+          new ArrayShape(
+              array.type(),
+              array.dimensions(),
+              Set.of(),
+              array.layout().map(layout -> new Layout(layout.minorToMajor(), "")),
+              false);
     };
   }
 
@@ -146,12 +167,25 @@ final class LiteralCodec {
     var shapes = new Shapes();
     if (text.peek() == '(' && depth < Limits.NESTING) {
       List<LiteralProto> elements = text.list("(", ")", () -> parseWithShape(text, depth + 1));
-      var tuple = new TupleShape(elements.stream().map(each -> shapes.read(each.getShape())).toList());
-      return LiteralProto.newBuilder().setShape(shapes.write(tuple)).addAllElements(elements).build();
+      var tuple =
+          new TupleShape(elements.stream().map(each -> shapes.read(each.getShape())).toList());
+      return LiteralProto.newBuilder()
+          .setShape(shapes.write(tuple))
+          .addAllElements(elements)
+          .build();
     }
     Shape shape = Shapes.parse(text, text.written());
     try {
-      return parse(new Instruction("literal", shape, Opcode.CONSTANT.text(), List.of(), text.written(), List.of(), Position.NONE), shapes);
+      return parse(
+          new Instruction(
+              "literal",
+              shape,
+              Opcode.CONSTANT.text(),
+              List.of(),
+              text.written(),
+              List.of(),
+              Position.NONE),
+          shapes);
     } catch (IllegalArgumentException e) {
       throw text.fault(String.valueOf(e.getMessage()));
     }
@@ -172,7 +206,8 @@ final class LiteralCodec {
       scalars = Scalars.of(array.type());
       long size = array.elementCount() * elements.parts() * elements.width();
       if (size > Limits.CONSTANT_BYTES) {
-        throw new IllegalArgumentException("it is larger than the limit of " + Units.bytes(Limits.CONSTANT_BYTES));
+        throw new IllegalArgumentException(
+            "it is larger than the limit of " + Units.bytes(Limits.CONSTANT_BYTES));
       }
       strides = strides(array);
       bytes = new byte[(int) size];
@@ -189,7 +224,10 @@ final class LiteralCodec {
         at += rest % size * strides[dimension];
         rest /= size;
       }
-      String[] parts = scalar.startsWith("(") ? scalar.substring(1, scalar.length() - 1).split(",", -1) : new String[] {scalar};
+      String[] parts =
+          scalar.startsWith("(")
+              ? scalar.substring(1, scalar.length() - 1).split(",", -1)
+              : new String[] {scalar};
       try {
         if (parts.length != elements.parts()) {
           throw new NumberFormatException(scalar);

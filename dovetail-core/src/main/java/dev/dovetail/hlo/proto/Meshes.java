@@ -1,10 +1,9 @@
 package dev.dovetail.hlo.proto;
 
+import dev.dovetail.hlo.proto.schema.AxisProto;
+import dev.dovetail.hlo.proto.schema.MeshProto;
 import dev.dovetail.io.TextCursor;
 import java.util.List;
-
-import dev.dovetail.hlo.proto.schema.MeshProto;
-import dev.dovetail.hlo.proto.schema.AxisProto;
 
 /** A mesh, {@code mesh['x'=2,'y'=4], device_ids=([4,2]T(1,0))}, and its axes, {@code 'y':(1)2}. */
 final class Meshes {
@@ -24,7 +23,10 @@ final class Meshes {
   static String print(MeshProto mesh) {
     String axes = "mesh" + AXES.print(mesh.getAxesList());
     if (mesh.getIota().getReshapeCount() > 1) {
-      return axes + ", device_ids=(" + new Iota(mesh.getIota().getReshapeList(), mesh.getIota().getTransposeList()) + ")";
+      return axes
+          + ", device_ids=("
+          + new Iota(mesh.getIota().getReshapeList(), mesh.getIota().getTransposeList())
+          + ")";
     }
     return mesh.getDeviceIdsCount() == 0
         ? axes
@@ -40,7 +42,10 @@ final class Meshes {
       text.expect("(");
       if (text.peek() == '[') {
         Iota iota = Iota.parse(text);
-        mesh.setIota(MeshProto.Iota.newBuilder().addAllReshape(iota.reshape()).addAllTranspose(iota.transpose()));
+        mesh.setIota(
+            MeshProto.Iota.newBuilder()
+                .addAllReshape(iota.reshape())
+                .addAllTranspose(iota.transpose()));
       } else {
         mesh.addAllDeviceIds(Syntax.LONG.joined(",").parse(text));
       }

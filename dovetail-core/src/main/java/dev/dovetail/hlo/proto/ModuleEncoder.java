@@ -1,20 +1,19 @@
 package dev.dovetail.hlo.proto;
 
-import dev.dovetail.hlo.Instruction;
-import java.util.Arrays;
-import dev.dovetail.hlo.spelling.Spelled;
-import dev.dovetail.hlo.Opcode;
-import java.util.HashSet;
-import dev.dovetail.hlo.HloModule;
-import java.util.Set;
 import dev.dovetail.hlo.Computation;
-import java.util.List;
-import java.util.Optional;
-
-import dev.dovetail.hlo.proto.schema.ModuleProto;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.proto.schema.ComputationProto;
 import dev.dovetail.hlo.proto.schema.InstructionProto;
+import dev.dovetail.hlo.proto.schema.ModuleProto;
 import dev.dovetail.hlo.proto.schema.SignatureProto;
+import dev.dovetail.hlo.spelling.Spelled;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 
 /** Turns the IR into a module's proto. */
 final class ModuleEncoder {
@@ -62,14 +61,18 @@ final class ModuleEncoder {
 
   private ModuleProto.Builder header() {
     Kept.OfModule kept =
-        Kept.by(module).orElse(new Kept.OfModule(ModuleProto.getDefaultInstance(), List.of(), List.of()));
+        Kept.by(module)
+            .orElse(new Kept.OfModule(ModuleProto.getDefaultInstance(), List.of(), List.of()));
     // The id counts the modules that one process has made, so hosts disagree on it. XLA ignores it.
     ModuleProto.Builder message = kept.message().toBuilder().clearId();
     if (message.getName().isEmpty() || !Names.sanitized(message.getName()).equals(module.name())) {
       message.setName(module.name());
     }
     // XLA writes these even when they are empty, which is how a reader knows that it has the end.
-    message.setAliases(message.getAliases()).setDonors(message.getDonors()).setFrontend(message.getFrontend());
+    message
+        .setAliases(message.getAliases())
+        .setDonors(message.getDonors())
+        .setFrontend(message.getFrontend());
     Header.FIELDS.update(message, kept.header(), module.attributes(), "the module's header");
     if (!module.debugTables().equals(kept.tables())) {
       message.setFrames(StackFrames.write(module.debugTables()));
@@ -79,9 +82,13 @@ final class ModuleEncoder {
 
   private ComputationProto computation(Computation computation) {
     Optional<Kept.OfComputation> kept = Kept.by(computation);
-    ComputationProto.Builder message = kept.map(each -> each.message().toBuilder()).orElseGet(ComputationProto::newBuilder);
+    ComputationProto.Builder message =
+        kept.map(each -> each.message().toBuilder()).orElseGet(ComputationProto::newBuilder);
     ModuleDecoder.COMPUTATION_FIELDS.update(
-        message, kept.map(Kept.OfComputation::attributes).orElse(List.of()), computation.attributes(), computation.toString());
+        message,
+        kept.map(Kept.OfComputation::attributes).orElse(List.of()),
+        computation.attributes(),
+        computation.toString());
     long[] instructionIds = ids.within(computation);
     var written = new InstructionProto[computation.size()];
     for (int index : ListOrder.of(computation)) {

@@ -1,23 +1,24 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import static java.util.stream.Collectors.joining;
+
+import dev.dovetail.hlo.proto.schema.AxisProto;
+import dev.dovetail.hlo.proto.schema.MeshProto;
+import dev.dovetail.hlo.proto.schema.MetadataProto;
+import dev.dovetail.hlo.proto.schema.ShardingProto;
 import dev.dovetail.io.TextCursor;
 import java.util.List;
 import java.util.StringJoiner;
-import static java.util.stream.Collectors.joining;
-
-import dev.dovetail.hlo.proto.schema.MetadataProto;
-import dev.dovetail.hlo.proto.schema.MeshProto;
-import dev.dovetail.hlo.proto.schema.AxisProto;
-import dev.dovetail.hlo.proto.schema.ShardingProto;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The inside of a sharding by axes: <code>mesh['x'=2,'y'=4], [{'x'}, {?}], manual={'y'}</code>. */
 final class NamedShardings {
   private static final String SINGLE_DEVICE = "single_device";
   private static final String EARLIER_SINGLE_DEVICE = "maximal_mesh";
   private static final Syntax<Integer> REDUCTION = Syntax.choice("sum", "max", "min");
-  private static final Syntax<List<MetadataProto>> METADATA = Annotations.METADATA.list("{", ", ", "}");
+  private static final Syntax<List<MetadataProto>> METADATA =
+      Annotations.METADATA.list("{", ", ", "}");
 
   private NamedShardings() {}
 
@@ -42,7 +43,11 @@ final class NamedShardings {
 
   private static void printPlacement(ShardingProto.Named sharding, StringJoiner parts) {
     MeshProto mesh = sharding.getMesh();
-    if (sharding.getDimensionsCount() + sharding.getReplicatedCount() + sharding.getUnreducedCount() + sharding.getManualCount() == 0) {
+    if (sharding.getDimensionsCount()
+            + sharding.getReplicatedCount()
+            + sharding.getUnreducedCount()
+            + sharding.getManualCount()
+        == 0) {
       parts.add("replicated");
       return;
     }

@@ -1,6 +1,5 @@
 package dev.dovetail.hlo.proto;
 
-
 /** Names as text can spell them. XLA replaces the same characters when it loads a proto. */
 final class Names {
   private Names() {}
@@ -23,7 +22,8 @@ final class Names {
   /** An opcode or a keyword, which cannot be changed to fit. */
   static String requireWord(String word) {
     if (word.isEmpty() || !sanitized(word).equals(word)) {
-      throw new IllegalArgumentException("expected a word, but found " + Strings.QUOTED.print(word));
+      throw new IllegalArgumentException(
+          "expected a word, but found " + Strings.QUOTED.print(word));
     }
     return word;
   }

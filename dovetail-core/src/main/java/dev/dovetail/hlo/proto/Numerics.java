@@ -1,10 +1,9 @@
 package dev.dovetail.hlo.proto;
 
+import com.google.protobuf.Message;
+import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.io.TextCursor;
 import java.util.List;
-
-import dev.dovetail.hlo.proto.schema.InstructionProto;
-import com.google.protobuf.Message;
 
 /** How exactly an operation computes: precision, algorithm, accuracy, sparsity and scaling. */
 final class Numerics {
@@ -37,7 +36,9 @@ final class Numerics {
 
   static final Syntax<InstructionProto.Accuracy> ACCURACY = accuracy();
   static final Syntax<InstructionProto.Sparsity> SPARSITY =
-      sides(InstructionProto.Sparsity.getDefaultInstance(), new Syntax<>(Numerics::printSparse, Numerics::parseSparse));
+      sides(
+          InstructionProto.Sparsity.getDefaultInstance(),
+          new Syntax<>(Numerics::printSparse, Numerics::parseSparse));
   static final Syntax<InstructionProto.BlockScaling> BLOCK_SCALING =
       sides(InstructionProto.BlockScaling.getDefaultInstance(), scaledSide());
 
@@ -62,7 +63,8 @@ final class Numerics {
   }
 
   private static <M extends Message> Syntax<M> sides(M type, Syntax<?> side) {
-    return Syntax.keyed(type, " ", SlotField.of(type, "lhs", side), SlotField.of(type, "rhs", side));
+    return Syntax.keyed(
+        type, " ", SlotField.of(type, "lhs", side), SlotField.of(type, "rhs", side));
   }
 
   private static Syntax<InstructionProto.BlockScaling.Side> scaledSide() {
@@ -79,8 +81,15 @@ final class Numerics {
   }
 
   private static String printSparse(InstructionProto.Sparsity.Side side) {
-    return "{sparsity=" + side.getNonzeros() + "x" + side.getBlockSize() + " dimension=" + side.getDimension()
-        + " stride=" + side.getStride() + (side.getIdx() == 0 ? "}" : " idx=" + side.getIdx() + "}");
+    return "{sparsity="
+        + side.getNonzeros()
+        + "x"
+        + side.getBlockSize()
+        + " dimension="
+        + side.getDimension()
+        + " stride="
+        + side.getStride()
+        + (side.getIdx() == 0 ? "}" : " idx=" + side.getIdx() + "}");
   }
 
   private static InstructionProto.Sparsity.Side parseSparse(TextCursor text) {

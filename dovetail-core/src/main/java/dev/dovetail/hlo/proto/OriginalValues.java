@@ -1,15 +1,17 @@
 package dev.dovetail.hlo.proto;
 
-import dev.dovetail.io.TextCursor;
-import java.util.List;
-import java.util.Collections;
-import java.util.ArrayList;
-
 import dev.dovetail.hlo.proto.schema.OriginalValueProto;
+import dev.dovetail.io.TextCursor;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 
-/** Where each array of a result was before optimization: <code>{({"a"}, {"b" {1}}),["f/g"]}</code>. */
+/**
+ * Where each array of a result was before optimization: <code>{({"a"}, {"b" {1}}),["f/g"]}</code>.
+ */
 final class OriginalValues {
-  static final Syntax<OriginalValueProto> SYNTAX = new Syntax<>(OriginalValues::print, OriginalValues::parse);
+  static final Syntax<OriginalValueProto> SYNTAX =
+      new Syntax<>(OriginalValues::print, OriginalValues::parse);
 
   private static final String SYNTHETIC = "[synthetic_call]";
 
@@ -21,7 +23,9 @@ final class OriginalValues {
     }
     return "{"
         + tree(value.getLeavesList(), 0)
-        + (value.hasCallHierarchy() ? ",[" + Strings.QUOTED.print(value.getCallHierarchy()) + "]}" : "}");
+        + (value.hasCallHierarchy()
+            ? ",[" + Strings.QUOTED.print(value.getCallHierarchy()) + "]}"
+            : "}");
   }
 
   /** The leaves come depth first. An index that they skip is an empty tuple. */
@@ -32,7 +36,9 @@ final class OriginalValues {
     var elements = new ArrayList<String>();
     for (int begin = 0, end = 0; begin < leaves.size(); begin = end) {
       long index = indexAt(leaves.get(begin), depth);
-      if (index < elements.size() || index > leaves.size() + Limits.NESTING || depth > Limits.NESTING) {
+      if (index < elements.size()
+          || index > leaves.size() + Limits.NESTING
+          || depth > Limits.NESTING) {
         throw new IllegalArgumentException("its origin is not a tuple's leaves in order");
       }
       while (end < leaves.size() && indexAt(leaves.get(end), depth) == index) {
@@ -51,7 +57,10 @@ final class OriginalValues {
   private static String leaf(OriginalValueProto.Leaf leaf) {
     List<Long> index = leaf.getArray().getIndexList();
     return leaf.hasArray()
-        ? "{" + Strings.QUOTED.print(leaf.getArray().getInstruction()) + (index.isEmpty() ? "" : " " + Syntax.LONGS.print(index)) + "}"
+        ? "{"
+            + Strings.QUOTED.print(leaf.getArray().getInstruction())
+            + (index.isEmpty() ? "" : " " + Syntax.LONGS.print(index))
+            + "}"
         : "{}";
   }
 
@@ -72,7 +81,8 @@ final class OriginalValues {
     return value.build();
   }
 
-  private static void parseTree(TextCursor text, List<Long> index, OriginalValueProto.Builder value) {
+  private static void parseTree(
+      TextCursor text, List<Long> index, OriginalValueProto.Builder value) {
     if (index.size() <= Limits.NESTING && text.accept("(")) {
       for (long next = 0; !text.accept(")"); text.accept(",")) {
         index.add(next++);

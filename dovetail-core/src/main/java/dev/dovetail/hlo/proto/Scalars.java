@@ -1,11 +1,11 @@
 package dev.dovetail.hlo.proto;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.view.FloatFormat;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import static java.util.Objects.requireNonNull;
-
 
 /** One element's bits and its text. A complex number is two such elements. */
 sealed interface Scalars {
@@ -22,7 +22,10 @@ sealed interface Scalars {
       case F6E2M3FN -> new Floats(new FloatFormat(2, 3, 1, FloatFormat.Specials.NONE));
       case F6E3M2FN -> new Floats(new FloatFormat(3, 2, 3, FloatFormat.Specials.NONE));
       case F8E8M0FNU -> new PowersOfTwo();
-      default -> type.isFloatingPoint() ? new Floats(requireNonNull(FloatFormat.of(type))) : new Integers(type);
+      default ->
+          type.isFloatingPoint()
+              ? new Floats(requireNonNull(FloatFormat.of(type)))
+              : new Integers(type);
     };
   }
 
@@ -45,7 +48,10 @@ sealed interface Scalars {
           switch (text) {
             case "true" -> 1;
             case "false" -> 0;
-            default -> text.startsWith("-") || type.isSignedInteger() ? Long.parseLong(text) : Long.parseUnsignedLong(text);
+            default ->
+                text.startsWith("-") || type.isSignedInteger()
+                    ? Long.parseLong(text)
+                    : Long.parseUnsignedLong(text);
           };
       int spare = Long.SIZE - type.bits();
       long bits = (value << spare) >>> spare;
@@ -79,7 +85,9 @@ sealed interface Scalars {
       if (!nan.matches()) {
         throw new NumberFormatException(text);
       }
-      long quiet = bits(Double.doubleToRawLongBits(Double.NaN) | (text.startsWith("-") ? Long.MIN_VALUE : 0));
+      long quiet =
+          bits(
+              Double.doubleToRawLongBits(Double.NaN) | (text.startsWith("-") ? Long.MIN_VALUE : 0));
       return nan.group(1) == null || format.specials() != FloatFormat.Specials.IEEE
           ? quiet
           : (quiet & ~mantissa()) | (Long.parseLong(nan.group(1), 16) & mantissa());

@@ -1,28 +1,30 @@
 package dev.dovetail.hlo.proto;
 
-import dev.dovetail.hlo.ElementType;
-import java.util.HashSet;
-import dev.dovetail.io.TextCursor;
-import java.util.HashMap;
-import java.util.Arrays;
-import java.util.Map;
-import java.util.List;
-import dev.dovetail.hlo.TupleShape;
-import dev.dovetail.diagnostic.InvalidInputException;
-import dev.dovetail.hlo.Shape;
-import java.util.ArrayList;
-import dev.dovetail.hlo.ArrayShape;
-import dev.dovetail.hlo.text.HloParser;
-import java.util.Optional;
-
 import static java.util.stream.Collectors.toUnmodifiableMap;
-import dev.dovetail.hlo.proto.schema.ShapeProto;
+
+import dev.dovetail.diagnostic.InvalidInputException;
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Layout;
+import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.proto.schema.ShapeProto;
+import dev.dovetail.hlo.text.HloParser;
+import dev.dovetail.io.TextCursor;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /** Shapes to and from protos. A module repeats a few hundred, so an instance converts each once. */
 final class Shapes {
   static final Syntax<ShapeProto> SYNTAX =
-      new Syntax<>(shape -> new Shapes().read(shape).toString(), text -> new Shapes().write(parse(text, text.written())));
+      new Syntax<>(
+          shape -> new Shapes().read(shape).toString(),
+          text -> new Shapes().write(parse(text, text.written())));
 
   private static final int TUPLE = 13;
   private static final int BUFFER = 34;
@@ -73,10 +75,13 @@ final class Shapes {
       throw new IllegalArgumentException(
           shape.getElementType() == 0
               ? "a shape is missing"
-              : "its element type, number " + shape.getElementType() + ", is not one that Dovetail knows");
+              : "its element type, number "
+                  + shape.getElementType()
+                  + ", is not one that Dovetail knows");
     }
     if (shape.getDimensionsCount() > Limits.NESTING) {
-      throw new IllegalArgumentException("an array may have at most " + Limits.NESTING + " dimensions");
+      throw new IllegalArgumentException(
+          "an array may have at most " + Limits.NESTING + " dimensions");
     }
     var sizes = new ArrayList<Long>();
     var dynamic = new HashSet<Integer>();
@@ -92,7 +97,8 @@ final class Shapes {
     // Text shows no layout for a plain scalar.
     Optional<Layout> layout =
         shape.hasLayout()
-            ? Optional.of(Layouts.read(shape.getLayout())).filter(given -> !given.toString().equals("{}"))
+            ? Optional.of(Layouts.read(shape.getLayout()))
+                .filter(given -> !given.toString().equals("{}"))
             : Optional.empty();
     return new ArrayShape(type, sizes, dynamic, layout, isBuffer);
   }
@@ -101,7 +107,9 @@ final class Shapes {
     var shape = ShapeProto.newBuilder().setElementType(number(array.type()));
     for (int i = 0; i < array.rank(); i++) {
       long size = array.dimensions().get(i);
-      shape.addDimensions(size == ArrayShape.UNBOUNDED ? UNBOUNDED : size).addIsDynamic(array.dynamicDimensions().contains(i));
+      shape
+          .addDimensions(size == ArrayShape.UNBOUNDED ? UNBOUNDED : size)
+          .addIsDynamic(array.dynamicDimensions().contains(i));
     }
     if (array.type() != ElementType.TOKEN && array.type() != ElementType.OPAQUE) {
       shape.setLayout(Layouts.write(Layouts.of(array)));

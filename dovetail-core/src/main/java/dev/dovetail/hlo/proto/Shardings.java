@@ -1,13 +1,13 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.List;
-import dev.dovetail.io.TextCursor;
-
 import dev.dovetail.hlo.proto.schema.ShardingProto;
+import dev.dovetail.io.TextCursor;
+import java.util.List;
 
 /** A sharding by tiles, such as <code>{devices=[2,4]<=[8] last_tile_dim_replicate}</code>. */
 final class Shardings {
-  static final Syntax<ShardingProto> SYNTAX = new Syntax<>(Shardings::print, text -> parse(text, false));
+  static final Syntax<ShardingProto> SYNTAX =
+      new Syntax<>(Shardings::print, text -> parse(text, false));
 
   private static final int MAXIMAL = 1;
   private static final int TUPLE = 2;
@@ -26,7 +26,9 @@ final class Shardings {
     }
     if (sharding.getType() == TUPLE) {
       // An empty tuple has a sharding of its own, unlike a missing one.
-      return SYNTAX.list("{", ", ", sharding.getElementsCount() == 0 ? " }" : "}").print(sharding.getElementsList());
+      return SYNTAX
+          .list("{", ", ", sharding.getElementsCount() == 0 ? " }" : "}")
+          .print(sharding.getElementsList());
     }
     var text = new StringBuilder("{").append(TYPE.print(sharding.getType()));
     if (sharding.getType() == MAXIMAL) {
@@ -45,10 +47,14 @@ final class Shardings {
       text.append(" last_tile_dims=").append(LAST_TILES.print(sharding.getLastTilesList()));
     }
     if (sharding.getIsInGroup()) {
-      text.append(' ').append(GROUP.print(sharding.getGroupType())).append(' ').append(sharding.getGroupId());
+      text.append(' ')
+          .append(GROUP.print(sharding.getGroupType()))
+          .append(' ')
+          .append(sharding.getGroupId());
     }
     if (sharding.getMetadataCount() > 0) {
-      text.append(" metadata=").append(Annotations.ONE_OR_MORE_METADATA.print(sharding.getMetadataList()));
+      text.append(" metadata=")
+          .append(Annotations.ONE_OR_MORE_METADATA.print(sharding.getMetadataList()));
     }
     return text.append('}').toString();
   }

@@ -1,14 +1,14 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.ArrayList;
-import java.util.function.Consumer;
-import java.util.List;
 import static java.util.Objects.requireNonNull;
 
+import com.google.protobuf.Descriptors.Descriptor;
+import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import com.google.protobuf.MessageOrBuilder;
-import com.google.protobuf.Descriptors.FieldDescriptor;
-import com.google.protobuf.Descriptors.Descriptor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
 
 /** A field of a message, or of a message within it. */
 record Slot(List<FieldDescriptor> path) {

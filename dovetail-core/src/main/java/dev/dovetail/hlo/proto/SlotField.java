@@ -1,20 +1,27 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.Optional;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Message;
+import dev.dovetail.hlo.Shape;
 import dev.dovetail.io.TextCursor;
 import java.util.List;
-import dev.dovetail.hlo.Shape;
-
-import com.google.protobuf.Message;
+import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * An attribute that is one field.
  *
  * @param isAlwaysPrinted whether XLA prints it even at its default
  * @param fallback what its absence from text means, if not that the field is clear
+ * @param isSet whether a message has the field
  */
 record SlotField(
-    String name, Slot slot, Syntax<Object> syntax, boolean isAlwaysPrinted, Optional<Object> fallback)
+    String name,
+    Slot slot,
+    Syntax<Object> syntax,
+    boolean isAlwaysPrinted,
+    Optional<Object> fallback,
+    Predicate<Message> isSet)
     implements Field {
   /** A field of a simple type, at a path whose last part is the attribute's name. */
   static SlotField of(Message type, String path) {
@@ -24,24 +31,32 @@ record SlotField(
 
   static SlotField of(Message type, String path, Syntax<?> syntax) {
     Slot slot = Slot.of(type.getDescriptorForType(), path);
-    return new SlotField(slot.field().getName(), slot, Slot.cast(syntax), false, Optional.empty());
+    return new SlotField(
+        slot.field().getName(), slot, Slot.cast(syntax), false, Optional.empty(), slot::isSet);
   }
 
   SlotField named(String attribute) {
-    return new SlotField(attribute, slot, syntax, isAlwaysPrinted, fallback);
+    return new SlotField(attribute, slot, syntax, isAlwaysPrinted, fallback, isSet);
   }
 
   SlotField always() {
-    return new SlotField(name, slot, syntax, true, fallback);
+    return new SlotField(name, slot, syntax, true, fallback, isSet);
   }
 
   SlotField orElse(Object value) {
-    return new SlotField(name, slot, syntax, isAlwaysPrinted, Optional.of(value));
+    return new SlotField(name, slot, syntax, isAlwaysPrinted, Optional.of(value), isSet);
+  }
+
+  /**
+   * With the message's own test, for a field that is asked of so many that reflection would show.
+   */
+  <M extends Message> SlotField when(Predicate<M> test) {
+    return new SlotField(name, slot, syntax, isAlwaysPrinted, fallback, Slot.cast(test));
   }
 
   @Override
   public Optional<String> read(Message message, List<Shape> operands) {
-    if (!isAlwaysPrinted && !slot.isSet(message)) {
+    if (!isAlwaysPrinted && !isSet.test(message)) {
       return Optional.empty();
     }
     Object value = slot.get(message);
@@ -50,7 +65,8 @@ record SlotField(
     }
     // A syntax prints nothing for a value that is set, yet says nothing.
     String text = syntax.print(value);
-    return text.isEmpty() || (value instanceof Message && text.equals("{}"))
+    return text.isEmpty()
+            || (!isAlwaysPrinted && !(value instanceof ByteString) && text.equals("{}"))
         ? Optional.empty()
         : Optional.of(text);
   }

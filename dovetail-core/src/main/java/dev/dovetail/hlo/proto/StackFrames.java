@@ -1,14 +1,13 @@
 package dev.dovetail.hlo.proto;
 
 import dev.dovetail.diagnostic.InvalidInputException;
-import dev.dovetail.hlo.Attribute;
-import java.util.ArrayList;
 import dev.dovetail.diagnostic.Position;
-import java.util.stream.Stream;
+import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.DebugTable;
-import java.util.List;
-
 import dev.dovetail.hlo.proto.schema.FramesProto;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** The four tables behind a {@code stack_frame_id}. Their rows count from 1. */
 final class StackFrames {
@@ -49,7 +48,8 @@ final class StackFrames {
           .forEach(row -> {
             if (!row.name().equals(String.valueOf(rows.size() + 1))) {
               throw new InvalidInputException(
-                  row.position(), "cannot write " + table.name + " as a proto: expected row " + (rows.size() + 1));
+                  row.position(),
+                  "cannot write " + table.name + " as a proto: expected row " + (rows.size() + 1));
             }
             rows.add(table.row.parse(row));
           });

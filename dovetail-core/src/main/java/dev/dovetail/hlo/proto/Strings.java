@@ -1,11 +1,11 @@
 package dev.dovetail.hlo.proto;
 
-import dev.dovetail.io.TextCursor;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.TextFormat;
+import dev.dovetail.io.TextCursor;
 
 /** Strings and bytes in text: quoted with C escapes, or bare where they are a JSON dictionary. */
 final class Strings {

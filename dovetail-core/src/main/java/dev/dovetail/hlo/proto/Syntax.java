@@ -1,14 +1,14 @@
 package dev.dovetail.hlo.proto;
 
-import dev.dovetail.io.TextCursor;
-import dev.dovetail.hlo.Attribute;
-import java.util.List;
-import java.util.StringJoiner;
-import java.util.ArrayList;
 import static java.util.stream.Collectors.joining;
 
-import com.google.protobuf.Message;
 import com.google.protobuf.Descriptors.FieldDescriptor;
+import com.google.protobuf.Message;
+import dev.dovetail.hlo.Attribute;
+import dev.dovetail.io.TextCursor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
 import java.util.function.Function;
 
 /**

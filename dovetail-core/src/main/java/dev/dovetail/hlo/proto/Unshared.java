@@ -1,25 +1,24 @@
 package dev.dovetail.hlo.proto;
 
-import java.util.Comparator;
-
-import dev.dovetail.hlo.spelling.Renaming;
-import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.view.NameSupply;
-import dev.dovetail.hlo.view.AsyncOps;
-import java.util.HashSet;
-import java.util.Map;
-import dev.dovetail.hlo.Opcode;
-import java.util.LinkedHashMap;
-import java.util.Set;
-import dev.dovetail.hlo.Computation;
-import java.util.List;
-import java.util.Collections;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.IdentityHashMap;
 import static java.util.Objects.requireNonNull;
 
+import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Origin;
+import dev.dovetail.hlo.spelling.Renaming;
+import dev.dovetail.hlo.view.AsyncOps;
+import dev.dovetail.hlo.view.NameSupply;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 /**
  * Makes computations fit for XLA, which wants each name once in a module, and a computation of its
@@ -53,7 +52,13 @@ final class Unshared {
       if (needsCopy(caller)) {
         Computation shared = requireNonNull(byName.get(caller.calledComputations().getFirst()));
         String name = computationNames.fresh(shared.name());
-        add(new Computation(name, shared.instructions(), shared.root().name(), shared.attributes(), shared.origin()));
+        add(
+            new Computation(
+                name,
+                shared.instructions(),
+                shared.root().name(),
+                shared.attributes(),
+                shared.origin()));
         instructions.set(i, caller.withAttribute("calls", "%" + name));
         changed = true;
       }
@@ -62,13 +67,16 @@ final class Unshared {
   }
 
   private boolean needsCopy(Instruction caller) {
-    if ((caller.opcode() != Opcode.FUSION && !AsyncOps.isWrapped(caller)) || caller.attribute("calls").isEmpty()) {
+    if ((caller.opcode() != Opcode.FUSION && !AsyncOps.isWrapped(caller))
+        || caller.attribute("calls").isEmpty()) {
       return false;
     }
     // Where XLA itself has shared a computation, it stays shared.
     boolean isAsRead =
         Kept.by(caller)
-            .filter(kept -> callersSeen.add(kept) && kept.asRead().calledComputations().equals(caller.calledComputations()))
+            .filter(kept ->
+                callersSeen.add(kept)
+                    && kept.asRead().calledComputations().equals(caller.calledComputations()))
             .isPresent();
     return !owned.add(caller.calledComputations().getFirst()) && !isAsRead;
   }
@@ -84,10 +92,10 @@ final class Unshared {
     var outermostFirst = new ArrayList<>(result.reversed());
     outermostFirst.sort(Comparator.comparing(this::isCopy));
     for (Computation computation : outermostFirst) {
-        for (Instruction instruction : computation.instructions()) {
-          if (!seen.add(instruction.name())) {
-            repeated.computeIfAbsent(computation, _ -> new ArrayList<>()).add(instruction.name());
-          }
+      for (Instruction instruction : computation.instructions()) {
+        if (!seen.add(instruction.name())) {
+          repeated.computeIfAbsent(computation, _ -> new ArrayList<>()).add(instruction.name());
+        }
       }
     }
     if (repeated.isEmpty()) {
@@ -98,7 +106,9 @@ final class Unshared {
     var distinct = new ArrayList<Computation>();
     for (Computation computation : result) {
       var renamed = new HashMap<String, String>();
-      repeated.getOrDefault(computation, List.of()).forEach(name -> renamed.put(name, names.fresh(name)));
+      repeated
+          .getOrDefault(computation, List.of())
+          .forEach(name -> renamed.put(name, names.fresh(name)));
       distinct.add(Renaming.apply(computation, renamed));
     }
     return distinct;

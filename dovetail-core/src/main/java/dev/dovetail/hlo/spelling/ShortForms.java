@@ -1,9 +1,5 @@
 package dev.dovetail.hlo.spelling;
 
-import java.util.stream.IntStream;
-
-import java.util.function.Predicate;
-
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
@@ -21,6 +17,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /**
  * Gives every start in a {@link ShortForm} a computation of its own, and takes it away again.
@@ -99,13 +97,16 @@ public final class ShortForms {
         var form = ShortForm.ofStart(start, operands);
         Optional<TupleShape> shape = form.shape(operands);
         boolean shapeIsSeen =
-            users.count(id) > 1 || id == computation.rootId() || isBarrier(computation.instruction(rest.getFirst()));
+            users.count(id) > 1
+                || id == computation.rootId()
+                || isBarrier(computation.instruction(rest.getFirst()));
         if (shape.isEmpty() || (shapeIsSeen && !shape.get().equals(start.shape()))) {
           continue;
         }
         // An update may bind operands that the start lacks.
         var parameters = new ArrayList<>(operands);
-        rest.forEach(later -> computation.operandShapes(later).stream().skip(1).forEach(parameters::add));
+        rest.forEach(
+            later -> computation.operandShapes(later).stream().skip(1).forEach(parameters::add));
         wrappers.add(
             form.wrapper(
                 names.fresh(start.name() + ".work"), parameters, shape.get().elements().get(1)));
@@ -114,21 +115,27 @@ public final class ShortForms {
       for (int later : rest) {
         Instruction step = computation.instruction(later);
         Opcode general = step.opcode().isDone() ? Opcode.ASYNC_DONE : Opcode.ASYNC_UPDATE;
-        instructions.set(later, isBarrier(step) ? step : step.withOperation(general.text(), step.shape()));
+        instructions.set(
+            later, isBarrier(step) ? step : step.withOperation(general.text(), step.shape()));
       }
     }
     return computation.withInstructions(instructions);
   }
 
-  /** A start's updates, any barriers between them, and its done; empty if it has no done of its kind. */
+  /**
+   * A start's updates, any barriers between them, and its done; empty if it has no done of its
+   * kind.
+   */
   private static List<Integer> rest(Computation computation, Adjacency users, int startId) {
     var rest = new ArrayList<Integer>();
     Instruction start = computation.instruction(startId);
     for (int id = startId; !computation.instruction(id).opcode().isDone(); id = rest.getLast()) {
       OptionalInt next =
           IntStream.concat(
-                  Arrays.stream(users.of(id)).filter(user -> continues(start, computation.instruction(user))),
-                  Arrays.stream(users.of(id)).filter(user -> isBarrier(computation.instruction(user))))
+                  Arrays.stream(users.of(id))
+                      .filter(user -> continues(start, computation.instruction(user))),
+                  Arrays.stream(users.of(id))
+                      .filter(user -> isBarrier(computation.instruction(user))))
               .findFirst();
       if (next.isEmpty()) {
         return List.of();
@@ -150,12 +157,14 @@ public final class ShortForms {
   }
 
   private static Computation fold(
-      HloModule module, Computation computation, Predicate<ShortForm> isWritable, Set<String> absorbed) {
+      HloModule module,
+      Computation computation,
+      Predicate<ShortForm> isWritable,
+      Set<String> absorbed) {
     var instructions = new ArrayList<>(computation.instructions());
     for (int id = 0; id < computation.size(); id++) {
       Instruction instruction = computation.instruction(id);
-      Optional<ShortForm> form =
-          ShortForm.keptBy(instruction).filter(isWritable);
+      Optional<ShortForm> form = ShortForm.keptBy(instruction).filter(isWritable);
       if (instruction.opcode() == Opcode.ASYNC_START && form.isPresent()) {
         Computation wrapper = AsyncOps.wrappedComputation(module, instruction);
         Optional<Instruction> folded =

@@ -1,7 +1,5 @@
 package dev.dovetail.hlo.spelling;
 
-import java.util.function.Predicate;
-
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
@@ -10,6 +8,7 @@ import dev.dovetail.hlo.view.NameSupply;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A module's computations as a writer must spell them for XLA, which is as they were read. */
@@ -30,8 +29,10 @@ public final class Spelled {
   /** With dedicated opcodes, but with none of the abbreviations that only text has. */
   public static List<Computation> forProto(HloModule module) {
     // A start that has an origin of its own came from a proto, where no opcode is shorthand.
-    return new Spelled(module).computations(
-        form -> form.kind() == ShortForm.Kind.DEDICATED || form.written().origin().isPresent(), false);
+    return new Spelled(module)
+        .computations(
+            form -> form.kind() == ShortForm.Kind.DEDICATED || form.written().origin().isPresent(),
+            false);
   }
 
   /** Whether an opcode abbreviates async work, as {@code reduce-scatter-start} does. */
@@ -39,7 +40,8 @@ public final class Spelled {
     return ShortForm.isUsedBy(instruction) && !ShortForm.hasDedicatedOpcode(instruction);
   }
 
-  private List<Computation> computations(Predicate<ShortForm> isWritable, boolean implicitElements) {
+  private List<Computation> computations(
+      Predicate<ShortForm> isWritable, boolean implicitElements) {
     List<Computation> folded = ShortForms.fold(module, isWritable);
     // The work of a short form shares its start's name, and XLA would rename one of the two.
     var namesakes = new HashMap<String, String>();

@@ -1,7 +1,5 @@
 package dev.dovetail.hlo.text;
 
-import dev.dovetail.hlo.Shape;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
@@ -11,6 +9,7 @@ import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.DebugTable;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
 import dev.dovetail.io.SourceText;
 import java.util.ArrayList;
@@ -47,7 +46,8 @@ public final class HloParser {
   public static HloModule parse(SourceText source) {
     if (source.isBinary()) {
       throw new InvalidInputException(
-          new Position(source.name(), 1, 1), "this is a binary file, not HLO text or an HLO proto; " + DUMP_ADVICE);
+          new Position(source.name(), 1, 1),
+          "this is a binary file, not HLO text or an HLO proto; " + DUMP_ADVICE);
     }
     try {
       return new HloParser(source).module();

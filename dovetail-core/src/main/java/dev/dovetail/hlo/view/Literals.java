@@ -18,7 +18,9 @@ public final class Literals {
 
   /** Whether the dump left a constant's value out. */
   public static boolean isElided(Instruction instruction) {
-    return instruction.opcode() == Opcode.CONSTANT && !instruction.isPackedConstant() && instruction.literal().contains("...");
+    return instruction.opcode() == Opcode.CONSTANT
+        && !instruction.isPackedConstant()
+        && instruction.literal().contains("...");
   }
 
   /** Hands over each scalar's text in row-major order, checking the nesting against the shape. */

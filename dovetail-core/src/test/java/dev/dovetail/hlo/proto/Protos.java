@@ -1,20 +1,19 @@
 package dev.dovetail.hlo.proto;
 
-import dev.dovetail.hlo.HloModule;
-import java.util.function.Function;
-import dev.dovetail.io.InputFile;
-import dev.dovetail.load.ModuleReader;
-import java.util.List;
-import java.util.stream.Stream;
-import java.nio.file.Path;
-import dev.dovetail.io.SourceText;
-import java.util.function.Consumer;
-import dev.dovetail.hlo.Instruction;
-
 import com.google.protobuf.InvalidProtocolBufferException;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.proto.schema.ComputationProto;
 import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.hlo.proto.schema.ModuleProto;
+import dev.dovetail.io.InputFile;
+import dev.dovetail.io.SourceText;
+import dev.dovetail.load.ModuleReader;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Protos that XLA made, and ways to look into protos and to change them. */
 final class Protos {
@@ -56,7 +55,10 @@ final class Protos {
   }
 
   static ComputationProto computation(ModuleProto module, String name) {
-    return module.getComputationsList().stream().filter(each -> each.getName().equals(name)).findFirst().orElseThrow();
+    return module.getComputationsList().stream()
+        .filter(each -> each.getName().equals(name))
+        .findFirst()
+        .orElseThrow();
   }
 
   static InstructionProto instruction(ModuleProto module, String name) {
@@ -67,7 +69,8 @@ final class Protos {
         .orElseThrow();
   }
 
-  static ModuleProto changing(ModuleProto module, String name, Consumer<InstructionProto.Builder> change) {
+  static ModuleProto changing(
+      ModuleProto module, String name, Consumer<InstructionProto.Builder> change) {
     ModuleProto.Builder changed = module.toBuilder();
     changed.getComputationsBuilderList().stream()
         .flatMap(each -> each.getInstructionsBuilderList().stream())
@@ -77,13 +80,17 @@ final class Protos {
   }
 
   /** A module with each instruction of that name replaced by some others. */
-  static HloModule replacing(HloModule module, String name, Function<Instruction, List<Instruction>> change) {
+  static HloModule replacing(
+      HloModule module, String name, Function<Instruction, List<Instruction>> change) {
     return module.withComputations(
         module.computations().stream()
             .map(computation ->
                 computation.withInstructions(
                     computation.instructions().stream()
-                        .flatMap(each -> each.name().equals(name) ? change.apply(each).stream() : Stream.of(each))
+                        .flatMap(each ->
+                            each.name().equals(name)
+                                ? change.apply(each).stream()
+                                : Stream.of(each))
                         .toList()))
             .toList());
   }

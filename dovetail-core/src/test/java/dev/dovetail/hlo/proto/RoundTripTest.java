@@ -1,28 +1,5 @@
 package dev.dovetail.hlo.proto;
 
-import dev.dovetail.hlo.HloModule;
-import dev.dovetail.Dovetail;
-import org.junit.jupiter.api.Test;
-import java.io.IOException;
-import java.util.Set;
-import java.util.stream.LongStream;
-import java.util.List;
-import java.util.stream.IntStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.stream.Collectors;
-import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.view.BackendConfig;
-import dev.dovetail.hlo.ElementType;
-import dev.dovetail.Fixtures;
-import dev.dovetail.hlo.Computation;
-import java.util.stream.Stream;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import org.junit.jupiter.params.provider.ValueSource;
-import dev.dovetail.Options;
-import static java.util.stream.Collectors.joining;
-
 import static dev.dovetail.hlo.proto.Protos.changing;
 import static dev.dovetail.hlo.proto.Protos.computation;
 import static dev.dovetail.hlo.proto.Protos.instruction;
@@ -31,17 +8,41 @@ import static dev.dovetail.hlo.proto.Protos.read;
 import static dev.dovetail.hlo.proto.Protos.replacing;
 import static dev.dovetail.hlo.proto.Protos.unverified;
 import static dev.dovetail.hlo.proto.Protos.written;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnknownFieldSet;
+import dev.dovetail.Dovetail;
+import dev.dovetail.Fixtures;
+import dev.dovetail.Options;
+import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.ElementType;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.hlo.proto.schema.ModuleProto;
 import dev.dovetail.hlo.proto.schema.PayloadProto;
+import dev.dovetail.hlo.view.BackendConfig;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RoundTripTest {
   private static final UnknownFieldSet FUTURE =
-      UnknownFieldSet.newBuilder().addField(900, UnknownFieldSet.Field.newBuilder().addVarint(7).build()).build();
+      UnknownFieldSet.newBuilder()
+          .addField(900, UnknownFieldSet.Field.newBuilder().addVarint(7).build())
+          .build();
 
   static Stream<String> attributes() throws IOException {
     return Files.readAllLines(Protos.FOLDER.resolve("attributes.txt")).stream()
@@ -96,17 +97,25 @@ class RoundTripTest {
   void aHeaderComesBackWithWhatXlaKeepsElsewhere() {
     String header =
         "HloModule m, is_scheduled=true, input_output_alias={ {}: (0, {}, must-alias) },"
-            + " buffer_donor={ (1, {}) }, entry_computation_layout={(f32[2,2]{0,1}, s32[])->f32[2,2]{1,0}},"
-            + " allow_spmd_sharding_propagation_to_output={true}, replica_count=2, num_partitions=4,"
-            + " frontend_attributes={a=\"b\"}\n";
-    HloModule module = unverified(header + "ENTRY e { b = s32[] parameter(1) a = f32[2,2] parameter(0) }");
+            + " buffer_donor={ (1, {}) }, entry_computation_layout={(f32[2,2]{0,1},"
+            + " s32[])->f32[2,2]{1,0}}, allow_spmd_sharding_propagation_to_output={true},"
+            + " replica_count=2, num_partitions=4, frontend_attributes={a=\"b\"}\n";
+    HloModule module =
+        unverified(header + "ENTRY e { b = s32[] parameter(1) a = f32[2,2] parameter(0) }");
     assertThat(Dovetail.print(read(written(module)))).startsWith(header);
   }
 
   @Test
   void unknownFieldsAndOpcodesSurviveAChange() {
     ModuleProto.Builder future =
-        changing(loop(), "next", next -> next.setOpcode("frobnicate").setChannelId(5).setDelta(9).setUnknownFields(FUTURE))
+        changing(
+                loop(),
+                "next",
+                next ->
+                    next.setOpcode("frobnicate")
+                        .setChannelId(5)
+                        .setDelta(9)
+                        .setUnknownFields(FUTURE))
             .toBuilder()
             .setUnknownFields(FUTURE);
     future.getComputationsBuilder(0).setUnknownFields(FUTURE);
@@ -115,7 +124,9 @@ class RoundTripTest {
             replacing(
                 read(future.build()).withAttribute("num_partitions", "4"),
                 "next",
-                next -> List.of(next.withOperands(List.of("one", "i")).withAttribute("channel_id", "6"))));
+                next ->
+                    List.of(
+                        next.withOperands(List.of("one", "i")).withAttribute("channel_id", "6"))));
     assertThat(instruction(back, "next"))
         .isEqualTo(
             instruction(future.build(), "next").toBuilder()
@@ -131,7 +142,13 @@ class RoundTripTest {
   void anUnknownPairOfStartAndDoneKeepsItsOpcodes() {
     ModuleProto future =
         changing(
-            changing(loop(), "start", start -> start.setOpcode("frob-start").setShape(instruction(loop(), "state").getShape())),
+            changing(
+                loop(),
+                "start",
+                start ->
+                    start
+                        .setOpcode("frob-start")
+                        .setShape(instruction(loop(), "state").getShape())),
             "done",
             done -> done.setOpcode("frob-done"));
     assertThat(written(read(future)).getComputationsList()).isEqualTo(future.getComputationsList());
@@ -143,7 +160,9 @@ class RoundTripTest {
     int[] counterFirst = {0, 5, 6, 7, 1, 2, 3, 4, 8};
     HloModule reordered =
         module.withComputations(
-            module.computations().stream().map(each -> each.name().equals("body") ? each.reordered(counterFirst) : each).toList());
+            module.computations().stream()
+                .map(each -> each.name().equals("body") ? each.reordered(counterFirst) : each)
+                .toList());
     ModuleProto back = written(reordered);
     assertThat(back.getComputationsList()).isEqualTo(loop().getComputationsList());
     assertThat(Dovetail.print(read(back))).isEqualTo(Dovetail.print(reordered));
@@ -153,8 +172,11 @@ class RoundTripTest {
   void aRemovedAttributeIsCleared() {
     HloModule module = read(loop());
     ModuleProto back =
-        written(replacing(module, "start", start -> List.of(BackendConfig.withoutSync(start))).withAttributes(List.of()));
-    assertThat(instruction(back, "start").getBackendConfig().toStringUtf8()).contains("\"is_sync\":false");
+        written(
+            replacing(module, "start", start -> List.of(BackendConfig.withoutSync(start)))
+                .withAttributes(List.of()));
+    assertThat(instruction(back, "start").getBackendConfig().toStringUtf8())
+        .contains("\"is_sync\":false");
     assertThat(back.hasSchedule()).isFalse();
     assertThat(back.getAliases().getEntriesList()).isEmpty();
     assertThat(back.getFrontend().getFrontendAttributesMap()).isEmpty();
@@ -168,14 +190,19 @@ class RoundTripTest {
             replacing(
                 read(loop()),
                 "negated",
-                fusion -> List.of(fusion.withName("early"), fusion.withOperands(List.of("early")))));
+                fusion ->
+                    List.of(fusion.withName("early"), fusion.withOperands(List.of("early")))));
     InstructionProto early = instruction(back, "early");
     InstructionProto late = instruction(back, "negated");
     assertThat(late.getOperandIdsList()).containsExactly(early.getId());
     assertThat(late.getId() >> 32).isEqualTo(computation(back, "body").getId());
     assertThat(late.getCalleeIds(0)).isNotEqualTo(early.getCalleeIds(0));
-    assertThat(back.getSchedule().getSequencesMap()).doesNotContainKeys(early.getCalleeIds(0), late.getCalleeIds(0));
-    List<InstructionProto> all = back.getComputationsList().stream().flatMap(each -> each.getInstructionsList().stream()).toList();
+    assertThat(back.getSchedule().getSequencesMap())
+        .doesNotContainKeys(early.getCalleeIds(0), late.getCalleeIds(0));
+    List<InstructionProto> all =
+        back.getComputationsList().stream()
+            .flatMap(each -> each.getInstructionsList().stream())
+            .toList();
     assertThat(all).extracting(InstructionProto::getId).doesNotHaveDuplicates();
     assertThat(all).extracting(InstructionProto::getName).doesNotHaveDuplicates();
     Dovetail.verify(read(back));
@@ -186,7 +213,12 @@ class RoundTripTest {
     HloModule module = read(changing(loop(), "one", one -> one.setUnknownFields(FUTURE)));
     Computation body = module.computation("body");
     Instruction moved = body.instruction(body.idOf("one")).withName("moved");
-    ModuleProto back = written(replacing(module, "zero", zero -> List.of(moved, zero.withControlPredecessors(List.of("moved")))));
+    ModuleProto back =
+        written(
+            replacing(
+                module,
+                "zero",
+                zero -> List.of(moved, zero.withControlPredecessors(List.of("moved")))));
     assertThat(instruction(back, "moved").getUnknownFields()).isEqualTo(FUTURE);
     assertThat(instruction(back, "moved").getId() >> 32).isEqualTo(back.getEntryId());
     assertThat(instruction(back, "zero").getId()).isEqualTo(instruction(loop(), "zero").getId());
@@ -199,21 +231,31 @@ class RoundTripTest {
         replacing(
             read(loop()),
             "start",
-            start -> List.of(start.withAttributes(start.attributes().stream().filter(each -> !each.name().endsWith("aliasing")).toList())));
+            start ->
+                List.of(
+                    start.withAttributes(
+                        start.attributes().stream()
+                            .filter(each -> !each.name().endsWith("aliasing"))
+                            .toList())));
     ModuleProto back = written(outOfPlace);
     assertThat(instruction(back, "start").getOpcode()).isEqualTo("async-start");
     assertThat(instruction(back, "done").getOpcode()).isEqualTo("async-done");
-    assertThat(back.getSchedule().getSequencesMap()).containsKey(instruction(back, "start").getCalleeIds(0));
+    assertThat(back.getSchedule().getSequencesMap())
+        .containsKey(instruction(back, "start").getCalleeIds(0));
   }
 
   @Test
   void aConfigInThePayloadsReachesTheInstruction() {
     ModuleProto given =
-        changing(loop(), "negated", each -> each.setBackendConfigPayload(PayloadProto.newBuilder().setId(0)))
+        changing(
+                loop(),
+                "negated",
+                each -> each.setBackendConfigPayload(PayloadProto.newBuilder().setId(0)))
             .toBuilder()
             .addPayloads(ByteString.copyFromUtf8("{\"a\":1}"))
             .build();
-    assertThat(Dovetail.print(read(written(read(given))))).contains("calls=%fused, backend_config={\"a\":1}");
+    assertThat(Dovetail.print(read(written(read(given)))))
+        .contains("calls=%fused, backend_config={\"a\":1}");
   }
 
   @Test
@@ -227,7 +269,8 @@ class RoundTripTest {
 
   @Test
   void aLargeConstantIsSpelledOnlyOnDemand() {
-    String values = IntStream.range(0, 1000).mapToObj(String::valueOf).collect(joining(", ", "{", "}"));
+    String values =
+        IntStream.range(0, 1000).mapToObj(String::valueOf).collect(joining(", ", "{", "}"));
     HloModule module = read(written(unverified("c = f32[1000] constant(" + values + ")")));
     Dovetail.verify(module);
     assertThat(module.entry().root().isPackedConstant()).isTrue();
@@ -239,7 +282,9 @@ class RoundTripTest {
     for (ElementType type : ElementType.values()) {
       if (type.bits() > 0 && type.bits() <= 16 && type != ElementType.PRED) {
         Scalars scalars = Scalars.of(type);
-        assertThat(LongStream.range(0, 1L << type.bits()).filter(bits -> scalars.parse(scalars.print(bits)) != bits))
+        assertThat(
+                LongStream.range(0, 1L << type.bits())
+                    .filter(bits -> scalars.parse(scalars.print(bits)) != bits))
             .as(type.text())
             .isEmpty();
       }
@@ -251,8 +296,12 @@ class RoundTripTest {
     for (Path file : Fixtures.soundModules("cases/run", "gpu")) {
       HloModule text = Dovetail.read(file);
       HloModule proto = read(written(text));
-      assertThat(Dovetail.check(proto, Options.defaults()).verdict()).as("%s", file).isEqualTo(Dovetail.check(text, Options.defaults()).verdict());
-      assertThat(Dovetail.profile(proto, Options.defaults())).as("%s", file).isEqualTo(Dovetail.profile(text, Options.defaults()));
+      assertThat(Dovetail.check(proto, Options.defaults()).verdict())
+          .as("%s", file)
+          .isEqualTo(Dovetail.check(text, Options.defaults()).verdict());
+      assertThat(Dovetail.profile(proto, Options.defaults()))
+          .as("%s", file)
+          .isEqualTo(Dovetail.profile(text, Options.defaults()));
     }
   }
 }
