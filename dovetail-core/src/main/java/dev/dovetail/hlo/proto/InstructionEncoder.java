@@ -8,6 +8,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.hlo.proto.schema.LiteralProto;
+import dev.dovetail.hlo.proto.schema.WindowProto;
 import dev.dovetail.hlo.spelling.Spelled;
 import dev.dovetail.hlo.view.Literals;
 import java.util.ArrayList;
@@ -94,9 +95,9 @@ final class InstructionEncoder {
           withoutEdges(instruction.attributes()),
           instruction + " (" + instruction.opcodeText() + ")");
     }
-    if (instruction.opcode() == Opcode.CONVOLUTION) {
+    if (instruction.opcode() == Opcode.CONVOLUTION && !message.hasWindow()) {
       // XLA wants a window even of no dimensions.
-      message.setWindow(message.getWindow());
+      message.setWindow(WindowProto.getDefaultInstance());
     }
     return message;
   }

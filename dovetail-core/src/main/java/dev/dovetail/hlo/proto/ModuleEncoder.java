@@ -5,6 +5,7 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.proto.schema.ComputationProto;
+import dev.dovetail.hlo.proto.schema.FrontendProto;
 import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.hlo.proto.schema.ModuleProto;
 import dev.dovetail.hlo.proto.schema.SignatureProto;
@@ -70,9 +71,9 @@ final class ModuleEncoder {
     }
     // XLA writes these even when they are empty, which is how a reader knows that it has the end.
     message
-        .setAliases(message.getAliases())
-        .setDonors(message.getDonors())
-        .setFrontend(message.getFrontend());
+        .mergeAliases(ModuleProto.Aliases.getDefaultInstance())
+        .mergeDonors(ModuleProto.Donors.getDefaultInstance())
+        .mergeFrontend(FrontendProto.getDefaultInstance());
     Header.FIELDS.update(message, kept.header(), module.attributes(), "the module's header");
     if (!module.debugTables().equals(kept.tables())) {
       message.setFrames(StackFrames.write(module.debugTables()));

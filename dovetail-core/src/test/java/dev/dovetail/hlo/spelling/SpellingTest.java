@@ -179,14 +179,19 @@ class SpellingTest {
 
   @Test
   void shorthandMayPassABarrierOrBindAnOperandLate() {
-    for (String lines :
-        List.of(
-            "s = ((f32[8]), f32[8]) negate-start(x)\n"
-                + " b = ((f32[8]), f32[8]) opt-barrier(s)\n"
-                + " d = f32[8] negate-done(b)",
-            "s = ((f32[8]), f32[8]) add-start(x)\n"
-                + " u = ((f32[8], f32[8]), f32[8]) add-update(s, x)\n"
-                + " d = f32[8] add-done(u)")) {
+    String barrier =
+        """
+        s = ((f32[8]), f32[8]) negate-start(x)
+        b = ((f32[8]), f32[8]) opt-barrier(s)
+        d = f32[8] negate-done(b)
+        """;
+    String late =
+        """
+        s = ((f32[8]), f32[8]) add-start(x)
+        u = ((f32[8], f32[8]), f32[8]) add-update(s, x)
+        d = f32[8] add-done(u)
+        """;
+    for (String lines : List.of(barrier, late)) {
       HloModule module =
           ModuleReader.read(SourceText.of("m", "ENTRY e {\n" + X + lines + "}"), false);
       Instruction work = AsyncOps.work(module, named(module, "s"));
