@@ -44,10 +44,11 @@ def faults(dovetail, proto, folder, answers=False):
 @pytest.mark.parametrize("line", LINES)
 def test_every_attribute_makes_each_trip(dovetail, tmp_path, line):
     try:
-        module = _hlo.hlo_module_from_text(AROUND % line)
+        proto = _hlo.hlo_module_from_text(AROUND % line).as_serialized_hlo_module_proto()
+        judge["printed"](proto)
     except RuntimeError:
         pytest.skip("this version of XLA does not have it")
-    assert faults(dovetail, module.as_serialized_hlo_module_proto(), tmp_path) == {}
+    assert faults(dovetail, proto, tmp_path) == {}
 
 
 @pytest.mark.parametrize("name", ["overlap.hlo", "pipeline-4.hlo", "fsdp-32.hlo.gz"])
