@@ -57,7 +57,8 @@ final class Envelope {
       throw isText(bytes) && bytes.length > Byte.MAX_VALUE
           ? text()
           : fault(
-              "its fields do not parse: the file is truncated, damaged, or another kind of proto");
+              "its fields do not parse: the file is truncated, damaged, or another kind of proto,"
+                  + " such as a profile");
     }
   }
 

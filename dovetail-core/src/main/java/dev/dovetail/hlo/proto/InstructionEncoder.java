@@ -8,6 +8,8 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.hlo.proto.schema.LiteralProto;
+import dev.dovetail.hlo.proto.schema.WindowProto;
+import dev.dovetail.hlo.spelling.Spelled;
 import dev.dovetail.hlo.view.Literals;
 import java.util.ArrayList;
 import java.util.List;
@@ -63,6 +65,11 @@ final class InstructionEncoder {
     InstructionProto.Builder message;
     if (asRead.isPresent()) {
       message = kept.orElseThrow().message().toBuilder();
+    } else if (kept.isEmpty() && Spelled.isShorthand(instruction)) {
+      throw new IllegalArgumentException(
+          "only text has the opcode "
+              + instruction.opcodeText()
+              + ", and its start and its done are not both in this computation");
     } else {
       message = InstructionProto.newBuilder().setOpcode(instruction.opcodeText());
       kept.ifPresent(old -> message.setUnknownFields(old.message().getUnknownFields()));
@@ -88,9 +95,9 @@ final class InstructionEncoder {
           withoutEdges(instruction.attributes()),
           instruction + " (" + instruction.opcodeText() + ")");
     }
-    if (instruction.opcode() == Opcode.CONVOLUTION) {
+    if (instruction.opcode() == Opcode.CONVOLUTION && !message.hasWindow()) {
       // XLA wants a window even of no dimensions.
-      message.setWindow(message.getWindow());
+      message.setWindow(WindowProto.getDefaultInstance());
     }
     return message;
   }

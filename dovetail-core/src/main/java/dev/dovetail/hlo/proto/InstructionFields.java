@@ -16,21 +16,24 @@ final class InstructionFields {
   /** What any instruction may have, apart from its edges. */
   private static final List<Field> COMMON =
       List.of(
-          field("sharding", Shardings.SYNTAX),
-          field("frontend", Annotations.FRONTEND).named("frontend_attributes"),
-          field("statistics", Annotations.STATISTICS),
-          field("result_accuracy", Numerics.ACCURACY),
-          field("origin", OriginalValues.SYNTAX),
-          field("replication.parameter_replication"),
-          field("metadata", Annotations.METADATA),
-          field("backend_config", Strings.CONFIG));
+          field("sharding", Shardings.SYNTAX).when(InstructionProto::hasSharding),
+          field("frontend", Annotations.FRONTEND)
+              .named("frontend_attributes")
+              .when(InstructionProto::hasFrontend),
+          field("statistics", Annotations.STATISTICS).when(InstructionProto::hasStatistics),
+          field("result_accuracy", Numerics.ACCURACY).when(InstructionProto::hasResultAccuracy),
+          field("origin", OriginalValues.SYNTAX).when(InstructionProto::hasOrigin),
+          field("replication.parameter_replication").when(InstructionProto::hasReplication),
+          field("metadata", Annotations.METADATA).when(InstructionProto::hasMetadata),
+          field("backend_config", Strings.CONFIG)
+              .when((InstructionProto each) -> !each.getBackendConfig().isEmpty()));
 
   private static final Map<String, Supplier<List<Field>>> OWN = new HashMap<>();
   private static final Map<String, FieldTable> TABLES = new ConcurrentHashMap<>();
 
   // A row is built when its opcode is first met: reflection is most of a short run's time.
   static {
-    row("all-gather all-gather-start reduce-scatter", () -> collective(global(), dimensions()));
+    row("all-gather all-gather-start reduce-scatter", () -> collective(dimensions(), global()));
     row("all-reduce all-reduce-start", () -> collective(global()));
     row("all-to-all ragged-all-to-all", () -> collective(field("dimensions")));
     row("collective-broadcast", () -> collective(field("has_dynamic_root")));
@@ -41,7 +44,7 @@ final class InstructionFields {
     row("send send-done recv recv-done", () -> List.of(channel(), field("is_host_transfer")));
     row(
         "async-start async-update async-done",
-        () -> List.of(field("async_execution_thread").orElse("main"), aliasing()));
+        () -> List.of(field("async_execution_thread", Strings.THREAD), aliasing()));
     row("copy-start", () -> List.of(field("cross_program_prefetch_index")));
     row("infeed", () -> List.of(field("infeed_config")));
     row("outfeed", () -> List.of(field("outfeed_shape", Shapes.SYNTAX), field("outfeed_config")));

@@ -35,6 +35,11 @@ public final class Spelled {
             false);
   }
 
+  /** Whether an opcode abbreviates async work, as {@code reduce-scatter-start} does. */
+  public static boolean isShorthand(Instruction instruction) {
+    return ShortForm.isUsedBy(instruction) && !ShortForm.hasDedicatedOpcode(instruction);
+  }
+
   private List<Computation> computations(
       Predicate<ShortForm> isWritable, boolean implicitElements) {
     List<Computation> folded = ShortForms.fold(module, isWritable);
