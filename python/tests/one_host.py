@@ -6,9 +6,11 @@ A move is "join", "train", "impatient", or the settings for `enable`.
 import hashlib
 import json
 import sys
+from types import SimpleNamespace
 
 import jax
 import numpy as np
+from jax._src import compiler
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
@@ -19,6 +21,9 @@ coordinator, index, cache, moves = sys.argv[1:]
 jax.config.update("jax_num_cpu_devices", 2)
 jax.config.update("jax_compilation_cache_dir", cache)
 jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+# As on GPUs, let every process find its module in the cache. On CPUs each has its own key but only
+# the first writes, and a cached module beside a fresh one can hang XLA:CPU with no hook at all.
+compiler.distributed = SimpleNamespace(global_state=SimpleNamespace(process_id=0, client=None))
 
 
 def spread(x):

@@ -33,7 +33,7 @@ def run_job(tmp_path):
                 env=environment,
                 capture_output=True,
                 text=True,
-                timeout=200,
+                timeout=90,
             )
 
         with ThreadPoolExecutor() as pool:
@@ -59,7 +59,7 @@ def test_processes_reach_one_module_with_the_same_numbers_also_from_the_cache(ru
 
     second = run_job(*moves)
     assert trained(second) == ordered
-    assert "predicted step" not in second[0].stderr
+    assert "predicted step" not in second[0].stderr + second[1].stderr
 
 
 @pytest.mark.parametrize(

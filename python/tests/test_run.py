@@ -47,6 +47,18 @@ def test_a_wrong_command_line_is_explained(words, cause):
     assert "Traceback" not in done.stderr
 
 
+def test_the_hook_has_nothing_traced_twice():
+    done = python(
+        "-c",
+        "import jax, dovetail_jax; dovetail_jax.enable()\n"
+        "jax.config.update('jax_num_cpu_devices', 2)\n"
+        "x = jax.device_put(jax.numpy.ones(2), jax.NamedSharding(jax.make_mesh([2], 'x'), jax.P()))\n"
+        "f = jax.jit(lambda x: print('traced') or x + 1)\n"
+        "f(x), f(x), f(x + 1)",
+    )
+    assert done.stdout == "traced\n"
+
+
 def test_enable_starts_no_back_end():
     done = python(
         "-c",

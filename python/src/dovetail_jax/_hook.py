@@ -61,7 +61,7 @@ def enable(
         arguments.append(f"--cluster={os.fspath(cluster)}")
     if memory_limit is not None:
         arguments.append(f"--memory-limit={memory_limit}")
-    server = Server(find_command(command), [*arguments, *map(os.fspath, options)])
+    server = Server(find_command(command), [*arguments, *(os.fspath(one) for one in options)])
     _seams.attach(_HOOK)
     _HOOK.switch(_Settings(server, fallback))
 

@@ -43,7 +43,7 @@ def _most_alike(values: Iterable[object]) -> int:
 
 
 def _has_multi_streaming(compiler_options: Mapping[str, Any]) -> bool:
-    from jax._src.lib import xla_client
+    from jaxlib import xla_client
 
     if _MULTI_STREAMING in compiler_options:
         return str(compiler_options[_MULTI_STREAMING]).lower() in ("true", "1")

@@ -12,7 +12,7 @@ import importlib.metadata
 import re
 import sys
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from types import ModuleType
 from typing import Any, Protocol
 
@@ -22,7 +22,7 @@ from dovetail_jax._errors import DovetailError
 _OLDEST_JAX = (0, 11, 0)
 
 
-class Listener(Protocol):
+class Listener(Hashable, Protocol):
     def compiling(
         self, devices: Sequence[Any], compiler_options: Mapping[str, Any]
     ) -> contextlib.AbstractContextManager[None]:
@@ -84,6 +84,8 @@ def _unsuitable(why: str) -> DovetailError:
 
 def _patch(listener: Listener) -> None:
     try:
+        # Now, since the settings that it defines would have JAX trace a function again.
+        import jax.extend.xla  # noqa: F401
         from jax._src import cache_key, compiler
         from jax._src.interpreters.pxla import ExecuteReplicated
 

@@ -83,7 +83,11 @@ public final class Executable {
         + ": "
         + Units.some(
             ordered.stream()
-                .map(one -> one.name() + " (line " + one.position().line() + ")")
+                .map(one ->
+                    one.name()
+                        + (one.position().line() > 0
+                            ? " (line " + one.position().line() + ")"
+                            : ""))
                 .toList());
   }
 

@@ -41,7 +41,12 @@ public final class Ordering {
                       + direction.value());
         };
     boolean total =
-        compare.attribute("type").filter(type -> type.value().equals("TOTALORDER")).isPresent();
+        // Current XLA has the second spelling.
+        compare.attribute("type").filter(type -> type.value().equals("TOTALORDER")).isPresent()
+            || compare
+                .attribute("order")
+                .filter(order -> order.value().equals("TOTAL"))
+                .isPresent();
     if (codec.isFloat() && !total) {
       return (a, b, _, out, count) -> {
         for (int i = 0; i < count; i++) {
