@@ -52,7 +52,8 @@ def test_the_hook_has_nothing_traced_twice():
         "-c",
         "import jax, dovetail_jax; dovetail_jax.enable()\n"
         "jax.config.update('jax_num_cpu_devices', 2)\n"
-        "x = jax.device_put(jax.numpy.ones(2), jax.NamedSharding(jax.make_mesh([2], 'x'), jax.P()))\n"
+        "whole = jax.NamedSharding(jax.make_mesh([2], 'x'), jax.P())\n"
+        "x = jax.device_put(jax.numpy.ones(2), whole)\n"
         "f = jax.jit(lambda x: print('traced') or x + 1)\n"
         "f(x), f(x), f(x + 1)",
     )

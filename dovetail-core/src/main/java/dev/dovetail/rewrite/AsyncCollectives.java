@@ -48,7 +48,7 @@ public final class AsyncCollectives {
     Set<Computation> running = Set.copyOf(ControlFlow.computations(module));
     for (Computation computation : module.computations()) {
       pass.computations.add(
-          running.contains(computation) ? pass.convert(module, computation) : computation);
+          running.contains(computation) ? pass.convert(computation) : computation);
     }
     return module.withComputations(pass.computations);
   }
@@ -65,7 +65,7 @@ public final class AsyncCollectives {
     return module.withComputations(computations);
   }
 
-  private Computation convert(HloModule module, Computation computation) {
+  private Computation convert(Computation computation) {
     Adjacency users = Users.of(computation);
     var renamed = new HashMap<String, String>();
     var result = new ArrayList<Instruction>();
