@@ -20,7 +20,7 @@ from jax.sharding import PartitionSpec as P
 import dovetail_jax
 
 HERE = Path(__file__).resolve().parent
-LAYERS, WIDTH, HEADS, LENGTH, SEQUENCES = 8, 2048, 16, 1024, 64
+LAYERS, WIDTH, HEADS, LENGTH, SEQUENCES = 8, 2048, 16, 1024, 128
 STAGES, MICROBATCHES = 4, 8
 Layer = dict[str, jax.Array]
 

@@ -10,8 +10,10 @@ import java.util.List;
  *
  * @param operation the plain operation, whatever spelling starts it
  * @param bytes the larger of its operands and its result
+ * @param isSmallKernel whether it is XLA's own kernel of a few blocks, which can run beside any
+ *     other
  */
-public record Communication(Instruction operation, long bytes, Peers peers) {
+public record Communication(Instruction operation, long bytes, Peers peers, boolean isSmallKernel) {
   public Opcode opcode() {
     return operation.opcode();
   }
@@ -38,7 +40,9 @@ public record Communication(Instruction operation, long bytes, Peers peers) {
         .allMatch(one ->
             second.stream()
                 .allMatch(other ->
-                    (one.isSendOrReceive() && other.isSendOrReceive())
+                    one.isSmallKernel
+                        || other.isSmallKernel
+                        || (one.isSendOrReceive() && other.isSendOrReceive())
                         || one.peers.isSafeBeside(other.peers)));
   }
 

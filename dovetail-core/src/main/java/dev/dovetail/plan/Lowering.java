@@ -74,7 +74,8 @@ final class Lowering {
                     new Communication(
                         operation,
                         bytes(operation, computation.operandShapes(id)),
-                        peers.resolve(operation)))
+                        peers.resolve(operation),
+                        BackendConfig.isCollectiveKernel(AsyncOps.work(module, instruction))))
                 .toList();
     if (instruction.opcode().isStart()) {
       return new Step.Start(

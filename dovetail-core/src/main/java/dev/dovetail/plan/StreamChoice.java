@@ -127,9 +127,14 @@ final class StreamChoice {
       turnsAreCertain &= work != Opcode.SEND && work != Opcode.RECV;
       return new DeviceStream(toHost ? DeviceStream.Kind.TO_HOST : DeviceStream.Kind.FROM_HOST, 0);
     }
-    // The body of an async call runs on a compute stream, collectives included.
+    // The body of an async call runs on a compute stream, and so does XLA's own collective kernel.
     boolean isCommunication =
-        communicates && (!work.isControlFlow() || start.frontendAttribute(GROUP_MARK).isPresent());
+        communicates
+            && (start.frontendAttribute(GROUP_MARK).isPresent()
+                || !(work.isControlFlow()
+                    || BackendConfig.isCollectiveKernel(AsyncOps.work(module, start))));
+    // XLA counts some libraries' calls as communication, which then take a turn.
+    turnsAreCertain &= work != Opcode.CUSTOM_CALL;
     Pool pool = isCommunication ? poolOf(BackendConfig.communicationDomain(start)) : compute;
     DeviceStream stream =
         annotated(start)

@@ -42,9 +42,7 @@ public final class Reopening {
     var computations = new ArrayList<Computation>();
     for (Computation computation : dump.computations()) {
       Computation reopened =
-          running.contains(computation)
-              ? reopen(dump, computation, names, computations)
-              : computation;
+          running.contains(computation) ? reopen(computation, names, computations) : computation;
       computations.add(reopened);
     }
     module = dump.withComputations(computations);
@@ -79,8 +77,7 @@ public final class Reopening {
                 .toList());
   }
 
-  private Computation reopen(
-      HloModule dump, Computation computation, NameSupply names, List<Computation> works) {
+  private Computation reopen(Computation computation, NameSupply names, List<Computation> works) {
     var result = new ArrayList<Instruction>();
     var renamed = new HashMap<String, String>();
     for (int id = 0; id < computation.size(); id++) {

@@ -99,6 +99,27 @@ class StreamHangsTest {
         .containsExactly(Finding.Kind.UNCERTAIN_STREAMS, Finding.Kind.WAIT_CYCLE);
   }
 
+  @ParameterizedTest
+  @CsvSource({"__triton_collective, SAFE", "__custom_fusion, UNKNOWN"})
+  void onlyXlasOwnSmallKernelMayRunBesideOverlappingGroups(String kind, Verdict expected) {
+    HloModule module =
+        Fixtures.module(
+            "",
+            "fused { p = f32[2] parameter(0) ROOT s = f32[2] all-reduce(p), to_apply=add, "
+                + PAIRS
+                + " }",
+            """
+            x = f32[2] parameter(0)
+            y = f32[2] parameter(1)
+            wide = f32[2] all-reduce-start(x), to_apply=add, $ALL%s
+            narrow = ((f32[2]), f32[2]) fusion-start(y), kind=kCustom, calls=fused, backend_config={"fusion_backend_config":{"kind":"%s"}}
+            n = f32[2] fusion-done(narrow)
+            ROOT w = f32[2] all-reduce-done(wide)
+            """
+                .formatted(annotated("1"), kind));
+    assertThat(Dovetail.check(module, Options.defaults()).verdict()).isEqualTo(expected);
+  }
+
   @Test
   void aNewOrderKeepsOverlappingGroupsOnOtherStreamsApart() {
     HloModule module = overlapping("", annotated("2"), "ROOT r = tuple(e, w, n, warm, work)");

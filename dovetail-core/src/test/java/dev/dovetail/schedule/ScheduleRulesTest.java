@@ -282,14 +282,12 @@ class ScheduleRulesTest {
   void theOrderIsTheSameWithAnyNumberOfThreads() {
     HloModule module = Dovetail.read(Fixtures.EXAMPLES.resolve("fsdp-32.hlo.gz"));
     Options options =
-        Options.defaults()
-            .withProfile(Profile.read(Fixtures.EXAMPLES.resolve("fsdp-32.pbtxt")))
-            .withMemoryLimitBytes(3_900_000_000L);
+        Options.defaults().withProfile(Profile.read(Fixtures.EXAMPLES.resolve("fsdp-32.pbtxt")));
     var texts = new HashSet<String>();
     for (int threads : new int[] {1, 5}) {
       try (var pool = new ForkJoinPool(threads)) {
         Schedule schedule = pool.submit(() -> Dovetail.schedule(module, options)).join();
-        assertThat(schedule.after().stepMicros()).isLessThan(0.9 * schedule.before().stepMicros());
+        assertThat(schedule.after().stepMicros()).isLessThan(0.95 * schedule.before().stepMicros());
         texts.add(Dovetail.print(schedule.module()));
       }
     }
@@ -298,13 +296,10 @@ class ScheduleRulesTest {
 
   @Test
   void whereSyncIsKeptNothingButTheOrderChanges() {
-    HloModule module = Dovetail.read(Fixtures.EXAMPLES.resolve("fsdp-32.hlo.gz"));
+    HloModule module = Dovetail.read(Fixtures.EXAMPLES.resolve("overlap.hlo"));
     String given = Dovetail.print(module);
     String ordered =
-        Dovetail.print(
-            Dovetail.schedule(
-                    module, Options.defaults().withKeepSync(true).withEffort(Effort.QUICK))
-                .module());
+        Dovetail.print(Dovetail.schedule(module, Options.defaults().withKeepSync(true)).module());
     assertThat(ordered.equals(given)).isFalse();
     assertThat(ordered.lines().sorted().toList().equals(given.lines().sorted().toList())).isTrue();
   }

@@ -3,6 +3,7 @@ package dev.dovetail.hlo.view;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.io.Json;
 import java.util.OptionalLong;
 import java.util.regex.Pattern;
@@ -33,6 +34,16 @@ public final class BackendConfig {
   public static String communicationDomain(Instruction start) {
     String domain = of(start).get("collective_backend_config").get("communication_domain").text();
     return domain.endsWith("UNSPECIFIED") || domain.equals("0") ? "" : domain;
+  }
+
+  /** Whether a fusion is a small collective that XLA compiles with Triton, in NCCL's place. */
+  public static boolean isCollectiveKernel(Instruction instruction) {
+    return instruction.opcode() == Opcode.FUSION
+        && of(instruction)
+            .get("fusion_backend_config")
+            .get("kind")
+            .text()
+            .equals("__triton_collective");
   }
 
   public static boolean forcesEarliest(Instruction instruction) {
