@@ -92,9 +92,11 @@ def test_what_is_compared_is_the_communication_and_not_the_kernels():
         "  %a = ((f32[8]), f32[16]) all-gather-start(%x), replica_groups={{0,1}}",
         "  %b = ((f32[8]), f32[16]) all-gather-start(%y), replica_groups={{0,1}}",
         "  %kernel = f32[8] fusion(%x), kind=kLoop",
+        "  %branch = f32[8] conditional(%i, %x), branch_computations={%talks}",
     ]
 
     def digest(*order):
         return _hosts._communication("\n".join(lines[i] for i in order))
 
     assert digest(0, 1, 2) == digest(2, 0, 1) != digest(1, 0, 2)
+    assert digest(0, 3) != digest(3, 0)

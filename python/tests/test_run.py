@@ -6,7 +6,9 @@ import sys
 import pytest
 
 SCRIPT = """
-import os, sys
+import atexit, os, pickle, sys
+class State: pass
+atexit.register(lambda: print(pickle.dumps(State()), __file__))
 os.environ["JAX_ENABLE_X64"] = "1"
 os.environ["XLA_FLAGS"] = "--xla_force_host_platform_device_count=2"
 import jax, numpy
@@ -31,7 +33,7 @@ def test_a_script_runs_as_it_would_alone_but_under_the_hook(tmp_path, as_module)
     folder = tmp_path if as_module else None
     alone = python(*words, folder=folder)
     hooked = python("-m", "dovetail_jax", "run", "--cluster", "b200", *words, folder=folder)
-    assert alone.stdout.endswith("4.0 float64\n")
+    assert "4.0 float64\nb'" in alone.stdout
     assert (hooked.stdout, hooked.returncode) == (alone.stdout, 7)
     assert "on b200" in hooked.stderr
 

@@ -4,7 +4,9 @@ import argparse
 import runpy
 import sys
 from collections.abc import Sequence
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from types import ModuleType
 
 import dovetail_jax
 
@@ -16,7 +18,7 @@ def main(words: Sequence[str]) -> None:
     program = (given.module or []) + given.script
     if not program:
         parser.error("run needs a script, or -m and a module")
-    if given.module is None and not Path(program[0]).exists():
+    if given.module is None and not Path(program[0]).is_file():
         parser.error(f"there is no script {program[0]}")
     try:
         dovetail_jax.enable(
@@ -29,13 +31,19 @@ def main(words: Sequence[str]) -> None:
     except dovetail_jax.DovetailError as error:
         parser.exit(2, f"dovetail: {error}\n")
     sys.argv = program
+    # runpy's public functions take `__main__` away at the script's last line, but its threads and
+    # exit handlers may yet pickle what it defined.
+    script = sys.modules["__main__"] = ModuleType("__main__")
     if given.module is not None:
-        runpy.run_module(program[0], run_name="__main__", alter_sys=True)
+        runpy._run_module_as_main(program[0])  # type: ignore[attr-defined]
         return
+    file = Path(program[0]).absolute()
     # As Python itself would: the script's folder, in the place of the working one.
     if not sys.flags.safe_path:
-        sys.path[0] = str(Path(program[0]).resolve().parent)
-    runpy.run_path(program[0], run_name="__main__")
+        sys.path[0] = str(file.resolve().parent)
+    script.__file__ = str(file)
+    script.__loader__ = loader = SourceFileLoader("__main__", str(file))
+    exec(loader.source_to_code(file.read_bytes(), file), vars(script))
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -32,9 +32,10 @@ _SETTINGS = "dovetail/settings"
 _COLLECTIVE = (
     r"(?:all-gather|all-reduce|(?:ragged-)?all-to-all|reduce-scatter|collective-[a-z]+|send|recv)"
 )
+_MAY_HOLD_ONE = "[a-z]+-start|while|call|conditional"
 _COMMUNICATES = re.compile(rf" {_COLLECTIVE}(?:-start)?\(")
 _ORDERS_COMMUNICATION = re.compile(
-    rf"^\s+(?:ROOT )?(\S+ = .*? (?:{_COLLECTIVE}(?:-start|-done)?|[a-z]+-start|while|call))\(",
+    rf"^\s+(?:ROOT )?(\S+ = .*? (?:{_COLLECTIVE}(?:-start|-done)?|{_MAY_HOLD_ONE}))\(",
     re.MULTILINE,
 )
 

@@ -1,6 +1,8 @@
 package dev.dovetail.check;
 
+import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
+import dev.dovetail.plan.Nesting;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
 import dev.dovetail.plan.trace.Device;
@@ -71,7 +73,8 @@ public final class HangChecker implements Machine.Observer {
       return predicted;
     }
     HangCheck worst =
-        new HangChecker(plans.stream().map(Plan::withTurnsInOneQueue).toList(), marks).run(notes);
+        new HangChecker(plans.stream().map(Plan::withUnsureStreamsMerged).toList(), marks)
+            .run(notes);
     return worst.verdict() == Verdict.SAFE
         ? predicted
         : new HangCheck(
@@ -103,6 +106,7 @@ public final class HangChecker implements Machine.Observer {
         .filter(issue -> !issue.guesses().isEmpty())
         .distinct()
         .forEach(this::requireAgreement);
+    plans.forEach(this::doubtNestedStarts);
     var machine = new Machine(traces, this);
     switch (machine.run()) {
       case AT_REST -> explain(machine.devices());
@@ -134,6 +138,22 @@ public final class HangChecker implements Machine.Observer {
             : Stream.concat(faults.stream(), doubts.values().stream());
     return new HangCheck(
         verdict, deviceCount, Stream.concat(divergence.stream(), found).toList(), notes);
+  }
+
+  private void doubtNestedStarts(Plan plan) {
+    for (Block block : plan.blocks()) {
+      IntStream.range(0, block.size())
+          .filter(id -> Nesting.hidesHazard(plan, block.step(id)))
+          .forEach(id ->
+              doubts.putIfAbsent(
+                  block.step(id),
+                  new Finding(
+                      Finding.Kind.OVERLAPPING_RANKS,
+                      "This async call starts sends, receives, or collectives whose groups differ"
+                          + " yet share two devices. Dovetail does not follow the streams within"
+                          + " it.",
+                      List.of(sites.of(plan, block, id, IntStream.range(0, deviceCount))))));
+    }
   }
 
   private void requireAgreement(Event.Issue issue) {

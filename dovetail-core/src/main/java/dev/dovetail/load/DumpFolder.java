@@ -14,7 +14,6 @@ import dev.dovetail.io.FileErrors;
 import dev.dovetail.io.InputFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -64,8 +63,14 @@ public record DumpFolder(DumpFiles files, HloModule module, int candidates) {
   }
 
   private static List<DumpFiles> optimized(Path folder, int depth) {
-    try (Stream<Path> files = Files.walk(folder, depth, FileVisitOption.FOLLOW_LINKS)) {
-      return files.sorted().flatMap(file -> DumpFiles.of(file).stream()).toList();
+    // The dot lets the folder itself be a link.
+    Path start = folder.resolve(".");
+    try (Stream<Path> files = Files.walk(start, depth)) {
+      return files
+          .map(file -> folder.resolve(start.relativize(file)))
+          .sorted()
+          .flatMap(file -> DumpFiles.of(file).stream())
+          .toList();
     } catch (IOException e) {
       throw FileErrors.cannot("read", folder.toString(), e);
     } catch (UncheckedIOException e) {

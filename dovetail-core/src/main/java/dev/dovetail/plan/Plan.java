@@ -60,12 +60,11 @@ public record Plan(HloModule module, DeviceGrid grid, Streams streams, List<Bloc
         block.step(id) instanceof Step.Start start ? start.withoutSyncMark() : block.step(id));
   }
 
-  /** The same plan with one queue for all that takes streams in turn: the worst for a hang. */
-  public Plan withTurnsInOneQueue() {
-    int first =
-        IntStream.range(0, streams.count()).filter(streams::isTakenInTurn).findFirst().orElse(0);
+  /** The same plan with one queue for all whose stream is not sure: the worst for a hang. */
+  public Plan withUnsureStreamsMerged() {
+    int first = IntStream.range(0, streams.count()).filter(streams::isUnsure).findFirst().orElse(0);
     return withSteps((block, id) ->
-        block.step(id) instanceof Step.Start start && streams.isTakenInTurn(start.stream())
+        block.step(id) instanceof Step.Start start && streams.isUnsure(start.stream())
             ? start.onStream(first)
             : block.step(id));
   }

@@ -48,6 +48,7 @@ final class StreamChoice {
   private final IdentityHashMap<Instruction, DeviceStream> chosen = new IdentityHashMap<>();
   private final Set<DeviceStream> takenInTurn = new HashSet<>();
   private final Set<DeviceStream> communicating = new HashSet<>();
+  private boolean hasNesting;
   private boolean turnsAreCertain = true;
 
   private static final class Pool {
@@ -91,7 +92,8 @@ final class StreamChoice {
         choice.chosen,
         choice.communicating,
         choice.takenInTurn,
-        choice.turnsAreCertain);
+        choice.turnsAreCertain,
+        choice.hasNesting);
   }
 
   /** Chooses for a computation's starts, and returns the computations that it runs. */
@@ -108,6 +110,10 @@ final class StreamChoice {
                 : instruction.calledComputations());
       } else if (instruction.opcode().isStart()) {
         chosen.put(instruction, choose(instruction, computation.operandShapes(id)));
+        if (Nesting.hasInnerStarts(module, instruction)) {
+          callees.addAll(instruction.calledComputations());
+          hasNesting = true;
+        }
       } else {
         continue;
       }

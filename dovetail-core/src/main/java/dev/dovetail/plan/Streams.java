@@ -24,13 +24,16 @@ public final class Streams {
   private final int communicationCount;
   private final BitSet takenInTurn = new BitSet();
   private final boolean turnsAreCertain;
+  private final boolean hasNesting;
 
   Streams(
       int collectiveStreams,
       IdentityHashMap<Instruction, DeviceStream> chosen,
       Set<DeviceStream> communicating,
       Set<DeviceStream> takenInTurn,
-      boolean turnsAreCertain) {
+      boolean turnsAreCertain,
+      boolean hasNesting) {
+    this.hasNesting = hasNesting;
     this.collectiveStreams = collectiveStreams;
     this.chosen = chosen;
     this.turnsAreCertain = turnsAreCertain;
@@ -75,7 +78,17 @@ public final class Streams {
 
   /** Whether XLA is sure to choose these streams, if it first rewrites the module or does not. */
   public boolean areCertain(boolean afterRewrite) {
-    return takenInTurn.isEmpty() || (turnsAreCertain && !afterRewrite);
+    return !hasNesting && (takenInTurn.isEmpty() || (turnsAreCertain && !afterRewrite));
+  }
+
+  /** Whether some async call has starts of its own; see {@link Nesting}. */
+  boolean hasNesting() {
+    return hasNesting;
+  }
+
+  /** Whether work shown on a stream may in truth queue behind work that is shown on another. */
+  boolean isUnsure(int index) {
+    return isTakenInTurn(index) || (hasNesting && index < communicationCount);
   }
 
   /** Whether work on two streams is sure to share one queue, however the turns fall. */

@@ -5,6 +5,7 @@ import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
 import dev.dovetail.eval.Evaluator;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.memory.Dataflow;
 import dev.dovetail.memory.MemoryModel;
 import dev.dovetail.memory.Orders;
@@ -16,6 +17,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,13 @@ public final class Executable {
   final Evaluator evaluator;
   final Sharing sharing;
   final List<List<Action>> actions;
+
+  /**
+   * Each block's ids as they are taken. Arguments are there from the start, wherever they are
+   * listed.
+   */
+  final List<int[]> orders;
+
   private @Nullable Verdict verdict;
 
   /**
@@ -46,6 +55,17 @@ public final class Executable {
                     evaluator,
                     (instruction, why) ->
                         unsupported.computeIfAbsent(why, _ -> new ArrayList<>()).add(instruction)))
+            .toList();
+    orders =
+        plan.blocks().stream()
+            .map(block ->
+                IntStream.range(0, block.size())
+                    .boxed()
+                    .sorted(
+                        Comparator.comparing(
+                            id -> block.step(id).instruction().opcode() != Opcode.PARAMETER))
+                    .mapToInt(Integer::intValue)
+                    .toArray())
             .toList();
     sharing = new Sharing(new Dataflow(plan.module()));
     List<String> obstacles =

@@ -44,7 +44,7 @@ final class Interpreter {
     }
     List<Action> actions = executable.actions.get(block.index());
     @Nullable Value[] values = new Value[actions.size()];
-    for (int id = 0; id < values.length; id++) {
+    for (int id : executable.orders.get(block.index())) {
       Action action = actions.get(id);
       var operands = new ArrayList<Value>(action.operands().size());
       for (int operand : action.operands()) {

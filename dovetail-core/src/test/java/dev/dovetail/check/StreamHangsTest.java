@@ -59,6 +59,8 @@ class StreamHangsTest {
     assertThat(verdict(annotated("1"), annotated("1"))).isEqualTo(Verdict.SAFE);
     assertThat(verdict(annotated("0"), annotated("collective"))).isEqualTo(Verdict.SAFE);
     assertThat(verdict("", NEAR.formatted("SCALE_UP_FABRIC"))).isEqualTo(Verdict.UNKNOWN);
+    assertThat(verdict("", NEAR.formatted("SCALE_UP_FABRIC").replace("n_domain", "nDomain")))
+        .isEqualTo(Verdict.UNKNOWN);
     assertThat(verdict("", NEAR.formatted("UNSPECIFIED"))).isEqualTo(Verdict.SAFE);
     assertThat(verdict(annotated("3"), NEAR.formatted("SCALE_UP_FABRIC"))).isEqualTo(Verdict.SAFE);
   }
@@ -117,6 +119,31 @@ class StreamHangsTest {
             ROOT w = f32[2] all-reduce-done(wide)
             """
                 .formatted(annotated("1"), kind));
+    assertThat(Dovetail.check(module, Options.defaults()).verdict()).isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true, UNKNOWN", "false, SAFE"})
+  void startsWithinAnAsyncCallHaveStreamsOfTheirOwn(boolean groupsDiffer, Verdict expected) {
+    HloModule module =
+        Fixtures.module(
+            "",
+            """
+            inner {
+              p = f32[2] parameter(0)
+              q = f32[2] negate(p)
+              queued = f32[2] all-reduce-start(q), to_apply=add, $ALL
+              plain = f32[2] all-reduce(p), to_apply=add, %s
+              done = f32[2] all-reduce-done(queued)
+              ROOT both = f32[2] add(plain, done)
+            }
+            """
+                .formatted(groupsDiffer ? PAIRS : "$ALL"),
+            """
+            x = f32[2] parameter(0)
+            start = ((f32[2]), f32[2]) call-start(x), to_apply=inner
+            ROOT r = f32[2] call-done(start)
+            """);
     assertThat(Dovetail.check(module, Options.defaults()).verdict()).isEqualTo(expected);
   }
 

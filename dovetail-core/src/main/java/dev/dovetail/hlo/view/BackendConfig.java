@@ -11,7 +11,10 @@ import java.util.regex.Pattern;
 /** The GPU back end's per-instruction settings. One that is not JSON reads as empty. */
 public final class BackendConfig {
   private static final String ATTRIBUTE = "backend_config";
-  private static final Pattern SYNC = trueField("is_sync");
+  // Protobuf's JSON has two spellings of each field.
+  private static final Pattern DOMAIN =
+      Pattern.compile("communication(?:_d|D)omain\\\\?\"\\s*:\\s*\\\\?\"?(\\w+)");
+  private static final Pattern SYNC = trueField("is(?:_s|S)ync");
   private static final Pattern EARLIEST = trueField("force_earliest_schedule");
 
   private BackendConfig() {}
@@ -32,7 +35,13 @@ public final class BackendConfig {
 
   /** The fabric whose streams a collective asks for; empty if it asks for none. */
   public static String communicationDomain(Instruction start) {
-    String domain = of(start).get("collective_backend_config").get("communication_domain").text();
+    String domain =
+        DOMAIN
+            .matcher(start.attribute(ATTRIBUTE).map(Attribute::value).orElse(""))
+            .results()
+            .findFirst()
+            .map(found -> found.group(1))
+            .orElse("");
     return domain.endsWith("UNSPECIFIED") || domain.equals("0") ? "" : domain;
   }
 

@@ -56,7 +56,8 @@ public record Target(Optional<String> gpu, Map<Figure, Long> figures) {
             figures.put(figure, fact.asLong());
           });
     }
-    return new Target(facts.apply(GPU).map(Attribute::value), figures);
+    return new Target(
+        facts.apply(GPU).map(Attribute::value).filter(name -> !name.isBlank()), figures);
   }
 
   /** The module with these facts in its header. Those that it has already stay. */
