@@ -136,7 +136,11 @@ final class HookSession {
       return Optional.empty();
     }
     if (schedule.after().stepMicros() >= (1 - LEAST_GAIN) * schedule.before().stepMicros()) {
-      return Optional.of("no faster order found");
+      return Optional.of(
+          "no faster order found"
+              + (schedule.before().peakBytes() == schedule.memoryLimitBytes()
+                  ? " that is sure to need no more memory; memory_limit allows more"
+                  : ""));
     }
     // XLA goes on to rematerialize such a module, which may succeed only in its own order.
     return Optional.of("XLA's order stays, since no faster one fits JAX's memory pool")
