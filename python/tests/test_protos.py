@@ -25,7 +25,8 @@ ENTRY main {
 LINES = [
     line
     for line in (RESOURCES / "attributes.txt").read_text().splitlines()
-    if line and not line.startswith("//")
+    # Current XLA has dropped the opcode `domain`, which older protos hold.
+    if line and not line.startswith("//") and " domain(" not in line
 ]
 
 
@@ -43,11 +44,7 @@ def faults(dovetail, proto, folder, answers=False):
 
 @pytest.mark.parametrize("line", LINES)
 def test_every_attribute_makes_each_trip(dovetail, tmp_path, line):
-    try:
-        proto = _hlo.hlo_module_from_text(AROUND % line).as_serialized_hlo_module_proto()
-        judge["printed"](proto)
-    except RuntimeError:
-        pytest.skip("this version of XLA does not have it")
+    proto = _hlo.hlo_module_from_text(AROUND % line).as_serialized_hlo_module_proto()
     assert faults(dovetail, proto, tmp_path) == {}
 
 

@@ -8,7 +8,7 @@ import pytest
 SCRIPT = """
 import atexit, os, pickle, sys
 class State: pass
-atexit.register(lambda: print(pickle.dumps(State()), __file__))
+atexit.register(lambda: print(pickle.dumps(State())))
 os.environ["JAX_ENABLE_X64"] = "1"
 os.environ["XLA_FLAGS"] = "--xla_force_host_platform_device_count=2"
 import jax, numpy
