@@ -9,6 +9,8 @@ import functools
 import importlib.abc
 import importlib.machinery
 import importlib.metadata
+import inspect
+import operator
 import re
 import sys
 import weakref
@@ -94,7 +96,7 @@ def _patch(listener: Listener) -> None:
             _with_first_run(ExecuteReplicated.__call__, listener),
             cache_key.custom_hook,
         )
-    except (ImportError, AttributeError) as error:
+    except (ImportError, AttributeError, KeyError) as error:
         raise _unsuitable(f"this JAX has moved what the hook needs ({error})") from error
     compiler.compile_or_get_cached = wrapped[0]
     ExecuteReplicated.__call__ = wrapped[1]  # type: ignore[method-assign]
@@ -102,18 +104,20 @@ def _patch(listener: Listener) -> None:
 
 
 def _with_listener(compile_or_get_cached: Callable[..., Any], listener: Listener) -> Any:
+    # By name, since the other parameters come and go between releases.
+    signature = inspect.signature(compile_or_get_cached)
+    wanted = operator.itemgetter("backend", "executable_devices", "compile_options")
+    wanted(signature.parameters)
+
     @functools.wraps(compile_or_get_cached)
-    def wrapper(
-        backend: Any, computation: Any, devices: Any, compile_options: Any, *rest: Any, **named: Any
-    ) -> Any:
+    def wrapper(*arguments: Any, **named: Any) -> Any:
+        backend, devices, compile_options = wanted(signature.bind(*arguments, **named).arguments)
         with contextlib.ExitStack() as scope:
-            if devices.size > 1 and (platform := _platform(backend)):
+            if len(devices) > 1 and (platform := _platform(backend)):
                 _register(listener, platform)
                 options = dict(compile_options.env_option_overrides)
-                scope.enter_context(listener.compiling(list(devices.flat), options))
-            return compile_or_get_cached(
-                backend, computation, devices, compile_options, *rest, **named
-            )
+                scope.enter_context(listener.compiling(list(devices), options))
+            return compile_or_get_cached(*arguments, **named)
 
     return wrapper
 
