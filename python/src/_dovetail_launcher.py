@@ -1,4 +1,4 @@
-"""The `dovetail` entry point. It is outside `dovetail_jax`, because importing that imports JAX."""
+"""The `dovetail` entry point. It is outside `dovetail_jax`, so that it starts without that."""
 
 import os
 import sys

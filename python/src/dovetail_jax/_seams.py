@@ -91,16 +91,14 @@ def _patch(listener: Listener) -> None:
         from jax._src import cache_key, compiler
         from jax._src.interpreters.pxla import ExecuteReplicated
 
-        wrapped = (
-            _with_listener(compiler.compile_or_get_cached, listener),
-            _with_first_run(ExecuteReplicated.__call__, listener),
-            cache_key.custom_hook,
-        )
+        compile_with_listener = _with_listener(compiler.compile_or_get_cached, listener)
+        call_with_first_run = _with_first_run(ExecuteReplicated.__call__, listener)
+        earlier_key = cache_key.custom_hook
     except (ImportError, AttributeError, KeyError) as error:
         raise _unsuitable(f"this JAX has moved what the hook needs ({error})") from error
-    compiler.compile_or_get_cached = wrapped[0]
-    ExecuteReplicated.__call__ = wrapped[1]  # type: ignore[method-assign]
-    cache_key.custom_hook = lambda: wrapped[2]() + listener.cache_key()
+    compiler.compile_or_get_cached = compile_with_listener
+    ExecuteReplicated.__call__ = call_with_first_run  # type: ignore[method-assign]
+    cache_key.custom_hook = lambda: earlier_key() + listener.cache_key()
 
 
 def _with_listener(compile_or_get_cached: Callable[..., Any], listener: Listener) -> Any:

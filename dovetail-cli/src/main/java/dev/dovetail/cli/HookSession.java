@@ -111,14 +111,14 @@ final class HookSession {
     Map<String, String> environment =
         variables.keys().stream()
             .collect(Collectors.toMap(name -> name, name -> variables.get(name).text()));
+    JobOptions.ForJob resolved = prepared.forJob(target, environment);
     // XLA has yet to make any collective plain, so one that is was asked for.
-    Options options =
-        arguments.search.applyTo(prepared.forJob(target, environment)).withKeepSync(true);
+    Options options = arguments.search.applyTo(resolved.options()).withKeepSync(true);
     Schedule schedule = Dovetail.schedule(module, options);
-    Optional<String> kept = whyNotTaken(schedule, prepared.poolBytes(target, environment));
+    Optional<String> kept = whyNotTaken(schedule, resolved.poolBytes());
     Map<String, Object> reply =
         object(
-            "cluster", prepared.cluster(target).name(),
+            "cluster", resolved.cluster().name(),
             "before", JsonReport.figures(schedule.before()),
             "after", JsonReport.figures(kept.isPresent() ? schedule.before() : schedule.after()),
             "memory_limit_bytes", schedule.memoryLimitBytes(),

@@ -92,37 +92,42 @@ final class JobOptions {
   /** A module with the options for it. */
   record Loaded(HloModule module, Options options) {}
 
+  /** The options for one job, with the hardware that they rest on. */
+  record ForJob(Options options, Cluster cluster, long poolBytes) {}
+
   /** The options with their files read, before the job is known. */
   final class Prepared {
     private final Options options = options();
-    private final Cluster given = hardware.resolve(cluster == null ? "h100" : cluster);
+    private final Cluster given =
+        cluster == null
+            ? hardware.adjust(TargetCluster.of(Target.UNKNOWN))
+            : hardware.resolve(cluster);
 
     boolean suits(Target target) {
       return cluster != null || TargetCluster.knowsGpu(target);
     }
 
-    /** The hardware of a job. The user's word counts above the job's. */
-    Cluster cluster(Target target) {
-      return cluster == null ? hardware.adjust(TargetCluster.of(target)) : given;
-    }
-
-    /** A cluster that stands in for the job's GPU does not give it more memory than it has. */
-    long poolBytes(Target target, Map<String, String> environment) {
-      long assumed = cluster(target).memoryBytes();
-      long real =
+    /** The user's word counts above the job's. */
+    ForJob forJob(Target target, Map<String, String> environment) {
+      Cluster chosen =
+          cluster != null || target.equals(Target.UNKNOWN)
+              ? given
+              : hardware.adjust(TargetCluster.of(target));
+      // A cluster that stands in for the job's GPU does not give it more memory than it has.
+      long realBytes =
           target
               .get(Target.Figure.MEMORY_BYTES)
               .filter(_ -> !hardware.statesMemory())
-              .orElse(assumed);
-      return MemoryPool.bytes(Math.min(assumed, real), environment);
-    }
-
-    Options forJob(Target target, Map<String, String> environment) {
-      return options
-          .withCluster(cluster(target))
-          .withCollectiveStreams(
-              collectiveStreams == null ? target.collectiveStreams() : collectiveStreams)
-          .withMemoryPoolBytes(poolBytes(target, environment));
+              .orElse(Long.MAX_VALUE);
+      long poolBytes = MemoryPool.bytes(Math.min(chosen.memoryBytes(), realBytes), environment);
+      return new ForJob(
+          options
+              .withCluster(chosen)
+              .withCollectiveStreams(
+                  collectiveStreams == null ? target.collectiveStreams() : collectiveStreams)
+              .withMemoryPoolBytes(poolBytes),
+          chosen,
+          poolBytes);
     }
   }
 
@@ -136,7 +141,7 @@ final class JobOptions {
         module,
         console,
         (prepared, target) -> {
-          Options options = prepared.forJob(target, System.getenv());
+          ForJob job = prepared.forJob(target, System.getenv());
           target
               .gpu()
               .filter(_ -> cluster == null)
@@ -146,9 +151,9 @@ final class JobOptions {
                           "The module is for the "
                               + gpu
                               + ", so the cluster is "
-                              + prepared.cluster(target).name()
+                              + job.cluster().name()
                               + "; --cluster sets it.")));
-          return options;
+          return job.options();
         });
   }
 

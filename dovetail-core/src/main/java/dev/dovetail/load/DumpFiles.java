@@ -2,6 +2,7 @@ package dev.dovetail.load;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dovetail.hlo.Layout;
 import dev.dovetail.hlo.view.Target;
 import dev.dovetail.io.FileErrors;
 import dev.dovetail.io.InputFile;
@@ -31,7 +32,7 @@ public final class DumpFiles {
       Pattern.compile("(?m)^xla_gpu_experimental_enable_collective_multi_streaming: (true)");
   private static final Pattern SPACE_TOTAL =
       Pattern.compile("(?:color=(\\d+)\\)\\s*)?Total bytes[a-z ]*: (\\d{1,18})");
-  private static final String HOST_SPACE = "5";
+  private static final String HOST_SPACE = String.valueOf(Layout.HOST_MEMORY_SPACE);
   private static final long STREAMS_WITH_MULTI_STREAMING = 2;
 
   /** For a dump that has lost its description: the commonest GPU of each compute capability. */

@@ -20,7 +20,6 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.function.BinaryOperator;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -34,14 +33,16 @@ public record DumpFolder(DumpFiles files, HloModule module, int candidates) {
 
   public static DumpFolder open(Path folder, boolean verify) {
     List<DumpFiles> candidates = candidates(folder);
+    record Weighed(DumpFolder dump, double bytes) {}
     return candidates.stream()
         .map(files ->
             new DumpFolder(
                 files, ModuleReader.read(InputFile.read(files.file()), verify), candidates.size()))
-        .reduce(
-            BinaryOperator.maxBy(
-                Comparator.<DumpFolder>comparingDouble(each -> communicatedBytes(each.module))
-                    .thenComparingInt(each -> each.module.computations().size())))
+        .map(dump -> new Weighed(dump, candidates.size() == 1 ? 0 : communicatedBytes(dump.module)))
+        .max(
+            Comparator.comparingDouble(Weighed::bytes)
+                .thenComparingInt(each -> each.dump.module.computations().size()))
+        .map(Weighed::dump)
         .orElseThrow(() ->
             new InvalidInputException(
                 Position.of(folder.toString()),

@@ -5,6 +5,7 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.spelling.Renaming;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.BackendConfig;
 import dev.dovetail.hlo.view.ControlFlow;

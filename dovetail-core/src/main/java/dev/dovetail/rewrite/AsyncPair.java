@@ -6,8 +6,8 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.NameSupply;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
@@ -28,14 +28,9 @@ record AsyncPair(Computation work, Instruction start, Instruction done) {
       String startName,
       String workName,
       NameSupply names) {
-    var body = new ArrayList<Instruction>();
-    operands.forEach(
-        shape -> body.add(Instruction.parameter(names.fresh("async_param"), shape, body.size())));
-    body.add(
-        collective
-            .withName(workName)
-            .withOperands(body.stream().map(Instruction::name).toList())
-            .withControlPredecessors(List.of()));
+    List<Instruction> body =
+        AsyncOps.onParameters(
+            collective.withName(workName), operands, _ -> names.fresh("async_param"));
     var work = new Computation(names.fresh("async_computation"), body, workName, List.of());
     Instruction start =
         new Instruction(

@@ -6,6 +6,7 @@ import dev.dovetail.collective.Collectives;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.spelling.Renaming;
 import dev.dovetail.hlo.view.BackendConfig;
 import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.hlo.view.NameSupply;
@@ -53,7 +54,7 @@ public final class Reopening {
     boolean any =
         ControlFlow.computations(dump).stream()
             .flatMap(computation -> computation.instructions().stream())
-            .anyMatch(each -> Collectives.wasAsync(each));
+            .anyMatch(Collectives::wasAsync);
     return any ? Optional.of(new Reopening(dump)) : Optional.empty();
   }
 

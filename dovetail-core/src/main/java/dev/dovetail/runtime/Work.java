@@ -19,8 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** What an instruction that communicates, or that runs on another stream, does. */
 sealed interface Work permits Work.Body, Exchange {
@@ -54,9 +52,6 @@ sealed interface Work permits Work.Body, Exchange {
         || Collectives.within(module, plain).contains(plain)) {
       return Exchange.of(module, evaluator, plain, computation.operandShapes(id), unsupported);
     }
-    if (!Collectives.within(module, instruction).isEmpty()) {
-      unsupported.accept(instruction, "a loop or branch that communicates inside an async call");
-    }
     return Body.of(module, evaluator, alone(plain, computation.operandShapes(id)), unsupported);
   }
 
@@ -74,19 +69,10 @@ sealed interface Work permits Work.Body, Exchange {
   }
 
   private static Computation alone(Instruction plain, List<Shape> operands) {
-    List<Instruction> parameters =
-        IntStream.range(0, operands.size())
-            .mapToObj(
-                i -> Instruction.parameter(plain.name() + ".operand." + i, operands.get(i), i))
-            .toList();
-    Instruction root =
-        plain
-            .withOperands(parameters.stream().map(Instruction::name).toList())
-            .withControlPredecessors(List.of());
     return new Computation(
         plain.name(),
-        Stream.concat(parameters.stream(), Stream.of(root)).toList(),
-        root.name(),
+        AsyncOps.onParameters(plain, operands, i -> plain.name() + ".operand." + i),
+        plain.name(),
         List.of());
   }
 

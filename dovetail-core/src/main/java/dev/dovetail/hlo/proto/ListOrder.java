@@ -1,7 +1,7 @@
 package dev.dovetail.hlo.proto;
 
 import dev.dovetail.hlo.Computation;
-import java.util.ArrayDeque;
+import dev.dovetail.util.Permutations;
 import java.util.Arrays;
 
 /**
@@ -25,32 +25,9 @@ final class ListOrder {
                     << Integer.SIZE
                 | i);
     Arrays.sort(wishes);
-    int[] order = new int[wishes.length];
-    int count = 0;
-    boolean[] isOpened = new boolean[wishes.length];
-    boolean[] isListed = new boolean[wishes.length];
-    var pending = new ArrayDeque<Integer>();
-    for (long wish : wishes) {
-      pending.push((int) wish);
-      while (!pending.isEmpty()) {
-        int next = pending.getFirst();
-        if (!isOpened[next]) {
-          isOpened[next] = true;
-          int[] needed = computation.predecessorIds(next);
-          for (int i = needed.length - 1; i >= 0; i--) {
-            if (!isListed[needed[i]]) {
-              pending.push(needed[i]);
-            }
-          }
-          continue;
-        }
-        pending.pop();
-        if (!isListed[next]) {
-          isListed[next] = true;
-          order[count++] = next;
-        }
-      }
-    }
-    return order;
+    return Permutations.postOrder(
+        wishes.length,
+        computation::predecessorIds,
+        Arrays.stream(wishes).mapToInt(wish -> (int) wish).toArray());
   }
 }

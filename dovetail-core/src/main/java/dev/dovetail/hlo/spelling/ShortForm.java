@@ -119,10 +119,6 @@ record ShortForm(Instruction written, Kind kind) implements Origin {
 
   /** The computation that holds the work, which has the start's name for the sake of messages. */
   Computation wrapper(String name, List<Shape> operands, Shape result) {
-    var body = new ArrayList<Instruction>();
-    operands.forEach(shape ->
-        body.add(
-            Instruction.parameter(written.name() + ".operand." + body.size(), shape, body.size())));
     var attributes = new LinkedHashMap<String, Attribute>();
     written.attributes().stream()
         .filter(attribute -> !isOnlyOfStart(attribute.name()))
@@ -132,11 +128,15 @@ record ShortForm(Instruction written, Kind kind) implements Origin {
             written.name(),
             result,
             stem(written),
-            body.stream().map(Instruction::name).toList(),
+            List.of(),
             "",
             List.copyOf(attributes.values()),
             written.position());
-    body.add(written.origin().map(work::withOrigin).orElse(work));
+    List<Instruction> body =
+        AsyncOps.onParameters(
+            written.origin().map(work::withOrigin).orElse(work),
+            operands,
+            i -> written.name() + ".operand." + i);
     return new Computation(
         name,
         body,

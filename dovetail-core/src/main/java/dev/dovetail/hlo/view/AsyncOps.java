@@ -9,9 +9,11 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /** Async work: an {@code async-start} around a computation, or a copy, a send or a receive. */
@@ -51,6 +53,19 @@ public final class AsyncOps {
         .filter(wrapped ->
             wrapped.root().opcode().isControlFlow()
                 || wrapped.size() > wrapped.parameterCount() + 1);
+  }
+
+  /** The instructions of a computation that does one operation on its parameters, which is last. */
+  public static List<Instruction> onParameters(
+      Instruction plain, List<Shape> operands, IntFunction<String> parameterName) {
+    var body = new ArrayList<Instruction>();
+    operands.forEach(shape ->
+        body.add(Instruction.parameter(parameterName.apply(body.size()), shape, body.size())));
+    body.add(
+        plain
+            .withOperands(body.stream().map(Instruction::name).toList())
+            .withControlPredecessors(List.of()));
+    return body;
   }
 
   /** The element of a start's tuple that holds the result. */
