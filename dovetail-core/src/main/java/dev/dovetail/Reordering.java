@@ -14,7 +14,7 @@ import dev.dovetail.rewrite.Reopening;
 import dev.dovetail.schedule.MemoryLimit;
 import dev.dovetail.schedule.Scheduler;
 import dev.dovetail.schedule.Thrift;
-import dev.dovetail.timeline.Timeline;
+import dev.dovetail.simulate.Timeline;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
 import java.util.List;

@@ -6,7 +6,7 @@ import dev.dovetail.report.HtmlReport;
 import dev.dovetail.report.Subject;
 import dev.dovetail.report.TraceReport;
 import dev.dovetail.result.Analysis;
-import dev.dovetail.timeline.Lanes;
+import dev.dovetail.simulate.Lanes;
 
 /** A predicted step that can be drawn, and compared by {@link Dovetail#diff}. Immutable. */
 public final class Report {

@@ -1,10 +1,10 @@
 package dev.dovetail.calibrate;
 
 import dev.dovetail.cost.Cluster;
-import dev.dovetail.pricing.kernel.MatmulCurve;
-import dev.dovetail.pricing.network.Exchange;
-import dev.dovetail.pricing.network.FittedCurve;
-import dev.dovetail.pricing.network.NetworkModel;
+import dev.dovetail.model.kernel.MatmulCurve;
+import dev.dovetail.model.network.Exchange;
+import dev.dovetail.model.network.FittedCurve;
+import dev.dovetail.model.network.NetworkModel;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;

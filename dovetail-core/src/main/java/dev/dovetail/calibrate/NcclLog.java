@@ -5,7 +5,7 @@ import dev.dovetail.cost.Cluster;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
 import dev.dovetail.io.SourceText;
-import dev.dovetail.pricing.network.Route;
+import dev.dovetail.model.network.Route;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,8 +1,8 @@
 package dev.dovetail.calibrate;
 
 import dev.dovetail.cost.Cluster;
-import dev.dovetail.pricing.network.Exchange;
-import dev.dovetail.pricing.network.Route;
+import dev.dovetail.model.network.Exchange;
+import dev.dovetail.model.network.Route;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;

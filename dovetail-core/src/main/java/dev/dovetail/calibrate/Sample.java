@@ -1,7 +1,7 @@
 package dev.dovetail.calibrate;
 
-import dev.dovetail.pricing.kernel.Product;
-import dev.dovetail.pricing.network.Route;
+import dev.dovetail.model.kernel.Product;
+import dev.dovetail.model.network.Route;
 
 /** One measurement. */
 sealed interface Sample {

@@ -2,8 +2,8 @@ package dev.dovetail.check;
 
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.trace.Meeting;
-import dev.dovetail.plan.trace.Task;
+import dev.dovetail.plan.follow.Meeting;
+import dev.dovetail.plan.follow.Task;
 import dev.dovetail.result.Finding;
 import dev.dovetail.util.Units;
 import java.time.Duration;

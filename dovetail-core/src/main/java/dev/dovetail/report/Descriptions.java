@@ -8,9 +8,9 @@ import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.hlo.view.SourceLines;
-import dev.dovetail.pricing.Prices;
-import dev.dovetail.timeline.CollectiveTimes;
-import dev.dovetail.timeline.Span;
+import dev.dovetail.model.Prices;
+import dev.dovetail.simulate.CollectiveTimes;
+import dev.dovetail.simulate.Span;
 import java.util.Map;
 
 /** What the page and the trace say of an instruction. Control characters are made visible. */

@@ -1,10 +1,10 @@
 package dev.dovetail.report;
 
 import dev.dovetail.memory.Peak;
+import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.pricing.Prices;
 import dev.dovetail.result.Analysis;
-import dev.dovetail.timeline.Lanes;
+import dev.dovetail.simulate.Lanes;
 import dev.dovetail.util.Units;
 import java.util.Optional;
 

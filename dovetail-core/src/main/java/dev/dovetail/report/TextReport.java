@@ -7,7 +7,7 @@ import dev.dovetail.result.CostShare;
 import dev.dovetail.result.Prediction;
 import dev.dovetail.result.ProfileCoverage;
 import dev.dovetail.result.Schedule;
-import dev.dovetail.timeline.Exposure;
+import dev.dovetail.simulate.Exposure;
 import dev.dovetail.util.Units;
 import java.util.Comparator;
 import java.util.List;

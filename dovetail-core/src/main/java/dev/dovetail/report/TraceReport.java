@@ -3,9 +3,9 @@ package dev.dovetail.report;
 import static dev.dovetail.io.JsonWriter.object;
 
 import dev.dovetail.io.JsonWriter;
-import dev.dovetail.timeline.Lanes;
-import dev.dovetail.timeline.Span;
-import dev.dovetail.timeline.Stretch;
+import dev.dovetail.simulate.Lanes;
+import dev.dovetail.simulate.Span;
+import dev.dovetail.simulate.Stretch;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -8,7 +8,7 @@ import dev.dovetail.eval.ArrayValue;
 import dev.dovetail.eval.Value;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
-import dev.dovetail.plan.trace.Task;
+import dev.dovetail.plan.follow.Task;
 import dev.dovetail.result.Finding;
 import dev.dovetail.result.Verdict;
 import dev.dovetail.runtime.transport.Activity;

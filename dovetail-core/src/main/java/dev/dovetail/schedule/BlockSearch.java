@@ -2,8 +2,8 @@ package dev.dovetail.schedule;
 
 import dev.dovetail.memory.Footprint;
 import dev.dovetail.memory.LowMemoryOrder;
-import dev.dovetail.pricing.Prices;
-import dev.dovetail.timeline.BlockRun;
+import dev.dovetail.model.Prices;
+import dev.dovetail.simulate.BlockRun;
 import dev.dovetail.util.Permutations;
 import java.util.ArrayList;
 import java.util.Arrays;

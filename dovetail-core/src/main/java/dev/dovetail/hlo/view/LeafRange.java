@@ -36,4 +36,14 @@ public record LeafRange(int first, int count) {
   public static LeafRange ofElement(Instruction tuple, long index) {
     return of(tuple.shape(), List.of(index), tuple.position());
   }
+
+  /** The index of the element of a tuple that holds one of its leaves. */
+  public static int elementOf(Shape tuple, int leaf) {
+    List<Shape> elements = ((TupleShape) tuple).elements();
+    int index = 0;
+    for (int left = leaf; left >= elements.get(index).leafCount(); index++) {
+      left -= elements.get(index).leafCount();
+    }
+    return index;
+  }
 }

@@ -1,7 +1,7 @@
 package dev.dovetail.runtime.transport;
 
 import dev.dovetail.eval.ArrayValue;
-import dev.dovetail.plan.trace.Task;
+import dev.dovetail.plan.follow.Task;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;

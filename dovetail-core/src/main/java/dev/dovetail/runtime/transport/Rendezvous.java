@@ -2,10 +2,10 @@ package dev.dovetail.runtime.transport;
 
 import dev.dovetail.check.Stories;
 import dev.dovetail.eval.ArrayValue;
-import dev.dovetail.plan.trace.Channels;
-import dev.dovetail.plan.trace.Machine;
-import dev.dovetail.plan.trace.Meeting;
-import dev.dovetail.plan.trace.Task;
+import dev.dovetail.plan.follow.Channels;
+import dev.dovetail.plan.follow.Machine;
+import dev.dovetail.plan.follow.Meeting;
+import dev.dovetail.plan.follow.Task;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.HashMap;

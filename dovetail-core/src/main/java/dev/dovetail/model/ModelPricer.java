@@ -1,0 +1,51 @@
+package dev.dovetail.model;
+
+import dev.dovetail.cost.Cluster;
+import dev.dovetail.cost.Cost;
+import dev.dovetail.cost.CostSource;
+import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.view.AsyncOps;
+import dev.dovetail.model.kernel.KernelModel;
+import dev.dovetail.model.network.NetworkModel;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Communication;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Step;
+import java.util.Optional;
+
+/** Costs from a cluster's models of its kernels and its network. */
+public final class ModelPricer implements Pricer {
+  private final HloModule module;
+  private final KernelModel kernels;
+  private final NetworkModel network;
+  private final Routes routes;
+
+  public ModelPricer(Plan plan, Cluster cluster) {
+    module = plan.module();
+    kernels = new KernelModel(module, cluster);
+    network = new NetworkModel(cluster);
+    routes = new Routes(plan, cluster);
+  }
+
+  @Override
+  public Optional<Cost> price(Block block, int id) {
+    Step step = block.step(id);
+    if (!step.communications().isEmpty()) {
+      double micros =
+          step.communications().stream()
+              .mapToDouble(one -> network.micros(routes.of(one), (double) one.bytes()))
+              .sum();
+
+      boolean ragged = step.communications().stream().anyMatch(Communication::isRagged);
+      return Optional.of(KernelModel.bounded(micros, ragged ? CostSource.GUESS : CostSource.MODEL));
+    }
+    if (AsyncOps.isWrapped(step.instruction())) {
+      Computation wrapped = AsyncOps.wrappedComputation(module, step.instruction());
+      return Optional.of(kernels.cost(wrapped.root(), wrapped.operandShapes(wrapped.rootId())));
+    }
+    return Optional.of(
+        kernels.cost(
+            AsyncOps.work(module, step.instruction()), block.computation().operandShapes(id)));
+  }
+}

@@ -1,0 +1,107 @@
+package dev.dovetail.model;
+
+import dev.dovetail.cost.Cost;
+import dev.dovetail.cost.CostSource;
+import dev.dovetail.cost.Profile;
+import dev.dovetail.diagnostic.InvalidInputException;
+import dev.dovetail.diagnostic.Position;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.view.AsyncOps;
+import dev.dovetail.hlo.view.OpNames;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Step;
+import dev.dovetail.result.ProfileCoverage;
+import dev.dovetail.util.Units;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** Costs from a profile. */
+public final class ProfilePricer implements Pricer {
+  private final HloModule module;
+  private final Profile profile;
+  private final Map<String, Double> microsByName;
+
+  public ProfilePricer(HloModule module, Profile profile) {
+    this.module = module;
+    this.profile = profile;
+    this.microsByName = profile.microsByName(module);
+  }
+
+  @Override
+  public Optional<Cost> price(Block block, int id) {
+    return names(block, id).stream()
+        .map(microsByName::get)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .map(micros -> new Cost(micros, CostSource.PROFILE));
+  }
+
+  /** What the profile covers. One that covers nothing is a fault. */
+  public ProfileCoverage coverage(Plan plan) {
+    var missing = new ArrayList<String>();
+    int found = 0;
+    for (Block block : plan.blocks()) {
+      for (int id = 0; id < block.size(); id++) {
+        Instruction instruction = block.step(id).instruction();
+        if (Prices.takesTime(block.step(id)) && price(block, id).isPresent()) {
+          found++;
+        } else if (Prices.takesTime(block.step(id)) && instruction.opcode() != Opcode.COPY) {
+          missing.add(instruction.name());
+        }
+      }
+    }
+    var strangers = new TreeSet<>(microsByName.keySet());
+    strangers.removeIf(name -> name.contains("->"));
+    int named = strangers.size();
+    Stream.concat(plan.blocks().stream().map(Block::computation), module.computations().stream())
+        .flatMap(computation -> computation.instructions().stream())
+        .takeWhile(_ -> !strangers.isEmpty())
+        .forEach(instruction -> strangers.remove(Profile.originalName(instruction.name())));
+    // Generated names recur from module to module, so a few matches prove nothing.
+    if ((found == 0 && !missing.isEmpty())
+        || (2 * strangers.size() > named && missing.size() > found)) {
+      throw new InvalidInputException(
+          new Position(profile.file(), 1, 1),
+          "this is the profile of another module: it covers "
+              + found
+              + " of the "
+              + (found + missing.size())
+              + " timed instructions of "
+              + module.name()
+              + (strangers.isEmpty()
+                  ? ", and no other entry has the module's fingerprint"
+                  : ", and names "
+                      + strangers.size()
+                      + " that are not there ("
+                      + Units.some(strangers)
+                      + ")"));
+    }
+    return new ProfileCoverage(found, missing, List.copyOf(strangers));
+  }
+
+  /** The names that may hold a step's time, strongest first. */
+  private List<String> names(Block block, int id) {
+    Step step = block.step(id);
+    String own = Profile.originalName(step.instruction().name());
+    if (!(step instanceof Step.Start start)) {
+      return step instanceof Step.Collective
+          ? List.of(own, Profile.originalName(OpNames.whenScheduled(step.instruction())))
+          : List.of(own);
+    }
+    String wrapped = Profile.originalName(AsyncOps.work(module, start.instruction()).name());
+    return start.doneId() < 0
+        ? List.of(own)
+        : List.of(
+            own + "->" + Profile.originalName(block.step(start.doneId()).instruction().name()),
+            own,
+            wrapped);
+  }
+}

@@ -1,0 +1,46 @@
+package dev.dovetail.model;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.view.AsyncOps;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Step;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.function.Function;
+
+/** Writes a plan's costs as a PGLE profile that XLA's strictest check accepts. */
+public final class ProfileWriter {
+  private ProfileWriter() {}
+
+  /**
+   * Every instruction that XLA's scheduler sees gets a cost, and so does a start's wrapped work.
+   * XLA drops latencies on GPUs, so none are written.
+   */
+  public static String text(Plan plan, Function<Block, double[]> stepMicros) {
+    var micros = new LinkedHashMap<String, Double>();
+    for (Block block : plan.blocks()) {
+      double[] times = stepMicros.apply(block);
+      for (int id = 0; id < block.size(); id++) {
+        Instruction instruction = block.step(id).instruction();
+        if (!(block.step(id) instanceof Step.Compute compute && compute.isFree())
+            || instruction.opcode() == Opcode.CUSTOM_CALL
+            || instruction.opcode() == Opcode.AFTER_ALL) {
+          micros.putIfAbsent(instruction.name(), times[id]);
+          micros.putIfAbsent(AsyncOps.work(plan.module(), instruction).name(), times[id]);
+        }
+      }
+    }
+    return micros.entrySet().stream()
+        .map(cost ->
+            String.format(
+                Locale.ROOT,
+                "costs { name: \"%s\" cost_us: %.4f }\n",
+                cost.getKey(),
+                cost.getValue()))
+        .collect(joining());
+  }
+}

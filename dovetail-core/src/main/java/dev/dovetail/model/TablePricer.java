@@ -1,0 +1,47 @@
+package dev.dovetail.model;
+
+import dev.dovetail.cost.Cluster;
+import dev.dovetail.cost.CollectiveTable;
+import dev.dovetail.cost.Cost;
+import dev.dovetail.cost.CostSource;
+import dev.dovetail.model.kernel.KernelModel;
+import dev.dovetail.model.network.TableModel;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Communication;
+import dev.dovetail.plan.Plan;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalDouble;
+
+/** Costs of collectives from a table of measured ones. */
+public final class TablePricer implements Pricer {
+  private final Routes routes;
+  private final TableModel model;
+
+  public TablePricer(Plan plan, Cluster cluster, CollectiveTable table) {
+    routes = new Routes(plan, cluster);
+    model = new TableModel(table.entries(cluster), routes.domainSize());
+  }
+
+  @Override
+  public Optional<Cost> price(Block block, int id) {
+    List<Communication> communications = block.step(id).communications();
+    List<OptionalDouble> times =
+        communications.stream()
+            .map(one ->
+                model.micros(
+                    routes.of(one),
+                    one.peers().groups(),
+                    one.operation().shape(),
+                    (double) one.bytes()))
+            .toList();
+    if (times.isEmpty() || times.contains(OptionalDouble.empty())) {
+      return Optional.empty();
+    }
+    boolean ragged = communications.stream().anyMatch(Communication::isRagged);
+    return Optional.of(
+        KernelModel.bounded(
+            times.stream().mapToDouble(OptionalDouble::orElseThrow).sum(),
+            ragged ? CostSource.GUESS : CostSource.TABLE));
+  }
+}

@@ -1,0 +1,113 @@
+package dev.dovetail.model.kernel;
+
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.view.BackendConfig;
+import dev.dovetail.io.Json;
+import dev.dovetail.model.kernel.Attention.Trait;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
+
+/** Reads the attention calls of Transformer Engine and cuDNN. */
+final class AttentionCalls {
+  /** Transformer Engine's mask types 0 and 1 are none and padding; all later ones are causal. */
+  private static final int FIRST_CAUSAL_MASK = 2;
+
+  private AttentionCalls() {}
+
+  static Optional<Attention> read(Instruction call, List<Shape> operands) {
+    String target = call.customCallTarget();
+    if (operands.isEmpty() || !(operands.getFirst() instanceof ArrayShape query)) {
+      return Optional.empty();
+    }
+    Optional<Attention> attention =
+        target.startsWith("te_fused_attn")
+            ? Optional.of(transformerEngine(call, query))
+            : target.startsWith("__cudnn$fmha") ? cudnn(call, query, operands) : Optional.empty();
+    return attention.filter(found ->
+        DoubleStream.of(
+                found.heads(),
+                found.queries(),
+                found.keys(),
+                found.queryWidth(),
+                found.valueWidth())
+            .allMatch(size -> size > 0 && size <= Long.MAX_VALUE));
+  }
+
+  private static Attention transformerEngine(Instruction call, ArrayShape query) {
+    var fields = new FfiAttributes(call);
+    double left = fields.number("window_size_left");
+    double right = fields.number("window_size_right");
+    boolean causal = fields.number("mask_type") >= FIRST_CAUSAL_MASK;
+    // Earlier releases give one width for both.
+    double width = fields.number("head_dim");
+    return new Attention(
+        (double) fields.number("input_batch") * fields.number("attn_heads"),
+        fields.number("q_max_seqlen"),
+        fields.number("kv_max_seqlen"),
+        window(left > 0 ? left + (causal ? 0 : Math.max(0, right)) : 0),
+        width + fields.number("qk_head_dim"),
+        width + fields.number("v_head_dim"),
+        traits(
+            call,
+            query,
+            causal,
+            fields.flag("deterministic"),
+            fields.number("max_segments_per_seq") > 1));
+  }
+
+  private static Optional<Attention> cudnn(
+      Instruction call, ArrayShape query, List<Shape> operands) {
+    Json config = BackendConfig.of(call).get("cudnn_fmha_backend_config");
+    double[] scores =
+        config.get("intermediate_tensor_shape").get("dimensions").items().stream()
+            .mapToDouble(size -> size.number().orElse(0))
+            .toArray();
+    if (scores.length != 4 || operands.size() < 3) {
+      return Optional.empty();
+    }
+    double heads = scores[0] * scores[1];
+    double queryWidth = (double) query.elementCount() / heads / scores[2];
+    return Optional.of(
+        new Attention(
+            heads,
+            scores[2],
+            scores[3],
+            window(config.get("sliding_window_length").number().orElse(0)),
+            queryWidth,
+            // Keys and values differ only in their width.
+            queryWidth * (double) operands.get(2).byteSize() / (double) operands.get(1).byteSize(),
+            traits(
+                call,
+                query,
+                config.get("mask_type").text().contains("CAUSAL"),
+                config.get("force_deterministic").text().equals("true"),
+                config.get("max_seg_per_batch").number().orElse(1) > 1
+                    || config.get("is_paged_attention").text().equals("true"))));
+  }
+
+  private static double window(double keys) {
+    return keys > 0 ? keys : Double.POSITIVE_INFINITY;
+  }
+
+  private static Set<Trait> traits(
+      Instruction call, ArrayShape query, boolean causal, boolean deterministic, boolean ragged) {
+    return Map.of(
+            Trait.BACKWARD, call.customCallTarget().toLowerCase(Locale.ROOT).contains("backward"),
+            Trait.CAUSAL, causal,
+            Trait.FP8, query.type().bits() == 8,
+            Trait.DETERMINISTIC, deterministic,
+            Trait.RAGGED, ragged)
+        .entrySet()
+        .stream()
+        .filter(Map.Entry::getValue)
+        .map(Map.Entry::getKey)
+        .collect(Collectors.toUnmodifiableSet());
+  }
+}

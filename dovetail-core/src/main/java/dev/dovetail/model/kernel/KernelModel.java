@@ -1,0 +1,99 @@
+package dev.dovetail.model.kernel;
+
+import dev.dovetail.cost.Cluster;
+import dev.dovetail.cost.Cost;
+import dev.dovetail.cost.CostSource;
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.view.AsyncOps;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A cluster's time for a kernel or a copy. */
+public final class KernelModel {
+  /** The cluster's optional time for each element of a narrow scatter whose indices collide. */
+  public static final String RETRY_KEY = "gpu.scatter_retry_ns";
+
+  private final HloModule module;
+  private final Cluster cluster;
+  private final double launchMicros;
+  private final double retryMicros;
+  private final double memoryBytesPerMicro;
+  private final double scalarOperationsPerMicro;
+  private final Map<String, MatmulCurve> curves = new HashMap<>();
+
+  public KernelModel(HloModule module, Cluster cluster) {
+    this.module = module;
+    this.cluster = cluster;
+    launchMicros = cluster.number("gpu.launch_us");
+    retryMicros = cluster.numbers(RETRY_KEY).getOrDefault(RETRY_KEY, 0.0) / 1e3;
+    memoryBytesPerMicro = cluster.number("gpu.memory_gb_per_s") * 1e3;
+    scalarOperationsPerMicro = cluster.number("gpu.scalar_tflops") * 1e6;
+  }
+
+  /** The cost of a plain operation on these operands. */
+  public Cost cost(Instruction work, List<Shape> operands) {
+    if (work.opcode() == Opcode.SEND || work.opcode() == Opcode.RECV) {
+      return hostCopy((double) AsyncOps.resultShape(work).byteSize());
+    }
+    var workload = new Workload(module, work, operands);
+    if (work.opcode() != Opcode.CUSTOM_CALL
+        && (touchesHost(work.shape()) || operands.stream().anyMatch(KernelModel::touchesHost))) {
+      // A copy reads and writes its bytes, but they cross the link once.
+      return hostCopy(workload.bytes() / 2);
+    }
+    double rest =
+        Math.hypot(
+            workload.effectiveBytes() / memoryBytesPerMicro,
+            workload.operations() / scalarOperationsPerMicro);
+    return bounded(
+        workload.passes() * withTensorCores(workload, rest)
+            + workload.retriedElements() * retryMicros,
+        workload.isUnderstood() ? CostSource.MODEL : CostSource.GUESS);
+  }
+
+  /** How many elements of an operation {@link #RETRY_KEY} applies to. */
+  public static double retriedElements(HloModule module, Instruction work, List<Shape> operands) {
+    return new Workload(module, work, operands).retriedElements();
+  }
+
+  /** Tensor cores and memory work side by side, so the slower sets the time. */
+  private double withTensorCores(Workload workload, double restMicros) {
+    double overhead = launchMicros;
+    double work = 0;
+    for (Attention attention : workload.attentions()) {
+      work += attention.micros(cluster);
+    }
+    for (Product product : workload.products()) {
+      String family = MatmulCurve.family(product.type());
+      MatmulCurve curve = curves.computeIfAbsent(family, _ -> MatmulCurve.of(cluster, family));
+      overhead = Math.max(overhead, curve.overheadMicros());
+      // A multiplication and its addition are one scalar operation.
+      double burstMicros =
+          product.missesTensorCores()
+              ? product.flops() / 2 / scalarOperationsPerMicro
+              : curve.workMicros(product);
+      work += burstMicros / cluster.number("gpu.sustained_share");
+    }
+    return overhead + Math.max(work, restMicros);
+  }
+
+  private Cost hostCopy(double bytes) {
+    return bounded(
+        launchMicros + bytes / (cluster.number("gpu.host_gb_per_s") * 1e3), CostSource.MODEL);
+  }
+
+  private static boolean touchesHost(Shape shape) {
+    return shape instanceof ArrayShape array
+        ? array.isOnHost()
+        : shape.leaves().stream().anyMatch(ArrayShape::isOnHost);
+  }
+
+  public static Cost bounded(double micros, CostSource source) {
+    return new Cost(Math.min(micros, Cost.MAX_MICROS), source);
+  }
+}

@@ -1,0 +1,27 @@
+package dev.dovetail.model.kernel;
+
+import dev.dovetail.hlo.ElementType;
+
+/**
+ * Matrix products, as far as their time depends on them.
+ *
+ * @param sums the elements of all the results
+ * @param depth the multiplications in each sum
+ * @param type the type that is multiplied
+ * @param fullPrecision whether 32-bit operands may not be rounded to TF32
+ */
+public record Product(double sums, double depth, ElementType type, boolean fullPrecision) {
+  public double flops() {
+    return 2 * sums * depth;
+  }
+
+  /** Whether it runs at the rate of ordinary arithmetic. */
+  boolean missesTensorCores() {
+    return type.bits() > 32 || (type.bits() == 32 && (fullPrecision || !type.isFloatingPoint()));
+  }
+
+  /** Whether a cluster gives a rate for its type. Other types borrow the nearest one's. */
+  boolean hasRate() {
+    return type.bits() >= 8 && type.bits() <= 32;
+  }
+}

@@ -1,0 +1,45 @@
+package dev.dovetail.model.network;
+
+import java.util.List;
+import java.util.Locale;
+
+/** The kinds of communication that have curves of their own. */
+public enum Exchange {
+  ALL_GATHER,
+  ALL_REDUCE,
+  REDUCE_SCATTER,
+  ALL_TO_ALL,
+  COLLECTIVE_BROADCAST,
+  /** No device both sends and receives. */
+  PERMUTE_ONE_WAY,
+  /** Devices swap in pairs. */
+  PERMUTE_MUTUAL,
+  PERMUTE_TWO_WAY;
+
+  /** The name in cluster files. */
+  public String text() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  public boolean isPermute() {
+    return name().startsWith("PERMUTE");
+  }
+
+  boolean adds() {
+    return this == ALL_REDUCE || this == REDUCE_SCATTER;
+  }
+
+  /** The share of a collective's bytes that passes through each link of a ring of n devices. */
+  public double busFactor(int n) {
+    return isPermute() || this == COLLECTIVE_BROADCAST
+        ? 1
+        : (this == ALL_REDUCE ? 2.0 : 1.0) * (n - 1) / n;
+  }
+
+  /** The kinds whose curves can stand for this one's, best first. */
+  List<Exchange> standIns() {
+    return isPermute()
+        ? List.of(this, PERMUTE_TWO_WAY, PERMUTE_MUTUAL, PERMUTE_ONE_WAY, ALL_TO_ALL, ALL_GATHER)
+        : List.of(this, ALL_GATHER);
+  }
+}

@@ -1,0 +1,150 @@
+package dev.dovetail.model.network;
+
+import dev.dovetail.cost.Cluster;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.DoubleUnaryOperator;
+
+/**
+ * A cluster's time for an exchange.
+ *
+ * <p>Within a domain it is a fitted curve. Across domains a ring passes every byte over both levels
+ * at once, so the slower one sets the pace. Each device brings its own network link: a group with
+ * all of a host's devices uses all its links, and eight groups of one use one each.
+ */
+public final class NetworkModel {
+  /**
+   * Two levels that are equally slow cost 2^(1/5) times either, as they do not pipeline perfectly.
+   */
+  private static final double BOTTLENECK_SHARPNESS = 5;
+
+  /** A tree's latency grows with the logarithm of the hosts, for this loss of bandwidth. */
+  private static final double TREE_TIME_FACTOR = 2;
+
+  private static final double LARGE_BYTES = 1e12;
+  private static final String HANDSHAKE = "network.handshake_us";
+
+  private final Map<Exchange, CurveFamily> curves = new EnumMap<>(Exchange.class);
+  private final Cluster cluster;
+  private final double handshakeMicros;
+
+  public NetworkModel(Cluster cluster) {
+    this.cluster = cluster;
+    handshakeMicros = cluster.numbers(HANDSHAKE).getOrDefault(HANDSHAKE, 0.0);
+    for (Exchange exchange : Exchange.values()) {
+      String prefix = "domain." + exchange.text() + ".";
+      var byMembers = new TreeMap<Integer, DoubleUnaryOperator>();
+      for (String key : cluster.numbers(prefix).keySet()) {
+        String members = key.substring(prefix.length(), key.lastIndexOf('.'));
+        String curve = prefix + members;
+        byMembers.put(
+            Integer.valueOf(members),
+            new FittedCurve(
+                cluster.number(curve + ".latency_us"),
+                cluster.number(curve + ".ramp_us"),
+                cluster.number(curve + ".gb_per_s")));
+      }
+      if (!byMembers.isEmpty()) {
+        curves.put(exchange, new CurveFamily(exchange, byMembers));
+      }
+    }
+  }
+
+  public double micros(Route route, double bytes) {
+    if (route.members() == 1) {
+      return cluster.number("gpu.launch_us")
+          + 2 * bytes / (cluster.number("gpu.memory_gb_per_s") * 1e3);
+    }
+    return route.domains() == 1
+        ? inDomain(route.exchange(), route.members(), bytes)
+        : acrossDomains(route, bytes);
+  }
+
+  /** The share of the network's line rate that an exchange reaches. */
+  public double efficiency(Exchange exchange) {
+    SortedMap<String, Double> known = cluster.numbers("network.efficiency.");
+    return exchange.standIns().stream()
+        .map(kind -> known.get("network.efficiency." + kind.text()))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(1.0);
+  }
+
+  private double inDomain(Exchange exchange, int members, double bytes) {
+    return exchange.standIns().stream()
+        .map(curves::get)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElseThrow()
+        .micros(exchange, members, bytes);
+  }
+
+  private double acrossDomains(Route route, double bytes) {
+    Exchange exchange = route.exchange();
+    int members = route.members();
+    int local = route.membersPerDomain();
+    double hop = cluster.number("network.hop_us");
+    double domainHop = cluster.number("network.domain_hop_us");
+    double linkMicros = bytes / (cluster.number("network.gb_per_s") * 1e3 * efficiency(exchange));
+    if (exchange.isPermute()) {
+      return inDomain(exchange, members, 0) + hop + linkMicros;
+    }
+    if (exchange == Exchange.ALL_TO_ALL) {
+      return 2 * hop
+          + domainHop * members
+          + slower(
+              linkMicros * (members - local) / members,
+              streaming(exchange, local, bytes * (local - 1) / members));
+    }
+    double laps = exchange == Exchange.ALL_REDUCE ? 2 : 1;
+    double bus = exchange.busFactor(members);
+    double transfer =
+        slower(
+            linkMicros * bus / local,
+            laps * streaming(Exchange.ALL_GATHER, local, bytes * bus / laps));
+    double ringLatency = laps * (hop * route.domains() + domainHop * (members - route.domains()));
+    if (exchange != Exchange.ALL_REDUCE) {
+      return ringLatency + unpipelined(transfer, members - local);
+    }
+    double treeLatency =
+        2 * (hop * Math.log(2.0 * route.domains()) / Math.log(2) + domainHop * (local - 1));
+    // Between two domains, switches that reduce can do each side's half at their own rate.
+    boolean switchesReduce =
+        route.domains() == 2
+            && local > 1
+            && inDomain(exchange, local, LARGE_BYTES)
+                < 1.7 * inDomain(Exchange.ALL_GATHER, local, LARGE_BYTES);
+    double tree =
+        switchesReduce
+            ? slower(
+                linkMicros / local, streaming(exchange, local, bytes * exchange.busFactor(local)))
+            : TREE_TIME_FACTOR * transfer;
+    return Math.min(ringLatency + transfer, treeLatency + tree);
+  }
+
+  /**
+   * A ring reaches its links' rate only when each hop carries enough to hide its handshake. Until
+   * then the hops set the pace, and small messages avoid that with a protocol of less bandwidth. An
+   * all-reduce has other algorithms for those sizes.
+   */
+  private double unpipelined(double transferMicros, int hops) {
+    return Math.hypot(transferMicros, Math.min(transferMicros, hops * handshakeMicros));
+  }
+
+  /** The time for so many bytes to pass each link of a domain, latency aside. */
+  private double streaming(Exchange exchange, int members, double busBytes) {
+    return members == 1
+        ? 0
+        : inDomain(exchange, members, busBytes / exchange.busFactor(members))
+            - inDomain(exchange, members, 0);
+  }
+
+  private static double slower(double first, double second) {
+    return Math.pow(
+        Math.pow(first, BOTTLENECK_SHARPNESS) + Math.pow(second, BOTTLENECK_SHARPNESS),
+        1 / BOTTLENECK_SHARPNESS);
+  }
+}

@@ -1,0 +1,7 @@
+/**
+ * Follows each device through a plan, and steps all of them together, matching their operations.
+ */
+@NullMarked
+package dev.dovetail.plan.follow;
+
+import org.jspecify.annotations.NullMarked;

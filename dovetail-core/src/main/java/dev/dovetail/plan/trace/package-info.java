@@ -1,7 +1,0 @@
-/**
- * Follows each device through a plan, and steps all of them together, matching their operations.
- */
-@NullMarked
-package dev.dovetail.plan.trace;
-
-import org.jspecify.annotations.NullMarked;

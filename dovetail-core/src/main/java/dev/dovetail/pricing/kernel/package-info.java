@@ -1,5 +1,0 @@
-/** How long kernels take: matrix products, attention, and everything that memory bounds. */
-@NullMarked
-package dev.dovetail.pricing.kernel;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,7 +1,0 @@
-/**
- * How long communication takes: curves within an NVLink domain, a model across domains, and tables.
- */
-@NullMarked
-package dev.dovetail.pricing.network;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,166 @@
+package dev.dovetail.simulate;
+
+import dev.dovetail.hlo.Computation;
+import dev.dovetail.model.Prices;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Streams;
+import dev.dovetail.util.IntHeap;
+import java.util.Arrays;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+
+/**
+ * A time that no order of a block can beat: the critical path, or for either stream the optimum if
+ * it could interrupt its work and nothing else were ever busy (Jackson's preemptive schedule).
+ */
+public final class LowerBound {
+  private final double[] lengths;
+  private final double[] heads;
+  private final double[] tails;
+
+  private LowerBound(Computation computation, double[] lengths) {
+    this.lengths = lengths;
+    heads = new double[lengths.length];
+    tails = new double[lengths.length];
+    for (int id = 0; id < lengths.length; id++) {
+      for (int predecessor : computation.predecessorIds(id)) {
+        heads[id] = Math.max(heads[id], heads[predecessor] + lengths[predecessor]);
+      }
+    }
+    for (int id = lengths.length - 1; id >= 0; id--) {
+      for (int predecessor : computation.predecessorIds(id)) {
+        tails[predecessor] = Math.max(tails[predecessor], tails[id] + lengths[id]);
+      }
+    }
+  }
+
+  /** The bound of a plan's block whose steps take these times. */
+  public static double micros(Plan plan, Block block, double[] micros) {
+    Streams streams = plan.streams();
+    double[] lengths = new double[micros.length];
+    // What a loop carries can spill into the next iteration.
+    Arrays.setAll(
+        lengths,
+        id -> block.step(id) instanceof Step.Start start && start.doneId() < 0 ? 0 : micros[id]);
+    var bound = new LowerBound(block.computation(), lengths);
+    double path =
+        IntStream.range(0, lengths.length)
+            .mapToDouble(id -> bound.heads[id] + lengths[id])
+            .max()
+            .orElse(0);
+    double compute = bound.oneMachine(id -> !mayOverlap(plan, block.step(id)), 1);
+    double network =
+        bound.oneMachine(
+            id -> !block.step(id).communications().isEmpty() || block.step(id).bypassesQueue(),
+            streams.communicationCount());
+    return Math.max(
+        Math.max(path, acrossIterations(block, micros, lengths, streams)),
+        Math.max(compute, network));
+  }
+
+  private static boolean mayOverlap(Plan plan, Step step) {
+    return step instanceof Step.Start || plan.maySplit(step);
+  }
+
+  /**
+   * A carried transfer that the block also waits for holds a stream once in every iteration, and
+   * closes a cycle with the path from its done to its next start.
+   */
+  private static double acrossIterations(
+      Block block, double[] micros, double[] lengths, Streams streams) {
+    int[] dones =
+        IntStream.range(0, micros.length)
+            .filter(id -> block.step(id) instanceof Step.Done done && done.startId() < 0)
+            .toArray();
+    double load = 0;
+    double cycle = 0;
+    for (int id = 0; dones.length > 0 && id < micros.length; id++) {
+      Step step = block.step(id);
+      int[] own =
+          Arrays.stream(dones).filter(done -> Step.carries(step, block.step(done))).toArray();
+      if (!step.communications().isEmpty()) {
+        load += own.length > 0 ? micros[id] : lengths[id];
+      }
+      if (own.length == 1) {
+        cycle = Math.max(cycle, micros[id] + longestPath(block.computation(), lengths, own[0], id));
+      }
+    }
+    return Math.max(cycle, load / streams.communicationCount());
+  }
+
+  /** The time that must pass between two steps; 0 if the second does not depend on the first. */
+  private static double longestPath(Computation computation, double[] lengths, int from, int to) {
+    double[] heads = new double[lengths.length];
+    Arrays.fill(heads, Double.NEGATIVE_INFINITY);
+    heads[from] = 0;
+    for (int id = from + 1; id <= to; id++) {
+      for (int predecessor : computation.predecessorIds(id)) {
+        heads[id] = Math.max(heads[id], heads[predecessor] + lengths[predecessor]);
+      }
+    }
+    return Math.max(0, heads[to]);
+  }
+
+  /** Communication is either waited for, or hidden behind work that it slows down, or does not. */
+  static double withSlowdown(Plan plan, Block block, double[] micros, Prices prices) {
+    Streams streams = plan.streams();
+    double compute = 0;
+    double unhidden = 0;
+    double slowdown = 0;
+    for (int id = 0; id < micros.length; id++) {
+      Step step = block.step(id);
+      compute += mayOverlap(plan, step) ? 0 : micros[id];
+      if (plan.maySplit(step)) {
+        unhidden += micros[id] / streams.communicationCount();
+      } else if (step instanceof Step.Start start && start.resource().communicates()) {
+        unhidden += start.doneId() < 0 ? 0 : micros[id] / streams.communicationCount();
+      } else if (step instanceof Step.Compute && prices.slowdown(block, id) > 0) {
+        slowdown = prices.slowdown(block, id);
+      } else if (!(step instanceof Step.Start) && !step.bypassesQueue()) {
+        unhidden -= micros[id];
+      }
+    }
+    return compute + Math.max(0, unhidden) * slowdown / (1 + slowdown);
+  }
+
+  /** Several streams do no better than one that is as many times faster. */
+  private double oneMachine(IntPredicate runsHere, int speed) {
+    var waiting = new IntHeap();
+    var ready = new IntHeap();
+    double[] left = new double[lengths.length];
+    for (int id = 0; id < lengths.length; id++) {
+      if (lengths[id] > 0 && runsHere.test(id)) {
+        left[id] = lengths[id] / speed;
+        // The bits of doubles that are not negative sort as the doubles do.
+        waiting.add(Double.doubleToLongBits(heads[id]), id);
+      }
+    }
+    double now = 0;
+    double best = 0;
+    while (!waiting.isEmpty() || !ready.isEmpty()) {
+      now = ready.isEmpty() ? Math.max(now, nextRelease(waiting)) : now;
+      while (nextRelease(waiting) <= now) {
+        int id = waiting.removeFirst();
+        ready.add(-Double.doubleToLongBits(tails[id]), id);
+      }
+      int id = ready.removeFirst();
+      if (now + left[id] > nextRelease(waiting)) {
+        left[id] -= nextRelease(waiting) - now;
+        now = nextRelease(waiting);
+        ready.add(-Double.doubleToLongBits(tails[id]), id);
+      } else {
+        now += left[id];
+        best = Math.max(best, now + tails[id]);
+      }
+    }
+    return best;
+  }
+
+  private static double nextRelease(IntHeap waiting) {
+    return waiting.isEmpty()
+        ? Double.POSITIVE_INFINITY
+        : Double.longBitsToDouble(waiting.firstKey());
+  }
+}

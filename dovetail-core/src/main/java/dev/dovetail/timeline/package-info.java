@@ -1,5 +1,0 @@
-/** A plan run against costs: the step's time, its stalls and their causes, and the lower bound. */
-@NullMarked
-package dev.dovetail.timeline;
-
-import org.jspecify.annotations.NullMarked;
