@@ -3,6 +3,7 @@ package dev.dovetail.analysis;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.LeafRange;
 
 /** How an instruction hands on its operands. This is the one table of that. */
@@ -81,6 +82,6 @@ public enum Forwarding {
   public static LeafRange element(Computation computation, int id) {
     return LeafRange.ofElement(
         computation.instruction(computation.operandId(id, 0)),
-        computation.instruction(id).requiredAttribute("index").asLong());
+        Keys.INDEX.of(computation.instruction(id)));
   }
 }

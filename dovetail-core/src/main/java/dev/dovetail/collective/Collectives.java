@@ -4,8 +4,11 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.BackendConfig;
+import dev.dovetail.hlo.attribute.Frontend;
+import dev.dovetail.hlo.attribute.FusionKind;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.AsyncOps;
-import dev.dovetail.hlo.view.BackendConfig;
 import dev.dovetail.hlo.view.Effects;
 import dev.dovetail.hlo.view.OpNames;
 import java.util.ArrayDeque;
@@ -24,7 +27,7 @@ public final class Collectives {
   public static final String NO_OP_TOKEN_TARGET = Effects.NOP_RETURN_TOKEN;
 
   /** The frontend attribute that asks for a stream. */
-  public static final String STREAM_ATTRIBUTE = "_xla_gpu_collective_stream";
+  public static final String STREAM_ATTRIBUTE = Frontend.COLLECTIVE_STREAM.key();
 
   /** The value of {@link #STREAM_ATTRIBUTE} that asks for point-to-point stream 0. */
   public static final String POINT_TO_POINT_STREAM = "p2p";
@@ -92,8 +95,7 @@ public final class Collectives {
       return work.opcode().isDone() ? List.of() : List.of(work);
     }
     boolean customFusion =
-        work.opcode() == Opcode.FUSION
-            && work.attribute("kind").filter(kind -> kind.value().equals("kCustom")).isPresent();
+        work.opcode() == Opcode.FUSION && Keys.FUSION_KIND.of(work) == FusionKind.CUSTOM;
     if (!AsyncOps.isWrapped(instruction) && !customFusion) {
       return List.of();
     }
@@ -113,8 +115,8 @@ public final class Collectives {
 
   /** An instruction's {@code channel_id}. */
   public static OptionalLong channelId(Instruction instruction) {
-    return instruction
-        .attribute("channel_id")
+    return Keys.CHANNEL_ID
+        .written(instruction)
         .map(id -> OptionalLong.of(id.asLong()))
         .orElse(OptionalLong.empty());
   }
@@ -129,7 +131,7 @@ public final class Collectives {
           COLLECTIVE_BROADCAST,
           COLLECTIVE_PERMUTE ->
           true;
-      case SEND, SEND_DONE, RECV, RECV_DONE -> !plain.flag("is_host_transfer");
+      case SEND, SEND_DONE, RECV, RECV_DONE -> !Keys.IS_HOST_TRANSFER.of(plain);
       default -> false;
     };
   }

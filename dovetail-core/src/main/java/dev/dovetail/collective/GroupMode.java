@@ -2,6 +2,7 @@ package dev.dovetail.collective;
 
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Keys;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -44,7 +45,7 @@ public enum GroupMode {
         case SEND, SEND_DONE, RECV, RECV_DONE ->
             channel.orElse(0) > 0 ? CROSS_PARTITION : CROSS_REPLICA;
         case ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER ->
-            of(channel.isPresent(), Optional.of(collective.flag("use_global_device_ids")));
+            of(channel.isPresent(), Optional.of(Keys.USE_GLOBAL_DEVICE_IDS.of(collective)));
         case ALL_TO_ALL, RAGGED_ALL_TO_ALL, COLLECTIVE_BROADCAST, COLLECTIVE_PERMUTE ->
             of(channel.isPresent(), Optional.empty());
         default -> throw new IllegalArgumentException("is not a collective");

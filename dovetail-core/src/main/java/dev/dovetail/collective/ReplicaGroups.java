@@ -2,6 +2,7 @@ package dev.dovetail.collective;
 
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.util.Permutations;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -53,7 +54,7 @@ public final class ReplicaGroups {
 
   /** The {@code replica_groups} of a collective. For a start, see {@link Collectives#operation}. */
   public static ReplicaGroups of(Instruction collective) {
-    return collective.attribute("replica_groups").map(ReplicaGroupSyntax::parse).orElse(ALL);
+    return Keys.REPLICA_GROUPS.written(collective).map(ReplicaGroupSyntax::parse).orElse(ALL);
   }
 
   /** Reads {@code {{0,1},{2,3}}}, {@code [2,2]<=[4]} or {@code mesh['a'=2,'b'=2] {'b'}}. */

@@ -1,17 +1,18 @@
 package dev.dovetail.collective;
 
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Frontend;
 
 /** The frontend attributes that steer sends and receives. */
 public final class SendRecv {
   /** Lists the source-target pairs. */
-  public static final String PAIRS_ATTRIBUTE = "_xla_send_recv_source_target_pairs";
+  public static final String PAIRS_ATTRIBUTE = Frontend.SEND_RECV_PAIRS.key();
 
   /** Selects point-to-point stream 1 when it is {@code "1"}. */
-  public static final String PIPELINE_ATTRIBUTE = "_xla_send_recv_pipeline";
+  public static final String PIPELINE_ATTRIBUTE = Frontend.SEND_RECV_PIPELINE.key();
 
   /** Says on which executions each pair transfers. */
-  public static final String VALIDATION_ATTRIBUTE = "_xla_send_recv_validation";
+  public static final String VALIDATION_ATTRIBUTE = Frontend.SEND_RECV_VALIDATION.key();
 
   private SendRecv() {}
 
@@ -22,20 +23,14 @@ public final class SendRecv {
 
   /** The point-to-point stream, 0 or 1, that a send or a receive uses when there are several. */
   public static int stream(Instruction instruction) {
-    return !asksForPointToPointStream(instruction) && has(instruction, PIPELINE_ATTRIBUTE, "1")
+    return !asksForPointToPointStream(instruction)
+            && Frontend.SEND_RECV_PIPELINE.is(instruction, "1")
         ? 1
         : 0;
   }
 
   /** Whether an instruction, which may be any collective, asks for point-to-point stream 0. */
   public static boolean asksForPointToPointStream(Instruction instruction) {
-    return has(instruction, Collectives.STREAM_ATTRIBUTE, Collectives.POINT_TO_POINT_STREAM);
-  }
-
-  private static boolean has(Instruction instruction, String key, String value) {
-    return instruction
-        .frontendAttribute(key)
-        .filter(attribute -> attribute.value().equals(value))
-        .isPresent();
+    return Frontend.COLLECTIVE_STREAM.is(instruction, Collectives.POINT_TO_POINT_STREAM);
   }
 }

@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.joining;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Frontend;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.io.TextCursor;
 import java.util.BitSet;
 import java.util.List;
@@ -22,9 +24,9 @@ public record SourceTargetPair(int source, int target) {
    * @throws InvalidInputException if they are malformed, or an id sends or receives twice
    */
   public static List<SourceTargetPair> of(Instruction instruction) {
-    return instruction
-        .attribute("source_target_pairs")
-        .or(() -> instruction.frontendAttribute(SendRecv.PAIRS_ATTRIBUTE))
+    return Keys.SOURCE_TARGET_PAIRS
+        .written(instruction)
+        .or(() -> Frontend.SEND_RECV_PAIRS.of(instruction))
         .map(SourceTargetPair::parse)
         .orElse(List.of());
   }

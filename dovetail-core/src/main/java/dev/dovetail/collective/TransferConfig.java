@@ -3,6 +3,7 @@ package dev.dovetail.collective;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.io.TextCursor;
 import java.util.List;
 import java.util.Optional;
@@ -57,7 +58,7 @@ public record TransferConfig(
    * @throws InvalidInputException if its pairs or bounds are malformed
    */
   public static TransferConfig of(Instruction transfer) {
-    Optional<Attribute> text = transfer.frontendAttribute(SendRecv.VALIDATION_ATTRIBUTE);
+    Optional<Attribute> text = Frontend.SEND_RECV_VALIDATION.of(transfer);
     Validation validation =
         text.map(given -> given.value().equals("invalid") ? Validation.NEVER : Validation.BOUNDED)
             .orElse(Validation.ALWAYS);

@@ -6,21 +6,64 @@ import dev.dovetail.io.TextCursor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One {@code name=value} of an instruction, a computation or a module. The typed views throw {@link
- * InvalidInputException} when the value has another form.
- *
- * @param name the name
- * @param value the value as written, with any quotes
- * @param position where the value begins
+ * InvalidInputException} when the value has another form. Immutable.
  */
-public record Attribute(String name, String value, Position position) {
+public final class Attribute {
+  private record Reading(Function<Attribute, ?> reader, Object result) {}
+
+  private final String name;
+  private final String value;
+  private final Position position;
+
+  // Threads may race to set it: each would store an equal, immutable reading.
+  private @Nullable Reading kept;
+
+  /** An attribute whose value begins at that position. */
+  public Attribute(String name, String value, Position position) {
+    this.name = name;
+    this.value = value;
+    this.position = position;
+  }
+
   /** An attribute that was built rather than read. */
   public static Attribute of(String name, String value) {
     return new Attribute(name, value, Position.NONE);
+  }
+
+  /** The name. */
+  public String name() {
+    return name;
+  }
+
+  /** The value as written, with any quotes. */
+  public String value() {
+    return value;
+  }
+
+  /** Where the value begins. */
+  public Position position() {
+    return position;
+  }
+
+  /**
+   * What a reader makes of the value. The result is kept for the next call with the same reader, so
+   * it must be immutable and depend on this attribute alone.
+   */
+  @SuppressWarnings({"unchecked", "ReferenceEquality"}) // The same reader gave the kept result.
+  public <T> T as(Function<Attribute, T> reader) {
+    Reading reading = kept;
+    if (reading == null || reading.reader != reader) {
+      reading = new Reading(reader, reader.apply(this));
+      kept = reading;
+    }
+    return (T) reading.result;
   }
 
   /** The value as an integer. */
@@ -85,6 +128,19 @@ public record Attribute(String name, String value, Position position) {
         .ifPresentOrElse(
             old -> changed.set(attributes.indexOf(old), this), () -> changed.add(this));
     return changed;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Attribute that
+        && name.equals(that.name)
+        && value.equals(that.value)
+        && position.equals(that.position);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(name, value, position);
   }
 
   @Override

@@ -89,10 +89,8 @@ public final class Computation {
     Arrays.fill(numbered, -1);
     for (int i = 0; i < numbered.length; i++) {
       Instruction parameter = instruction(parameters.get(i));
-      long number =
-          new Attribute("the parameter's number", parameter.literal(), parameter.position())
-              .asLong();
-      if (number < 0 || number >= numbered.length || numbered[(int) number] >= 0) {
+      int number = parameter.parameterNumber();
+      if (number < 0 || number >= numbered.length || numbered[number] >= 0) {
         throw new InvalidInputException(
             parameter.position(),
             "the parameters of %"
@@ -104,7 +102,7 @@ public final class Computation {
                 + " is number "
                 + number);
       }
-      numbered[(int) number] = parameters.get(i);
+      numbered[number] = parameters.get(i);
     }
     return numbered;
   }

@@ -1,6 +1,7 @@
 package dev.dovetail.hlo;
 
 import dev.dovetail.diagnostic.InvalidInputException;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.spelling.ShortForms;
 import java.util.HashMap;
 import java.util.List;
@@ -116,7 +117,7 @@ public final class HloModule {
 
   /** Whether the instructions stand in the order in which they run. */
   public boolean isScheduled() {
-    return attribute("is_scheduled").map(Attribute::asBoolean).orElse(false);
+    return Keys.IS_SCHEDULED.find(this).orElse(false);
   }
 
   /** The same module with a header attribute added or replaced. */

@@ -1,9 +1,9 @@
 package dev.dovetail.hlo;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
+import dev.dovetail.hlo.attribute.Frontend;
+import dev.dovetail.hlo.attribute.Keys;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -152,6 +152,12 @@ public final class Instruction {
     return literal.text();
   }
 
+  /** A parameter's number. */
+  public int parameterNumber() {
+    long number = new Attribute("the parameter's number", literal(), position).asLong();
+    return Math.clamp(number, Integer.MIN_VALUE, Integer.MAX_VALUE);
+  }
+
   /**
    * Whether this is a constant that was read in binary, whose {@link #literal} is made on demand.
    */
@@ -211,30 +217,17 @@ public final class Instruction {
 
   /** One entry of {@code frontend_attributes}, unquoted, positioned where those begin. */
   public Optional<Attribute> frontendAttribute(String key) {
-    return attribute("frontend_attributes")
-        .filter(all -> all.value().contains(key))
-        .flatMap(all ->
-            Optional.ofNullable(all.asFields().get(key))
-                .map(value ->
-                    new Attribute(
-                        key,
-                        value,
-                        all.position()
-                            .plus(
-                                Math.max(
-                                    0, all.value().indexOf(value, all.value().indexOf(key)))))));
+    return Frontend.find(this, key);
   }
 
   /** A custom call's target; empty for other instructions. */
   public String customCallTarget() {
-    return opcode == Opcode.CUSTOM_CALL
-        ? attribute("custom_call_target").map(Attribute::asString).orElse("")
-        : "";
+    return opcode == Opcode.CUSTOM_CALL ? Keys.CUSTOM_CALL_TARGET.find(this).orElse("") : "";
   }
 
   /** The names of the instructions that must come first although they are not operands. */
   public List<String> controlPredecessors() {
-    return attribute("control-predecessors").map(Attribute::asNames).orElse(List.of());
+    return Keys.CONTROL_PREDECESSORS.of(this);
   }
 
   /**
@@ -288,12 +281,9 @@ public final class Instruction {
 
   /** The same instruction with exactly these control predecessors. */
   public Instruction withControlPredecessors(Collection<String> names) {
-    if (names.isEmpty()) {
-      return withAttributes(
-          attributes.stream().filter(a -> !a.name().equals("control-predecessors")).toList());
-    }
-    return withAttribute(
-        "control-predecessors", names.stream().distinct().collect(joining(", %", "{%", "}")));
+    return names.isEmpty()
+        ? Keys.CONTROL_PREDECESSORS.remove(this)
+        : Keys.CONTROL_PREDECESSORS.set(this, List.copyOf(names));
   }
 
   @Override

@@ -6,6 +6,7 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.ControlFlow;
@@ -283,8 +284,7 @@ public final class Dataflow {
             case TUPLE -> operands(frame, id);
             case BITCAST, OPT_BARRIER, DOMAIN, ADD_DEPENDENCY, ASYNC_UPDATE ->
                 operand(frame, id, 0);
-            case GET_TUPLE_ELEMENT ->
-                element(frame, id, instruction.requiredAttribute("index").asLong());
+            case GET_TUPLE_ELEMENT -> element(frame, id, Keys.INDEX.of(instruction));
             case WHILE -> loop(frame, id);
             case CALL, CONDITIONAL -> call(frame, id);
             default -> instruction.opcode().isDone() ? done(frame, id) : compute(frame, id);

@@ -3,6 +3,7 @@ package dev.dovetail.memory;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.HeaderNotes;
@@ -53,7 +54,7 @@ public final class InPlace {
       case DYNAMIC_UPDATE_SLICE, SET_DIMENSION_SIZE, SCATTER -> eachWithItsOperand(instruction);
       case RAGGED_ALL_TO_ALL -> List.of(new Alias(0, 1, 0));
       case COLLECTIVE_PERMUTE ->
-          instruction.attribute("slice_sizes").isEmpty() || instruction.operands().size() != 4
+          !Keys.SLICE_SIZES.isIn(instruction) || instruction.operands().size() != 4
               ? List.of()
               : IntStream.range(0, instruction.shape().leafCount())
                   .mapToObj(leaf -> new Alias(leaf, 1, leaf))
@@ -70,7 +71,7 @@ public final class InPlace {
   }
 
   private static List<Alias> declared(Instruction instruction, Computation computation, int id) {
-    return instruction.attribute("output_to_operand_aliasing").isEmpty()
+    return !Keys.OUTPUT_TO_OPERAND_ALIASING.isIn(instruction)
         ? List.of()
         : Alias.declared(instruction, computation.operandShapes(id));
   }
@@ -111,7 +112,7 @@ public final class InPlace {
             leaf +=
                 LeafRange.ofElement(
                         computation.instruction(computation.operandId(id, 0)),
-                        instruction.requiredAttribute("index").asLong())
+                        Keys.INDEX.of(instruction))
                     .first();
         case TUPLE -> {
           for (int count;

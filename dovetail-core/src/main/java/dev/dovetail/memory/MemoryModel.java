@@ -6,6 +6,7 @@ import dev.dovetail.hlo.Layout;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.util.Adjacency;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -188,7 +189,7 @@ public final class MemoryModel {
       for (Instruction instruction : computation.instructions()) {
         if (!instruction.calledComputations().isEmpty()
             && !instruction.opcode().isControlFlow()
-            && instruction.attribute("calls").isEmpty()) {
+            && !Keys.CALLS.isIn(instruction)) {
           applied.addAll(instruction.calledComputations());
         }
       }

@@ -4,6 +4,8 @@ import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.FusionKind;
+import dev.dovetail.hlo.attribute.Keys;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Map;
@@ -51,8 +53,7 @@ final class OperandReuse {
       output = fused.operandId(output, leaf);
     }
     // A reduction kernel reads all its input before it writes anything else.
-    boolean reducesFirst =
-        user.attribute("kind").filter(kind -> kind.value().equals("kInput")).isPresent();
+    boolean reducesFirst = Keys.FUSION_KIND.of(user) == FusionKind.INPUT;
     var reached = new BitSet();
     Arrays.stream(inputs).map(fused::parameterId).forEach(reached::set);
     for (int id = 0; id < fused.size(); id++) {

@@ -3,6 +3,7 @@ package dev.dovetail.hlo.spelling;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.NameSupply;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -40,8 +41,7 @@ public final class ImplicitElements {
     for (Instruction element : computation.instructions()) {
       if (isImplicit(element)) {
         String tuple = element.operands().getFirst();
-        String name =
-            name(renamed.getOrDefault(tuple, tuple), element.requiredAttribute("index").asLong());
+        String name = name(renamed.getOrDefault(tuple, tuple), Keys.INDEX.of(element));
         if (!mayStay
             || needLine.contains(element.name())
             || element.attributes().size() > 1

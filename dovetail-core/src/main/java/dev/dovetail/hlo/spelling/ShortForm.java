@@ -7,6 +7,7 @@ import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Origin;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.AsyncOps;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -94,7 +95,7 @@ record ShortForm(Instruction written, Kind kind) implements Origin {
             && elements.getFirst().hasSameDimensions(new TupleShape(operands))
             && (operands.size() == 1
                 || start.opcode() == Opcode.ALL_REDUCE_START
-                || start.attribute("slice_sizes").isPresent());
+                || Keys.SLICE_SIZES.isIn(start));
     return new ShortForm(
         start,
         isShorthand || repeats || start.attribute(ALIASING).isPresent()

@@ -2,13 +2,13 @@ package dev.dovetail.hlo.text;
 
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.ArrayShape;
-import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Layout;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.ShapeRules;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -69,7 +69,7 @@ final class OmittedShapes {
       case TRIANGULAR_SOLVE -> array(1);
       case MAP -> mapped();
       case TOPK -> {
-        List<Long> sizes = withLast(instruction.requiredAttribute("k").asLong());
+        List<Long> sizes = withLast(Keys.K.of(instruction));
         yield TupleShape.of(
             ArrayShape.of(array(0).type(), sizes), ArrayShape.of(ElementType.S32, sizes));
       }
@@ -77,8 +77,8 @@ final class OmittedShapes {
       case GET_DIMENSION_SIZE -> ArrayShape.of(ElementType.S32);
       case SET_DIMENSION_SIZE -> {
         var dynamic = new HashSet<>(array(0).dynamicDimensions());
-        instruction
-            .longs("dimensions")
+        Keys.DIMENSIONS
+            .of(instruction)
             .forEach(dimension -> dynamic.add(index(dimension, array(0).rank())));
         yield new ArrayShape(
             array(0).type(), array(0).dimensions(), dynamic, array(0).layout(), false);
@@ -96,7 +96,7 @@ final class OmittedShapes {
   private Shape transposed() {
     ArrayShape operand = array(0);
     List<Integer> order =
-        instruction.longs("dimensions").stream()
+        Keys.DIMENSIONS.of(instruction).stream()
             .map(dimension -> index(dimension, operand.rank()))
             .toList();
     if (order.size() != operand.rank() || Set.copyOf(order).size() != order.size()) {
@@ -120,8 +120,7 @@ final class OmittedShapes {
 
   private Shape padded() {
     ArrayShape operand = array(0);
-    List<long[]> padding =
-        perDimension("padding", instruction.requiredAttribute("padding").value(), operand.rank());
+    List<long[]> padding = perDimension("padding", Keys.PADDING.of(instruction), operand.rank());
     List<Long> sizes =
         IntStream.range(0, operand.rank())
             .mapToObj(i -> {
@@ -137,7 +136,7 @@ final class OmittedShapes {
   }
 
   private Shape convolved() {
-    Matcher labels = LABELS.matcher(instruction.requiredAttribute("dim_labels").value());
+    Matcher labels = LABELS.matcher(Keys.DIM_LABELS.of(instruction));
     if (!labels.matches()
         || labels.group(1).length() != array(0).rank()
         || labels.group(2).length() != array(1).rank()) {
@@ -148,7 +147,7 @@ final class OmittedShapes {
             IntStream.range(0, array(0).rank() - 2)
                 .mapToObj(i -> labelled(0, labels.group(1), '0' + i))
                 .toList());
-    long batchGroups = instruction.attribute("batch_group_count").map(Attribute::asLong).orElse(1L);
+    long batchGroups = Keys.BATCH_GROUP_COUNT.find(instruction).orElse(1L);
     return ArrayShape.of(
         widerType(),
         labels
@@ -194,7 +193,7 @@ final class OmittedShapes {
   private List<long[]> windowField(String name, String absent, int rank) {
     Matcher field =
         Pattern.compile("\\b" + name + "\\s*=\\s*([^\\s}]+)")
-            .matcher(instruction.attribute("window").map(Attribute::value).orElse(""));
+            .matcher(Keys.WINDOW.find(instruction).orElse(""));
     return perDimension(name, field.find() ? field.group(1) : (absent + "x").repeat(rank), rank);
   }
 
@@ -214,17 +213,17 @@ final class OmittedShapes {
 
   private Shape gathered() {
     var sizes = new ArrayList<>(array(1).dimensions());
-    long vector = instruction.requiredAttribute("index_vector_dim").asLong();
+    long vector = Keys.INDEX_VECTOR_DIM.of(instruction);
     if (vector != sizes.size()) {
       sizes.remove(index(vector, sizes.size()));
     }
-    List<Long> slice = instruction.longs("slice_sizes");
-    List<Long> offsets = instruction.longs("offset_dims");
+    List<Long> slice = Keys.SLICE_SIZES.of(instruction);
+    List<Long> offsets = Keys.OFFSET_DIMS.of(instruction);
     int[] kept =
         IntStream.range(0, slice.size())
             .filter(i ->
-                !instruction.longs("collapsed_slice_dims").contains((long) i)
-                    && !instruction.longs("operand_batching_dims").contains((long) i))
+                !Keys.COLLAPSED_SLICE_DIMS.of(instruction).contains((long) i)
+                    && !Keys.OPERAND_BATCHING_DIMS.of(instruction).contains((long) i))
             .toArray();
     if (kept.length != offsets.size()) {
       throw fault("needs one of offset_dims for each dimension that its slices keep");
@@ -243,12 +242,12 @@ final class OmittedShapes {
   }
 
   private Shape transformed() {
-    List<Long> lengths = instruction.longs("fft_length");
+    List<Long> lengths = Keys.FFT_LENGTH.of(instruction);
     if (lengths.isEmpty()) {
       throw needsShape();
     }
     boolean wide = array(0).type() == ElementType.F64 || array(0).type() == ElementType.C128;
-    return switch (instruction.requiredAttribute("fft_type").value()) {
+    return switch (Keys.FFT_TYPE.of(instruction)) {
       case "RFFT" ->
           ArrayShape.of(
               wide ? ElementType.C128 : ElementType.C64, withLast(lengths.getLast() / 2 + 1));

@@ -7,6 +7,7 @@ import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.Literals;
@@ -117,7 +118,7 @@ public final class Verifier {
           COPY_START,
           RECV ->
           requireOperands(instruction, 1);
-      case CUSTOM_CALL -> instruction.requiredAttribute("custom_call_target");
+      case CUSTOM_CALL -> Keys.CUSTOM_CALL_TARGET.required(instruction);
       default -> {}
     }
   }
@@ -136,7 +137,7 @@ public final class Verifier {
           switch (instruction.opcode()) {
             case RESHAPE -> from.elementCount() == to.elementCount();
             case BROADCAST ->
-                instruction.longs("dimensions").stream()
+                Keys.DIMENSIONS.of(instruction).stream()
                     .map(d -> d >= 0 && d < to.rank() ? to.dimensions().get(d.intValue()) : -1)
                     .toList()
                     .equals(from.dimensions());

@@ -6,6 +6,7 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.io.TextCursor;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -25,16 +26,16 @@ public record Alias(int resultLeaf, int input, int inputLeaf) {
         IntStream.range(0, entry.parameterCount())
             .mapToObj(number -> entry.instruction(entry.parameterId(number)).shape())
             .toList();
-    return module
-        .attribute("input_output_alias")
+    return Keys.INPUT_OUTPUT_ALIAS
+        .written(module)
         .map(text -> parse(text, entry.root().shape(), parameters))
         .orElse(List.of());
   }
 
   /** An instruction's {@code output_to_operand_aliasing}. */
   public static List<Alias> declared(Instruction instruction, List<Shape> operands) {
-    return instruction
-        .attribute("output_to_operand_aliasing")
+    return Keys.OUTPUT_TO_OPERAND_ALIASING
+        .written(instruction)
         .map(text -> parse(text, instruction.shape(), operands))
         .orElse(List.of());
   }

@@ -9,6 +9,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.attribute.Keys;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -38,8 +39,7 @@ public final class AsyncOps {
 
   public static Computation wrappedComputation(HloModule module, Instruction start) {
     List<String> called = start.calledComputations();
-    return module.computation(
-        called.isEmpty() ? start.requiredAttribute("calls").value() : called.getFirst());
+    return module.computation(called.isEmpty() ? Keys.CALLS.of(start) : called.getFirst());
   }
 
   /**

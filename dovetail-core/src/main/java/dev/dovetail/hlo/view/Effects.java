@@ -2,6 +2,7 @@ package dev.dovetail.hlo.view;
 
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Keys;
 
 /** What an instruction does besides computing its result. */
 public final class Effects {
@@ -29,7 +30,7 @@ public final class Effects {
           DOMAIN,
           ASYNC_UPDATE ->
           true;
-      case CUSTOM_CALL -> isNoOpTarget(instruction.customCallTarget());
+      case CUSTOM_CALL -> LibraryCall.of(instruction).isNoOp();
       default -> false;
     };
   }
@@ -52,7 +53,7 @@ public final class Effects {
           UNKNOWN ->
           true;
       case CUSTOM_CALL ->
-          instruction.flag("custom_call_has_side_effect")
+          Keys.CUSTOM_CALL_HAS_SIDE_EFFECT.of(instruction)
               || instruction.shape().leaves().stream().anyMatch(ArrayShape::isBuffer);
       default -> false;
     };

@@ -2,21 +2,19 @@ package dev.dovetail.hlo.view;
 
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.attribute.Frontend;
+import dev.dovetail.hlo.attribute.Keys;
 import java.util.Optional;
 
 /** What Dovetail notes in a module's {@code frontend_attributes}, which XLA carries and ignores. */
 public final class HeaderNotes {
-  private static final String ATTRIBUTE = "frontend_attributes";
+
   private static final String PREFIX = "dovetail_";
 
   private HeaderNotes() {}
 
   public static Optional<Attribute> get(HloModule module, String key) {
-    return module
-        .attribute(ATTRIBUTE)
-        .flatMap(all ->
-            Optional.ofNullable(all.asFields().get(PREFIX + key))
-                .map(value -> new Attribute(PREFIX + key, value, all.position())));
+    return Frontend.find(module, PREFIX + key);
   }
 
   /** The module with a note, unless it has one under that key. */
@@ -25,13 +23,12 @@ public final class HeaderNotes {
       return module;
     }
     String others =
-        module
-            .attribute(ATTRIBUTE)
+        Keys.FRONTEND_ATTRIBUTES
+            .written(module)
             .filter(all -> !all.asFields().isEmpty())
             .map(all -> "," + all.value().substring(1))
             .orElse("}");
-    return module.withAttribute(
-        ATTRIBUTE,
-        "{" + PREFIX + key + "=\"" + value.replaceAll("[^\\w .()+-]", " ") + "\"" + others);
+    return Keys.FRONTEND_ATTRIBUTES.set(
+        module, "{" + PREFIX + key + "=\"" + value.replaceAll("[^\\w .()+-]", " ") + "\"" + others);
   }
 }

@@ -1,28 +1,23 @@
 package dev.dovetail.hlo.view;
 
 import dev.dovetail.hlo.Instruction;
-import java.util.Optional;
+import dev.dovetail.hlo.attribute.Metadata;
+import java.util.regex.Pattern;
 
 /** The names that an instruction's metadata holds. */
 public final class OpNames {
+  private static final Pattern NAME = Pattern.compile("[\\w.-]+");
+
   private OpNames() {}
 
   /** The user's framework's, such as {@code jit(step)/dot_general}; empty if there is none. */
   public static String of(Instruction instruction) {
-    return field(instruction, "op_name").orElse("");
+    return Metadata.of(instruction).opName();
   }
 
   /** Its name when XLA scheduled it. A collective that was then made plain had its start's. */
   public static String whenScheduled(Instruction instruction) {
-    return field(instruction, "scheduling_name")
-        .filter(name -> name.matches("[\\w.-]+"))
-        .orElse(instruction.name());
-  }
-
-  private static Optional<String> field(Instruction instruction, String key) {
-    return instruction
-        .attribute("metadata")
-        .filter(metadata -> metadata.value().contains(key + "="))
-        .map(metadata -> metadata.asFields().get(key));
+    String name = Metadata.of(instruction).schedulingName();
+    return NAME.matcher(name).matches() ? name : instruction.name();
   }
 }

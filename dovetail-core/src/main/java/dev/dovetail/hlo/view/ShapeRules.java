@@ -9,6 +9,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.io.TextCursor;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
@@ -39,7 +40,7 @@ public final class ShapeRules {
 
   /** The bounds of a slice: start, limit and stride for each dimension. */
   public static List<long[]> sliceBounds(Instruction slice) {
-    Attribute text = slice.requiredAttribute("slice");
+    Attribute text = Keys.SLICE.required(slice);
     var cursor = new TextCursor(text.value(), text.position(), text.name());
     return cursor.list(
         "{",
@@ -80,8 +81,7 @@ public final class ShapeRules {
       case CALL, FUSION, CONDITIONAL ->
           callees.isEmpty() ? null : callees.getFirst().root().shape();
       case TRANSPOSE -> sized(array(0), sizes(array(0), "dimensions"));
-      case DYNAMIC_SLICE ->
-          sized(array(0), instruction.requiredAttribute("dynamic_slice_sizes").asLongs());
+      case DYNAMIC_SLICE -> sized(array(0), Keys.DYNAMIC_SLICE_SIZES.of(instruction));
       case SLICE ->
           sized(
               array(0),
@@ -131,7 +131,7 @@ public final class ShapeRules {
   }
 
   private Shape element() {
-    long index = instruction.requiredAttribute("index").asLong();
+    long index = Keys.INDEX.of(instruction);
     if (operand(0) instanceof TupleShape(List<Shape> elements)
         && index >= 0
         && index < elements.size()) {
@@ -150,7 +150,7 @@ public final class ShapeRules {
             .mapToLong(i -> sizes(array(i), "dimensions").getFirst())
             .reduce((a, b) -> a < 0 || b < 0 ? ArrayShape.UNBOUNDED : a + b)
             .orElseThrow();
-    sizes.set(instruction.longs("dimensions").getFirst().intValue(), total);
+    sizes.set(Keys.DIMENSIONS.of(instruction).getFirst().intValue(), total);
     return sized(array(0), sizes);
   }
 

@@ -4,6 +4,7 @@ import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Metadata;
 import dev.dovetail.util.Adjacency;
 import dev.dovetail.util.IntList;
 import java.util.HashMap;
@@ -39,7 +40,7 @@ public final class SourceLines {
     int[] lender = new int[computation.size()];
     var queue = new IntList();
     for (int id = 0; id < lender.length; id++) {
-      lender[id] = namesSource(withSource(computation.instruction(id))) ? id : -1;
+      lender[id] = Metadata.namesSource(withSource(computation.instruction(id))) ? id : -1;
       if (lender[id] >= 0) {
         queue.add(id);
       }
@@ -60,26 +61,15 @@ public final class SourceLines {
   }
 
   private Instruction withSource(Instruction instruction) {
-    return namesSource(instruction) ? instruction : AsyncOps.work(module, instruction);
-  }
-
-  private static boolean namesSource(Instruction instruction) {
-    return instruction
-        .attribute("metadata")
-        .filter(metadata ->
-            metadata.value().contains("stack_frame_id=")
-                || metadata.value().contains("source_file="))
-        .isPresent();
+    return Metadata.namesSource(instruction) ? instruction : AsyncOps.work(module, instruction);
   }
 
   private Optional<String> own(Instruction instruction) {
-    Map<String, String> metadata =
-        instruction.attribute("metadata").map(Attribute::asFields).orElse(Map.of());
-    if (metadata.containsKey("source_file")) {
-      return Optional.of(
-          metadata.get("source_file") + ":" + metadata.getOrDefault("source_line", "0"));
+    Metadata metadata = Metadata.of(instruction);
+    if (!metadata.source().isEmpty()) {
+      return Optional.of(metadata.source());
     }
-    return row("StackFrames", metadata.get("stack_frame_id"))
+    return row("StackFrames", metadata.stackFrameId())
         .flatMap(frame -> row("FileLocations", frame.asFields().get("file_location_id")))
         .map(Attribute::asFields)
         .flatMap(place ->

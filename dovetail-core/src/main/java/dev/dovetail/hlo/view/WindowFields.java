@@ -2,6 +2,7 @@ package dev.dovetail.hlo.view;
 
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Keys;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.stream.LongStream;
@@ -12,7 +13,7 @@ public final class WindowFields {
 
   /** Each field's text; empty without a window. */
   public static Map<String, String> of(Instruction instruction) {
-    return instruction.attribute("window").map(Attribute::asFields).orElse(Map.of());
+    return Keys.WINDOW.written(instruction).map(Attribute::asFields).orElse(Map.of());
   }
 
   /** A field's number for each dimension, or -1 where it has something else. */

@@ -1,0 +1,155 @@
+package dev.dovetail.hlo.attribute;
+
+import dev.dovetail.diagnostic.InvalidInputException;
+import dev.dovetail.hlo.Attribute;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.io.Json;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The GPU back end's settings for one instruction: JSON, or an MLIR dictionary for a typed call.
+ */
+public final class BackendConfig {
+  // Protobuf's JSON has two spellings of each field.
+  private static final Pattern DOMAIN =
+      Pattern.compile("communication(?:_d|D)omain\\\\?\"\\s*:\\s*\\\\?\"?(\\w+)");
+  private static final Pattern SYNC = trueField("is(?:_s|S)ync");
+  private static final Pattern EARLIEST = trueField("force(?:_earliest_s|EarliestS)chedule");
+  private static final Pattern DICTIONARY_ENTRY =
+      Pattern.compile("\\b(\\w++) = (?:(-?\\d{1,18}) : [siu]|(true)\\b)");
+  private static final String COLLECTIVE_KERNEL = "__triton_collective";
+  private static final Function<Attribute, BackendConfig> READER = BackendConfig::new;
+  private static final BackendConfig NONE = new BackendConfig(Attribute.of("", ""));
+
+  private final Attribute written;
+  private final boolean isSync;
+  private final boolean forcesEarliest;
+  private @Nullable Json json;
+  private @Nullable Map<String, Long> dictionary;
+
+  // The flags are asked of every instruction, so they are matched in the text, with no tree kept.
+  private BackendConfig(Attribute written) {
+    this.written = written;
+    boolean mayHaveFlag = written.value().contains("true");
+    isSync = mayHaveFlag && SYNC.matcher(written.value()).find();
+    forcesEarliest = mayHaveFlag && EARLIEST.matcher(written.value()).find();
+  }
+
+  private static BackendConfig in(Instruction instruction) {
+    return Keys.BACKEND_CONFIG.written(instruction).map(text -> text.as(READER)).orElse(NONE);
+  }
+
+  private static Pattern trueField(String name) {
+    return Pattern.compile("(" + name + "\\\\?\"\\s*:\\s*)true");
+  }
+
+  /** The settings as JSON; absent if they are something else. */
+  public static Json of(Instruction instruction) {
+    return in(instruction).json();
+  }
+
+  private Json json() {
+    if (json == null) {
+      String text = written.asString();
+      try {
+        json = text.startsWith("{") ? Json.parse(written.name(), text) : Json.ABSENT;
+      } catch (InvalidInputException notJson) {
+        json = Json.ABSENT;
+      }
+    }
+    return json;
+  }
+
+  /** The settings as JSON, if a word occurs in them. This spares parsing all the others. */
+  static Json mentioning(Instruction instruction, String word) {
+    BackendConfig config = in(instruction);
+    return config.written.value().contains(word) ? config.json() : Json.ABSENT;
+  }
+
+  /** A member under either of protobuf's spellings. */
+  static Json member(Json object, String snakeName) {
+    Json found = object.get(snakeName);
+    return found.isPresent()
+        ? found
+        : object.keys().stream()
+            .filter(snakeName.replace("_", "")::equalsIgnoreCase)
+            .findFirst()
+            .map(object::get)
+            .orElse(Json.ABSENT);
+  }
+
+  /** An integer member. Protobuf leaves out one that is zero. */
+  static long integer(Json object, String snakeName) {
+    Json number = member(object, snakeName);
+    try {
+      return Long.parseLong(number.text());
+    } catch (NumberFormatException notPlain) {
+      return (long) number.number().orElse(0);
+    }
+  }
+
+  /** The integers and flags of a typed custom call's dictionary. A flag that is set is 1. */
+  public static Map<String, Long> dictionary(Instruction call) {
+    return in(call).dictionary();
+  }
+
+  private Map<String, Long> dictionary() {
+    if (dictionary == null) {
+      var entries = new HashMap<String, Long>();
+      DICTIONARY_ENTRY
+          .matcher(written.asString())
+          .results()
+          .forEach(found ->
+              entries.put(
+                  found.group(1), found.group(3) != null ? 1 : Long.parseLong(found.group(2))));
+      dictionary = Map.copyOf(entries);
+    }
+    return dictionary;
+  }
+
+  /** Whether XLA has marked a start to run on the compute stream. */
+  public static boolean isSync(Instruction start) {
+    return in(start).isSync;
+  }
+
+  /** The instruction with its sync mark cleared, and every other byte as it was. */
+  public static Instruction withoutSync(Instruction instruction) {
+    BackendConfig config = in(instruction);
+    return config.isSync
+        ? Keys.BACKEND_CONFIG.set(
+            instruction, SYNC.matcher(config.written.value()).replaceAll("$1false"))
+        : instruction;
+  }
+
+  public static boolean forcesEarliest(Instruction instruction) {
+    return in(instruction).forcesEarliest;
+  }
+
+  /** The fabric whose streams a collective asks for; empty if it asks for none. */
+  public static String communicationDomain(Instruction start) {
+    Matcher found = DOMAIN.matcher(in(start).written.value());
+    String domain = found.find() ? found.group(1) : "";
+    return domain.endsWith("UNSPECIFIED") || domain.equals("0") ? "" : domain;
+  }
+
+  /** Whether a fusion is a small collective that XLA compiles with Triton, in NCCL's place. */
+  public static boolean isCollectiveKernel(Instruction instruction) {
+    return instruction.opcode() == Opcode.FUSION
+        && member(mentioning(instruction, COLLECTIVE_KERNEL), "fusion_backend_config")
+            .get("kind")
+            .text()
+            .equals(COLLECTIVE_KERNEL);
+  }
+
+  /** Whether a radix sort puts the largest key first. */
+  public static boolean sortsDescending(Instruction sort) {
+    return dictionary(sort).containsKey("descending")
+        || of(sort).get("descending").text().equals("true");
+  }
+}

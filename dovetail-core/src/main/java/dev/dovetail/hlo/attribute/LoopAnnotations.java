@@ -1,0 +1,59 @@
+package dev.dovetail.hlo.attribute;
+
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.io.Json;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+
+/**
+ * What XLA has noted of a loop in its backend config. Nothing in XLA checks that it is true.
+ *
+ * @param counterIndex the element of the state that counts the iterations
+ * @param counter the values that it takes
+ * @param variables other elements of the state that advance evenly, by their index
+ */
+public record LoopAnnotations(
+    OptionalLong tripCount,
+    OptionalInt counterIndex,
+    Optional<Progression> counter,
+    Map<Integer, Progression> variables) {
+  /** The values {@code first + stride * iteration}. */
+  public record Progression(long first, long stride) {}
+
+  public LoopAnnotations {
+    variables = Collections.unmodifiableMap(new TreeMap<>(variables));
+  }
+
+  public static LoopAnnotations of(Instruction loop) {
+    Json config = BackendConfig.of(loop);
+    Json trips = BackendConfig.member(config, "known_trip_count");
+    Json index = BackendConfig.member(config, "known_induction_variable");
+    var variables = new HashMap<Integer, Progression>();
+    for (Json variable : BackendConfig.member(config, "dynamic_variables").items()) {
+      variables.put(tupleIndex(variable), progression(variable));
+    }
+    return new LoopAnnotations(
+        trips.isPresent()
+            ? OptionalLong.of(Math.max(0, BackendConfig.integer(trips, "n")))
+            : OptionalLong.empty(),
+        index.isPresent() ? OptionalInt.of(tupleIndex(index)) : OptionalInt.empty(),
+        Optional.of(BackendConfig.member(config, "known_init_step"))
+            .filter(Json::isPresent)
+            .map(LoopAnnotations::progression),
+        variables);
+  }
+
+  private static int tupleIndex(Json variable) {
+    return (int) BackendConfig.integer(variable, "tuple_index");
+  }
+
+  private static Progression progression(Json values) {
+    return new Progression(
+        BackendConfig.integer(values, "init"), BackendConfig.integer(values, "step"));
+  }
+}
