@@ -10,6 +10,7 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.view.Target;
 import dev.dovetail.load.MemoryPool;
 import dev.dovetail.load.TargetCluster;
+import dev.dovetail.model.CostSettings;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.rewrite.PermuteDecomposer;
 import dev.dovetail.schedule.Budget;
@@ -31,6 +32,7 @@ public final class Options {
   private Optional<CollectiveTable> table = Optional.empty();
   private Optional<CostModel> costModel = Optional.empty();
   private Estimator estimator = Estimator.MODEL;
+  private boolean contention = true;
   private OptionalInt collectiveStreams = OptionalInt.empty();
   private OptionalLong memoryPoolBytes = OptionalLong.empty();
   private OptionalLong memoryLimitBytes = OptionalLong.empty();
@@ -84,6 +86,14 @@ public final class Options {
   /** What prices the operations that no profile covers. */
   public Options withEstimator(Estimator fallback) {
     return with(copy -> copy.estimator = fallback);
+  }
+
+  /**
+   * Whether kernels, collectives and copies slow each other, and launches leave gaps, as they do by
+   * default.
+   */
+  public Options withContention(boolean enabled) {
+    return with(copy -> copy.contention = enabled);
   }
 
   /** The number of streams that collectives take in turn. */
@@ -164,20 +174,8 @@ public final class Options {
     return replicas;
   }
 
-  Optional<Profile> profile() {
-    return profile;
-  }
-
-  Optional<CollectiveTable> table() {
-    return table;
-  }
-
-  Optional<CostModel> costModel() {
-    return costModel;
-  }
-
-  Estimator estimator() {
-    return estimator;
+  CostSettings costSettings(Cluster hardware) {
+    return new CostSettings(hardware, costModel, profile, table, estimator, contention);
   }
 
   Plan plan(HloModule module, DeviceGrid grid) {
@@ -218,6 +216,7 @@ public final class Options {
     copy.table = table;
     copy.costModel = costModel;
     copy.estimator = estimator;
+    copy.contention = contention;
     copy.collectiveStreams = collectiveStreams;
     copy.memoryLimitBytes = memoryLimitBytes;
     copy.memoryPoolBytes = memoryPoolBytes;

@@ -93,7 +93,7 @@ final class Reordering {
       try {
         Schedule schedule = search(split, peakBytes);
         if (!isSlower(schedule.after(), before)
-            || !isSlower(Job.prediction(split.plan(), split.prices(), peakBytes), before)) {
+            || !isSlower(split.simulation().prediction(peakBytes), before)) {
           return schedule;
         }
       } catch (NoOrderFitsException failure) {
@@ -133,7 +133,7 @@ final class Reordering {
     Optional<Scheduler.Outcome> found = scheduler.run(options.budget(), givenPeakBytes);
     double seconds = (System.nanoTime() - began) / 1e9;
     // The search treats devices as alike, so where they differ its order can prove slower.
-    Prediction kept = job == given ? before : Job.prediction(plan, job.prices(), givenPeakBytes);
+    Prediction kept = job == given ? before : job.simulation().prediction(givenPeakBytes);
     Function<String, Schedule> keep =
         why -> {
           notes.add("The given order is kept: " + why);
@@ -172,8 +172,7 @@ final class Reordering {
             ? InPlace.markScheduledWithoutCopies(result)
             : options.keepSync() ? result : AsyncCollectives.clearSyncMarks(result);
     Plan reordered = plan.withModule(result);
-    Prediction after =
-        Job.prediction(reordered, job.prices().movedTo(plan, reordered), outcome.peakBytes());
+    Prediction after = job.simulation().reordered(reordered).prediction(outcome.peakBytes());
     List<CostShare> costs = new Timeline(searched, job.prices(), outcome.orders()).costShares();
     Optional<String> hang = Checks.regression(plan, reordered);
     if (hang.isEmpty() && (!scheduler.givenOrderQualifies() || isWorthTaking(after, kept))) {

@@ -52,7 +52,10 @@ public final class Fixtures {
             .map(pair -> pair.split("="))
             .map(pair -> "costs { name: \"" + pair[0] + "\" cost_us: " + pair[1] + " }")
             .collect(joining("\n"));
-    return Options.defaults().withProfile(Profile.parse(text)).withEstimator(Estimator.NONE);
+    return Options.defaults()
+        .withProfile(Profile.parse(text))
+        .withEstimator(Estimator.NONE)
+        .withContention(false);
   }
 
   public static List<String> names(Computation computation) {

@@ -73,6 +73,11 @@ final class JobOptions {
   private Estimator estimator = Estimator.MODEL;
 
   @Option(
+      names = "--no-contention",
+      description = "Kernels and collectives do not slow each other, and launches leave no gaps.")
+  private boolean noContention;
+
+  @Option(
       names = "--collective-streams",
       paramLabel = "N",
       converter = Converters.Count.class,
@@ -194,7 +199,7 @@ final class JobOptions {
           "with --estimator none nothing would have a cost; add --profile or --table");
     }
     try {
-      Options options = Options.defaults().withEstimator(estimator);
+      Options options = Options.defaults().withEstimator(estimator).withContention(!noContention);
       options =
           collectiveStreams == null ? options : options.withCollectiveStreams(collectiveStreams);
       options = table == null ? options : options.withTable(CollectiveTable.read(table));

@@ -56,8 +56,8 @@ public record Calibration(Cluster cluster, List<FitError> errors, List<String> n
     return switch (sample) {
       case Sample.OfProduct of -> "matmul " + MatmulCurve.family(of.product().type());
       case Sample.OfExchange(Route route, _, _) ->
-          route.exchange().text()
-              + (route.exchange().isPermute() ? "" : ", " + route.members() + " devices")
+          route.traffic().text()
+              + (route.traffic().isPermute() ? "" : ", " + route.members() + " devices")
               + (route.domains() > 1 ? " in " + route.domains() + " domains" : "");
     };
   }

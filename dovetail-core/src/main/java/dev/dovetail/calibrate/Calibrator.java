@@ -2,9 +2,9 @@ package dev.dovetail.calibrate;
 
 import dev.dovetail.cost.Cluster;
 import dev.dovetail.model.kernel.MatmulCurve;
-import dev.dovetail.model.network.Exchange;
 import dev.dovetail.model.network.FittedCurve;
 import dev.dovetail.model.network.NetworkModel;
+import dev.dovetail.model.network.Traffic;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -27,14 +27,14 @@ final class Calibrator {
   }
 
   Cluster fit() {
-    List<Sample.OfExchange> exchanges = only(Sample.OfExchange.class);
+    List<Sample.OfExchange> kinds = only(Sample.OfExchange.class);
     var base = new NetworkModel(cluster);
     Calibration.grouped(
-            exchanges.stream().filter(sample -> sample.route().domains() == 1).toList(),
-            sample -> sample.route().exchange())
-        .forEach((exchange, alike) -> fitDomain(exchange, alike, base));
+            kinds.stream().filter(sample -> sample.route().domains() == 1).toList(),
+            sample -> sample.route().traffic())
+        .forEach((traffic, alike) -> fitDomain(traffic, alike, base));
     List<Sample.OfExchange> across =
-        exchanges.stream().filter(sample -> sample.route().domains() > 1).toList();
+        kinds.stream().filter(sample -> sample.route().domains() > 1).toList();
     if (!across.isEmpty()) {
       fitNetwork(across);
     }
@@ -45,8 +45,8 @@ final class Calibrator {
   }
 
   /** The base's other group sizes go too: they describe other hardware than the measured ones. */
-  private void fitDomain(Exchange exchange, List<Sample.OfExchange> alike, NetworkModel base) {
-    cluster = cluster.without("domain." + exchange.text() + ".");
+  private void fitDomain(Traffic traffic, List<Sample.OfExchange> alike, NetworkModel base) {
+    cluster = cluster.without("domain." + traffic.text() + ".");
     Calibration.grouped(alike, sample -> sample.route().members())
         .forEach((members, sized) -> {
           Sample.OfExchange largest =
@@ -65,15 +65,15 @@ final class Calibrator {
           cluster =
               with(
                   cluster,
-                  "domain." + exchange.text() + "." + members + ".",
+                  "domain." + traffic.text() + "." + members + ".",
                   List.of("latency_us", "ramp_us", "gb_per_s"),
                   fitted);
         });
   }
 
   private void fitNetwork(List<Sample.OfExchange> across) {
-    SortedMap<Exchange, List<Sample.OfExchange>> byExchange =
-        Calibration.grouped(across, sample -> sample.route().exchange());
+    SortedMap<Traffic, List<Sample.OfExchange>> byExchange =
+        Calibration.grouped(across, sample -> sample.route().traffic());
     // A base without a handshake time does not gain one.
     List<String> shared =
         Stream.of("gb_per_s", "hop_us", "domain_hop_us", "handshake_us")
@@ -81,12 +81,12 @@ final class Calibrator {
             .toList();
     refit(across, "network.", shared);
     if (byExchange.size() > 1) {
-      byExchange.forEach((exchange, alike) -> {
+      byExchange.forEach((traffic, alike) -> {
         cluster =
             cluster.with(
-                "network.efficiency." + exchange.text(),
-                new NetworkModel(cluster).efficiency(exchange));
-        refit(alike, "network.efficiency.", List.of(exchange.text()));
+                "network.efficiency." + traffic.text(),
+                new NetworkModel(cluster).efficiency(traffic));
+        refit(alike, "network.efficiency.", List.of(traffic.text()));
       });
       refit(across, "network.", shared.subList(1, shared.size()));
     }

@@ -1,8 +1,8 @@
 package dev.dovetail.calibrate;
 
 import dev.dovetail.cost.Cluster;
-import dev.dovetail.model.network.Exchange;
 import dev.dovetail.model.network.Route;
+import dev.dovetail.model.network.Traffic;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -10,20 +10,20 @@ import java.util.Optional;
 
 /** The benchmarks of nccl-tests that Dovetail can use. */
 enum NcclTest {
-  ALL_REDUCE(Exchange.ALL_REDUCE),
-  ALL_GATHER(Exchange.ALL_GATHER),
-  REDUCE_SCATTER(Exchange.REDUCE_SCATTER),
-  ALLTOALL(Exchange.ALL_TO_ALL),
-  BROADCAST(Exchange.COLLECTIVE_BROADCAST),
-  SENDRECV(Exchange.PERMUTE_TWO_WAY);
+  ALL_REDUCE(Traffic.ALL_REDUCE),
+  ALL_GATHER(Traffic.ALL_GATHER),
+  REDUCE_SCATTER(Traffic.REDUCE_SCATTER),
+  ALLTOALL(Traffic.ALL_TO_ALL),
+  BROADCAST(Traffic.COLLECTIVE_BROADCAST),
+  SENDRECV(Traffic.PERMUTE_TWO_WAY);
 
   static final String NAMES =
       "all_reduce, all_gather, reduce_scatter, alltoall, broadcast or sendrecv";
 
-  private final Exchange exchange;
+  private final Traffic traffic;
 
-  NcclTest(Exchange exchange) {
-    this.exchange = exchange;
+  NcclTest(Traffic traffic) {
+    this.traffic = traffic;
   }
 
   /** The test that a text mentions, if it mentions just one, with or without dashes. */
@@ -42,7 +42,7 @@ enum NcclTest {
         Math.max(
             1, (int) (cluster.number("devices_per_domain") / cluster.number("devices_per_host")));
     return Route.spread(
-        this == SENDRECV && ranks == 2 ? Exchange.PERMUTE_MUTUAL : exchange,
+        this == SENDRECV && ranks == 2 ? Traffic.PERMUTE_MUTUAL : traffic,
         ranks,
         Math.ceilDiv(hosts, hostsPerDomain));
   }

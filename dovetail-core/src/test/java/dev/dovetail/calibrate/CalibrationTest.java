@@ -8,9 +8,9 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import dev.dovetail.Fixtures;
 import dev.dovetail.cost.Cluster;
 import dev.dovetail.cost.Profile;
-import dev.dovetail.model.network.Exchange;
 import dev.dovetail.model.network.NetworkModel;
 import dev.dovetail.model.network.Route;
+import dev.dovetail.model.network.Traffic;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class CalibrationTest {
   private static final Cluster H100 = Cluster.named("h100");
-  private static final Route GATHER = Route.spread(Exchange.ALL_GATHER, 4, 1);
+  private static final Route GATHER = Route.spread(Traffic.ALL_GATHER, 4, 1);
   private static final String HEADER =
       "# Collective test starting: all_gather_perf\n# nThread 1 nGpus 1\n"
           + IntStream.range(0, 4)

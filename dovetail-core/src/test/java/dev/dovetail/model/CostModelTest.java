@@ -17,9 +17,9 @@ import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.model.network.Exchange;
 import dev.dovetail.model.network.NetworkModel;
 import dev.dovetail.model.network.Route;
+import dev.dovetail.model.network.Traffic;
 import dev.dovetail.result.Analysis;
 import dev.dovetail.result.CostShare;
 import java.io.IOException;
@@ -192,7 +192,7 @@ class CostModelTest {
   void handshakesSlowALongRingOnlyAtMiddleSizes() {
     var with = new NetworkModel(H100);
     var without = new NetworkModel(H100.without("network.handshake_us"));
-    Route ring = Route.spread(Exchange.ALL_GATHER, 256, 32);
+    Route ring = Route.spread(Traffic.ALL_GATHER, 256, 32);
     DoubleUnaryOperator ratio = bytes -> with.micros(ring, bytes) / without.micros(ring, bytes);
     assertThat(ratio.applyAsDouble(1e3)).isBetween(1.0, 1.01);
     assertThat(ratio.applyAsDouble(5e8)).isBetween(1.2, 1.42);
@@ -203,9 +203,9 @@ class CostModelTest {
   void everyClustersTimeGrowsWithSize() {
     for (String name : Cluster.BUILT_IN) {
       var network = new NetworkModel(Cluster.named(name));
-      for (Exchange exchange : Exchange.values()) {
+      for (Traffic traffic : Traffic.values()) {
         for (int[] spread : new int[][] {{3, 1}, {8, 1}, {16, 2}, {10, 10}, {16_384, 2048}}) {
-          Route route = Route.spread(exchange, spread[0], spread[1]);
+          Route route = Route.spread(traffic, spread[0], spread[1]);
           assertThat(
                   IntStream.range(0, 80)
                       .mapToObj(i -> network.micros(route, Math.pow(1.4, i)))

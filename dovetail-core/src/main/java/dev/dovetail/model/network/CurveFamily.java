@@ -6,10 +6,13 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.function.DoubleUnaryOperator;
 
-/** One exchange's curves at several group sizes, and the times between and beyond those sizes. */
-record CurveFamily(Exchange exchange, NavigableMap<Integer, DoubleUnaryOperator> byMembers) {
-  /** The time of an exchange, which may be another kind that loads the links in proportion. */
-  double micros(Exchange wanted, int members, double bytes) {
+/**
+ * The curves of one kind of traffic at several group sizes, and the times between and beyond those
+ * sizes.
+ */
+record CurveFamily(Traffic traffic, NavigableMap<Integer, DoubleUnaryOperator> byMembers) {
+  /** The time of traffic, which may be another kind that loads the links in proportion. */
+  double micros(Traffic wanted, int members, double bytes) {
     int below = Objects.requireNonNullElse(byMembers.floorKey(members), byMembers.firstKey());
     int above = Objects.requireNonNullElse(byMembers.ceilingKey(members), byMembers.lastKey());
     double busBytes = bytes * wanted.busFactor(members);
@@ -20,6 +23,6 @@ record CurveFamily(Exchange exchange, NavigableMap<Integer, DoubleUnaryOperator>
 
   private double at(int members, double busBytes) {
     return requireNonNull(byMembers.get(members))
-        .applyAsDouble(busBytes / exchange.busFactor(members));
+        .applyAsDouble(busBytes / traffic.busFactor(members));
   }
 }

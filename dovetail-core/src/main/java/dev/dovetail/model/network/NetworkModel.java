@@ -9,7 +9,7 @@ import java.util.TreeMap;
 import java.util.function.DoubleUnaryOperator;
 
 /**
- * A cluster's time for an exchange.
+ * A cluster's time for traffic.
  *
  * <p>Within a domain it is a fitted curve. Across domains a ring passes every byte over both levels
  * at once, so the slower one sets the pace. Each device brings its own network link: a group with
@@ -27,15 +27,15 @@ public final class NetworkModel {
   private static final double LARGE_BYTES = 1e12;
   private static final String HANDSHAKE = "network.handshake_us";
 
-  private final Map<Exchange, CurveFamily> curves = new EnumMap<>(Exchange.class);
+  private final Map<Traffic, CurveFamily> curves = new EnumMap<>(Traffic.class);
   private final Cluster cluster;
   private final double handshakeMicros;
 
   public NetworkModel(Cluster cluster) {
     this.cluster = cluster;
     handshakeMicros = cluster.numbers(HANDSHAKE).getOrDefault(HANDSHAKE, 0.0);
-    for (Exchange exchange : Exchange.values()) {
-      String prefix = "domain." + exchange.text() + ".";
+    for (Traffic traffic : Traffic.values()) {
+      String prefix = "domain." + traffic.text() + ".";
       var byMembers = new TreeMap<Integer, DoubleUnaryOperator>();
       for (String key : cluster.numbers(prefix).keySet()) {
         String members = key.substring(prefix.length(), key.lastIndexOf('.'));
@@ -48,7 +48,7 @@ public final class NetworkModel {
                 cluster.number(curve + ".gb_per_s")));
       }
       if (!byMembers.isEmpty()) {
-        curves.put(exchange, new CurveFamily(exchange, byMembers));
+        curves.put(traffic, new CurveFamily(traffic, byMembers));
       }
     }
   }
@@ -59,54 +59,54 @@ public final class NetworkModel {
           + 2 * bytes / (cluster.number("gpu.memory_gb_per_s") * 1e3);
     }
     return route.domains() == 1
-        ? inDomain(route.exchange(), route.members(), bytes)
+        ? inDomain(route.traffic(), route.members(), bytes)
         : acrossDomains(route, bytes);
   }
 
-  /** The share of the network's line rate that an exchange reaches. */
-  public double efficiency(Exchange exchange) {
+  /** The share of the network's line rate that traffic reaches. */
+  public double efficiency(Traffic traffic) {
     SortedMap<String, Double> known = cluster.numbers("network.efficiency.");
-    return exchange.standIns().stream()
+    return traffic.standIns().stream()
         .map(kind -> known.get("network.efficiency." + kind.text()))
         .filter(Objects::nonNull)
         .findFirst()
         .orElse(1.0);
   }
 
-  private double inDomain(Exchange exchange, int members, double bytes) {
-    return exchange.standIns().stream()
+  private double inDomain(Traffic traffic, int members, double bytes) {
+    return traffic.standIns().stream()
         .map(curves::get)
         .filter(Objects::nonNull)
         .findFirst()
         .orElseThrow()
-        .micros(exchange, members, bytes);
+        .micros(traffic, members, bytes);
   }
 
   private double acrossDomains(Route route, double bytes) {
-    Exchange exchange = route.exchange();
+    Traffic traffic = route.traffic();
     int members = route.members();
     int local = route.membersPerDomain();
     double hop = cluster.number("network.hop_us");
     double domainHop = cluster.number("network.domain_hop_us");
-    double linkMicros = bytes / (cluster.number("network.gb_per_s") * 1e3 * efficiency(exchange));
-    if (exchange.isPermute()) {
-      return inDomain(exchange, members, 0) + hop + linkMicros;
+    double linkMicros = bytes / (cluster.number("network.gb_per_s") * 1e3 * efficiency(traffic));
+    if (traffic.isPermute()) {
+      return inDomain(traffic, members, 0) + hop + linkMicros;
     }
-    if (exchange == Exchange.ALL_TO_ALL) {
+    if (traffic == Traffic.ALL_TO_ALL) {
       return 2 * hop
           + domainHop * members
           + slower(
               linkMicros * (members - local) / members,
-              streaming(exchange, local, bytes * (local - 1) / members));
+              streaming(traffic, local, bytes * (local - 1) / members));
     }
-    double laps = exchange == Exchange.ALL_REDUCE ? 2 : 1;
-    double bus = exchange.busFactor(members);
+    double laps = traffic == Traffic.ALL_REDUCE ? 2 : 1;
+    double bus = traffic.busFactor(members);
     double transfer =
         slower(
             linkMicros * bus / local,
-            laps * streaming(Exchange.ALL_GATHER, local, bytes * bus / laps));
+            laps * streaming(Traffic.ALL_GATHER, local, bytes * bus / laps));
     double ringLatency = laps * (hop * route.domains() + domainHop * (members - route.domains()));
-    if (exchange != Exchange.ALL_REDUCE) {
+    if (traffic != Traffic.ALL_REDUCE) {
       return ringLatency + unpipelined(transfer, members - local);
     }
     double treeLatency =
@@ -115,12 +115,12 @@ public final class NetworkModel {
     boolean switchesReduce =
         route.domains() == 2
             && local > 1
-            && inDomain(exchange, local, LARGE_BYTES)
-                < 1.7 * inDomain(Exchange.ALL_GATHER, local, LARGE_BYTES);
+            && inDomain(traffic, local, LARGE_BYTES)
+                < 1.7 * inDomain(Traffic.ALL_GATHER, local, LARGE_BYTES);
     double tree =
         switchesReduce
             ? slower(
-                linkMicros / local, streaming(exchange, local, bytes * exchange.busFactor(local)))
+                linkMicros / local, streaming(traffic, local, bytes * traffic.busFactor(local)))
             : TREE_TIME_FACTOR * transfer;
     return Math.min(ringLatency + transfer, treeLatency + tree);
   }
@@ -135,11 +135,11 @@ public final class NetworkModel {
   }
 
   /** The time for so many bytes to pass each link of a domain, latency aside. */
-  private double streaming(Exchange exchange, int members, double busBytes) {
+  private double streaming(Traffic traffic, int members, double busBytes) {
     return members == 1
         ? 0
-        : inDomain(exchange, members, busBytes / exchange.busFactor(members))
-            - inDomain(exchange, members, 0);
+        : inDomain(traffic, members, busBytes / traffic.busFactor(members))
+            - inDomain(traffic, members, 0);
   }
 
   private static double slower(double first, double second) {

@@ -31,9 +31,9 @@ public final class TableModel {
   }
 
   private record ExactKey(
-      Exchange exchange, Reach reach, ReplicaGroups groups, Optional<ElementType> summed) {}
+      Traffic traffic, Reach reach, ReplicaGroups groups, Optional<ElementType> summed) {}
 
-  private record FallbackKey(Exchange exchange, Reach reach) {}
+  private record FallbackKey(Traffic traffic, Reach reach) {}
 
   public TableModel(List<TableEntry> entries, int domainSize) {
     this.domainSize = domainSize;
@@ -47,7 +47,7 @@ public final class TableModel {
                     key(route, entry.groups(), entry.result()), _ -> new TreeMap<>()),
                 pooledPoints
                     .computeIfAbsent(
-                        new FallbackKey(route.exchange(), reach(route)), _ -> new HashMap<>())
+                        new FallbackKey(route.traffic(), reach(route)), _ -> new HashMap<>())
                     .computeIfAbsent(route.members(), _ -> new TreeMap<>()))
             .forEach(points ->
                 points
@@ -59,7 +59,7 @@ public final class TableModel {
     pooledPoints.forEach((key, byMembers) -> {
       var curves = new TreeMap<Integer, DoubleUnaryOperator>();
       byMembers.forEach((members, points) -> curves.put(members, new MeasuredCurve(points)));
-      fallback.put(key, new CurveFamily(key.exchange, curves));
+      fallback.put(key, new CurveFamily(key.traffic, curves));
     });
   }
 
@@ -71,19 +71,19 @@ public final class TableModel {
     if (curve != null) {
       return OptionalDouble.of(curve.applyAsDouble(bytes));
     }
-    CurveFamily family = fallback.get(new FallbackKey(route.exchange(), reach(route)));
+    CurveFamily family = fallback.get(new FallbackKey(route.traffic(), reach(route)));
     return family == null
         ? OptionalDouble.empty()
-        : OptionalDouble.of(family.micros(route.exchange(), route.members(), bytes));
+        : OptionalDouble.of(family.micros(route.traffic(), route.members(), bytes));
   }
 
   private ExactKey key(Route route, ReplicaGroups groups, Shape result) {
-    Exchange exchange = route.exchange();
+    Traffic traffic = route.traffic();
     return new ExactKey(
-        exchange,
+        traffic,
         reach(route),
-        exchange.isPermute() ? ReplicaGroups.ALL : groups,
-        exchange.adds()
+        traffic.isPermute() ? ReplicaGroups.ALL : groups,
+        traffic.adds()
             ? result.leaves().stream().map(ArrayShape::type).findFirst()
             : Optional.empty());
   }

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Locale;
 
 /** The kinds of communication that have curves of their own. */
-public enum Exchange {
+public enum Traffic {
   ALL_GATHER,
   ALL_REDUCE,
   REDUCE_SCATTER,
@@ -37,7 +37,7 @@ public enum Exchange {
   }
 
   /** The kinds whose curves can stand for this one's, best first. */
-  List<Exchange> standIns() {
+  List<Traffic> standIns() {
     return isPermute()
         ? List.of(this, PERMUTE_TWO_WAY, PERMUTE_MUTUAL, PERMUTE_ONE_WAY, ALL_TO_ALL, ALL_GATHER)
         : List.of(this, ALL_GATHER);
