@@ -11,7 +11,6 @@ import dev.dovetail.Options;
 import dev.dovetail.Programs;
 import dev.dovetail.RunOptions;
 import dev.dovetail.Runner;
-import dev.dovetail.check.RandomProgram;
 import dev.dovetail.cost.Cluster;
 import dev.dovetail.cost.CollectiveTable;
 import dev.dovetail.cost.TableEntry;
@@ -23,9 +22,7 @@ import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.result.Decomposition;
 import dev.dovetail.result.Finding;
-import dev.dovetail.result.HangCheck;
 import dev.dovetail.result.RunResult;
-import dev.dovetail.result.Verdict;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -90,28 +87,6 @@ class RunTest {
     assertThat(List.of(sum.min(), sum.max())).containsOnly(1024 * 1025 / 2.0);
     assertThat(runs.result(Programs.pipeline(1024, 2, ""), PLAIN).outputs().getFirst().max())
         .isEqualTo(1024 + 2 * 1023 + 1022);
-  }
-
-  @Test
-  void aRunHangsExactlyWhenCheckSaysSoAndIsToldAlike() {
-    int hangs = 0;
-    for (long seed = 0; seed < 300; seed++) {
-      HloModule module = new RandomProgram(seed).module();
-      HangCheck check = Dovetail.check(module, Options.defaults());
-      RunResult run = runs.result(module, PLAIN);
-      assertThat(run.finished()).as("seed %d", seed).isEqualTo(check.verdict() != Verdict.DEADLOCK);
-      // Which mismatch comes to light first depends on the threads.
-      if (!run.finished() && check.findings().getFirst().kind() != Finding.Kind.MISMATCH) {
-        assertThat(run.findings().getFirst().message())
-            .as("seed %d", seed)
-            .isEqualTo(check.findings().getFirst().message());
-        assertThat(run.findings().getFirst().sites())
-            .as("seed %d", seed)
-            .containsExactlyInAnyOrderElementsOf(check.findings().getFirst().sites());
-        hangs++;
-      }
-    }
-    assertThat(hangs).isGreaterThan(30);
   }
 
   @Test

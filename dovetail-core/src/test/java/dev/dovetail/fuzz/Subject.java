@@ -1,0 +1,139 @@
+package dev.dovetail.fuzz;
+
+import dev.dovetail.Dovetail;
+import dev.dovetail.Effort;
+import dev.dovetail.Options;
+import dev.dovetail.collective.DeviceAssignment;
+import dev.dovetail.collective.DeviceGrid;
+import dev.dovetail.eval.ArrayValue;
+import dev.dovetail.eval.Npz;
+import dev.dovetail.eval.Value;
+import dev.dovetail.fuzz.oracle.Oracle;
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.result.HangCheck;
+import dev.dovetail.runtime.Arguments;
+import dev.dovetail.runtime.Executable;
+import dev.dovetail.runtime.Outcome;
+import dev.dovetail.runtime.Session;
+import dev.dovetail.runtime.transport.VirtualTransport;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+
+/** A module with all that it takes to check, reorder and run it again in the same way. */
+record Subject(Program program, HloModule module) {
+  private static final List<Integer> COSTS_MICROS = List.of(1, 10, 100, 1000, 1000);
+  private static final Duration RUN_LIMIT = Duration.ofSeconds(60);
+
+  static Subject of(Program program) {
+    return new Subject(program, Dovetail.parse(ModuleWriter.text(program)));
+  }
+
+  Subject with(HloModule other) {
+    return new Subject(program, other);
+  }
+
+  /** The costs differ widely, so that nearly any order can be improved. */
+  Options options() {
+    return Options.defaults()
+        .withCollectiveStreams(program.collectiveStreams())
+        .withCostModel((_, instruction) -> OptionalDouble.of(micros(instruction)))
+        .withEffort(Effort.QUICK)
+        .withKeepSync(keepsSync())
+        .withSplitCycles(splitsCycles())
+        .withPipelineParallel(isPipelineParallel());
+  }
+
+  HangCheck check() {
+    return Dovetail.check(module, options());
+  }
+
+  Oracle oracle() {
+    return Oracle.of(
+        module,
+        program.collectiveStreams(),
+        IntStream.range(0, program.devices()).mapToObj(this::arguments).toList());
+  }
+
+  /** What {@code run} does, without its files. */
+  Outcome run() {
+    var grid = new DeviceGrid(1, program.devices());
+    var executable =
+        new Executable(Plan.of(module, grid, program.collectiveStreams()), program.devices());
+    return new Session(executable, new VirtualTransport(), DeviceAssignment.identity(grid))
+        .run(this::arguments, Optional.of(RUN_LIMIT));
+  }
+
+  /** Writes the module, its costs, its inputs, and the options that the commands need. */
+  void save(Path folder) throws IOException {
+    Files.createDirectories(folder);
+    Dovetail.write(module, folder.resolve("module.hlo"));
+    Files.writeString(folder.resolve("costs.pbtxt"), Dovetail.profile(module, options()));
+    var arrays = new LinkedHashMap<String, ArrayValue>();
+    for (int number = 0; number <= Program.STACK; number++) {
+      ArrayValue all = ArrayValue.allocate(Arguments.stacked(shape(number), program.devices()));
+      for (int device = 0; device < program.devices(); device++) {
+        MemorySegment own = argument(number, device).data();
+        all.data().asSlice(device * own.byteSize()).copyFrom(own);
+      }
+      arrays.put("arg" + number, all);
+    }
+    Npz.write(folder.resolve("inputs.npz"), arrays);
+    Files.writeString(
+        folder.resolve("options.txt"),
+        "all: --collective-streams "
+            + program.collectiveStreams()
+            + "\nrun: --inputs inputs.npz\nschedule: --profile costs.pbtxt --effort quick"
+            + (keepsSync() ? " --keep-sync" : "")
+            + "\ndecompose:"
+            + (splitsCycles() ? " --split-cycles" : "")
+            + (isPipelineParallel() ? " --pipeline-parallel" : "")
+            + "\n");
+  }
+
+  private boolean keepsSync() {
+    return program.seed() % 3 == 0;
+  }
+
+  private boolean splitsCycles() {
+    return program.seed() % 2 == 0;
+  }
+
+  private boolean isPipelineParallel() {
+    return program.seed() % 5 == 0;
+  }
+
+  private int micros(Instruction instruction) {
+    return new Dice(31 * program.seed() + instruction.name().hashCode()).among(COSTS_MICROS);
+  }
+
+  private List<Value> arguments(int device) {
+    return IntStream.rangeClosed(0, Program.STACK)
+        .<Value>mapToObj(number -> argument(number, device))
+        .toList();
+  }
+
+  private ArrayValue argument(int number, int device) {
+    var random =
+        new SplittableRandom(
+            Objects.hash(program.seed(), number, program.replicates(number) ? 0 : device));
+    return ArrayValue.of(
+        shape(number), MemorySegment.ofArray(random.ints(shape(number).elementCount()).toArray()));
+  }
+
+  private ArrayShape shape(int number) {
+    return (ArrayShape) module.entry().instruction(module.entry().parameterId(number)).shape();
+  }
+}
