@@ -26,7 +26,7 @@ final class Divergence {
 
   private record Place(Block block, int id, List<Object> meaning) {}
 
-  static Optional<Finding> find(List<Plan> plans, Sites sites) {
+  static Optional<Finding> find(List<Plan> plans, Whereabouts sites) {
     return inCommunication(plans, sites).or(() -> inInstructions(plans));
   }
 
@@ -74,7 +74,7 @@ final class Divergence {
             .toList());
   }
 
-  private static Optional<Finding> inCommunication(List<Plan> plans, Sites sites) {
+  private static Optional<Finding> inCommunication(List<Plan> plans, Whereabouts sites) {
     List<Place> first = places(plans.getFirst());
     int devices = plans.getFirst().grid().deviceCount() / plans.size();
     for (int process = 1; process < plans.size(); process++) {

@@ -1,29 +1,25 @@
 package dev.dovetail.check;
 
-import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
-import dev.dovetail.plan.Nesting;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
 import dev.dovetail.plan.follow.Device;
 import dev.dovetail.plan.follow.Event;
+import dev.dovetail.plan.follow.Guess;
+import dev.dovetail.plan.follow.Itineraries;
 import dev.dovetail.plan.follow.Machine;
 import dev.dovetail.plan.follow.Marks;
+import dev.dovetail.plan.follow.Meeting;
 import dev.dovetail.plan.follow.Operation;
-import dev.dovetail.plan.follow.Program;
 import dev.dovetail.plan.follow.Task;
-import dev.dovetail.plan.follow.Traces;
 import dev.dovetail.result.Finding;
 import dev.dovetail.result.HangCheck;
 import dev.dovetail.result.Verdict;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -35,8 +31,9 @@ import java.util.stream.Stream;
  * meetings can then be left out or repeated without changing what else matches.
  */
 public final class HangChecker implements Machine.Observer {
-  private final Stories stories = new Stories();
-  private final Sites sites = stories.sites();
+  private final Itineraries itineraries;
+  private final Stories stories;
+  private final Whereabouts sites;
   private final Map<Object, Finding> doubts = new LinkedHashMap<>();
   private final List<Finding> faults = new ArrayList<>();
   private final List<Plan> plans;
@@ -45,15 +42,21 @@ public final class HangChecker implements Machine.Observer {
   private final int deviceCount;
   private final Optional<Finding> divergence;
   private boolean guessesMatter;
-  private Optional<Event.Guess> anyGuess = Optional.empty();
+  private Optional<Guess> anyGuess = Optional.empty();
 
   private HangChecker(List<Plan> plans, Marks marks) {
     this.marks = marks;
     streamsAreCertain =
         plans.stream().allMatch(plan -> plan.streams().areCertain(marks == Marks.RECOMPILED));
-    this.plans = plans;
+    divergence =
+        plans.size() > 1
+            ? Divergence.find(plans, new Whereabouts(IntStream::of))
+            : Optional.empty();
+    this.plans = divergence.isEmpty() ? plans.subList(0, 1) : plans;
+    itineraries = Itineraries.matching(this.plans, marks);
+    stories = new Stories(itineraries.symmetry()::devices);
+    sites = stories.sites();
     deviceCount = plans.getFirst().grid().deviceCount();
-    divergence = plans.size() > 1 ? Divergence.find(plans, sites) : Optional.empty();
   }
 
   /** Checks one plan, or those of a job's processes, which share its devices evenly in order. */
@@ -93,23 +96,13 @@ public final class HangChecker implements Machine.Observer {
   }
 
   private HangCheck run(List<String> notes) {
-    var traces = new ArrayList<List<Event>>();
-    for (Plan plan : plans) {
-      traces.addAll(
-          Program.matchingTraces(
-              plan, marks, traces.size(), traces.size() + deviceCount / plans.size()));
-    }
-    Set<List<Event>> distinct = Collections.newSetFromMap(new IdentityHashMap<>());
-    traces.stream()
-        .filter(distinct::add)
-        .flatMap(Traces::issues)
-        .filter(issue -> !issue.guesses().isEmpty())
-        .distinct()
+    itineraries.issues().stream()
+        .filter(
+            issue -> !issue.guesses().isEmpty() && issue.operation().communication().isPresent())
         .forEach(this::requireAgreement);
-    plans.forEach(this::doubtNestedStarts);
-    var machine = new Machine(traces, this);
+    var machine = new Machine(itineraries, this);
     switch (machine.run()) {
-      case AT_REST -> explain(machine.devices());
+      case AT_REST -> explain(machine);
       case TOO_LONG ->
           doubts.put(
               machine,
@@ -140,25 +133,9 @@ public final class HangChecker implements Machine.Observer {
         verdict, deviceCount, Stream.concat(divergence.stream(), found).toList(), notes);
   }
 
-  private void doubtNestedStarts(Plan plan) {
-    for (Block block : plan.blocks()) {
-      IntStream.range(0, block.size())
-          .filter(id -> Nesting.hidesHazard(plan, block.step(id)))
-          .forEach(id ->
-              doubts.putIfAbsent(
-                  block.step(id),
-                  new Finding(
-                      Finding.Kind.OVERLAPPING_RANKS,
-                      "This async call starts sends, receives, or collectives whose groups differ"
-                          + " yet share two devices. Dovetail does not follow the streams within"
-                          + " it.",
-                      List.of(sites.of(plan, block, id, IntStream.range(0, deviceCount))))));
-    }
-  }
-
   private void requireAgreement(Event.Issue issue) {
     anyGuess = Optional.of(issue.guesses().getFirst());
-    for (Event.Guess guess : issue.guesses()) {
+    for (Guess guess : issue.guesses()) {
       if (!doubts.containsKey(guess.block().step(guess.id()).instruction())
           && !guess
               .decider()
@@ -180,7 +157,7 @@ public final class HangChecker implements Machine.Observer {
     }
   }
 
-  private void doubt(Event.Guess guess, Plan plan, String why) {
+  private void doubt(Guess guess, Plan plan, String why) {
     guessesMatter = true;
     Step step = guess.block().step(guess.id());
     String value =
@@ -220,13 +197,25 @@ public final class HangChecker implements Machine.Observer {
     faults.add(finding);
   }
 
-  private void explain(List<Device> devices) {
+  private void explain(Machine machine) {
+    List<Device> devices = machine.devices();
+    machine
+        .heldUp()
+        .ifPresent(call ->
+            doubts.put(
+                call,
+                new Finding(
+                    Finding.Kind.WAIT_CYCLE,
+                    "This async call waits for work that is issued after it. XLA may issue nothing"
+                        + " more until it has passed the loops and conditionals in the call.",
+                    List.of(sites.of(call)))));
     List<Task> stuck = devices.stream().flatMap(device -> device.heads().stream()).toList();
     if (!stuck.isEmpty()) {
       fault(
           stories.stuck(
-              stuck, id -> devices.get(id).hasFinished() && devices.get(id).heads().isEmpty()),
-          stuck);
+              stuck,
+              id -> machine.device(id).hasFinished() && machine.device(id).heads().isEmpty()),
+          devices.stream().flatMap(device -> device.queued().stream()).toList());
     }
     List<Task> unfinished =
         devices.stream()
@@ -239,27 +228,25 @@ public final class HangChecker implements Machine.Observer {
   }
 
   @Override
-  public void issued(Task task, List<Task> inFlight) {
+  public void beside(Task other, Task task) {
     Operation operation = task.issue.operation();
-    for (Task other : inFlight) {
-      boolean shareQueue =
-          streamsAreCertain
-              ? other.issue.stream() == task.issue.stream()
-              : operation.plan().streams().shareQueue(other.issue.stream(), task.issue.stream());
-      if (!shareQueue
-          && !Communication.areSafeTogether(
-              operation.communication().stream().toList(),
-              other.issue.operation().communication().stream().toList())) {
-        doubts.computeIfAbsent(
-            List.of(operation, other.issue.operation()),
-            _ ->
-                new Finding(
-                    Finding.Kind.OVERLAPPING_RANKS,
-                    "These are in flight on different streams, and their groups differ yet share"
-                        + " two devices. Their kernels may start in either order, which can"
-                        + " deadlock.",
-                    List.of(sites.of(other), sites.of(task))));
-      }
+    boolean shareQueue =
+        streamsAreCertain
+            ? other.issue.stream() == task.issue.stream()
+            : operation.plan().streams().shareQueue(other.issue.stream(), task.issue.stream());
+    if (!shareQueue
+        && !Communication.areSafeTogether(
+            operation.communication().stream().toList(),
+            other.issue.operation().communication().stream().toList())) {
+      doubts.computeIfAbsent(
+          List.of(operation, other.issue.operation()),
+          _ ->
+              new Finding(
+                  Finding.Kind.OVERLAPPING_RANKS,
+                  "These are in flight on different streams, and their groups differ yet share"
+                      + " two devices. Their kernels may start in either order, which can"
+                      + " deadlock.",
+                  List.of(sites.of(other), sites.of(task))));
     }
   }
 
@@ -269,7 +256,8 @@ public final class HangChecker implements Machine.Observer {
   }
 
   @Override
-  public void matchedAcross(Task first, Task second) {
+  public void matched(Meeting meeting, Task second) {
+    Task first = meeting.first();
     if (anyGuess.isEmpty()) {
       return;
     }
@@ -283,7 +271,7 @@ public final class HangChecker implements Machine.Observer {
                 .name()
                 .equals(second.issue.operation().instruction().name());
     if (!first.sharesGuessesWith(second) || !aligned) {
-      Event.Guess guess =
+      Guess guess =
           Stream.concat(first.issue.guesses().stream(), second.issue.guesses().stream())
               .findFirst()
               .or(() -> anyGuess)
@@ -313,10 +301,15 @@ public final class HangChecker implements Machine.Observer {
         new Finding(
             Finding.Kind.ENDLESS_LOOP,
             "This loop never ends: its condition holds, and nothing that it reads changes.",
-            List.of(sites.of(planOf(device), loop.block(), loop.id(), IntStream.of(device)))));
+            List.of(
+                sites.of(
+                    planOf(device),
+                    loop.block(),
+                    loop.id(),
+                    itineraries.symmetry().devices(device)))));
   }
 
-  private void doubtAny(List<Event.Guess> guesses, Plan plan) {
+  private void doubtAny(List<Guess> guesses, Plan plan) {
     guesses.stream()
         .findFirst()
         .ifPresent(guess -> doubt(guess, plan, "and for some values the program hangs"));

@@ -9,14 +9,27 @@ import dev.dovetail.util.Units;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /** Tells how a program hangs, in the same words whether that was proved or has just happened. */
 public final class Stories {
-  private final Sites sites = new Sites();
+  private final IntFunction<IntStream> standsFor;
+  private final Whereabouts sites;
 
-  Sites sites() {
+  /** For a run in which every device takes part. */
+  public Stories() {
+    this(IntStream::of);
+  }
+
+  /** For a run in which each device stands for several. */
+  Stories(IntFunction<IntStream> standsFor) {
+    this.standsFor = standsFor;
+    sites = new Whereabouts(standsFor);
+  }
+
+  Whereabouts sites() {
     return sites;
   }
 
@@ -26,11 +39,13 @@ public final class Stories {
   public Finding stuck(List<Task> heads, IntPredicate hasLeft) {
     var seen = new HashSet<Meeting>();
     String gone =
-        Sites.ranges(
+        Whereabouts.ranges(
             heads.stream()
                 .filter(task -> seen.addAll(task.openMeetings()))
                 .flatMapToInt(Task::awaitedDevices)
-                .filter(hasLeft));
+                .filter(hasLeft)
+                .distinct()
+                .flatMap(standsFor));
     return gone.isEmpty()
         ? new Finding(
             Finding.Kind.WAIT_CYCLE, "These devices wait for one another.", sites.ofWaiting(heads))
@@ -77,7 +92,7 @@ public final class Stories {
         Finding.Kind.UNBALANCED_CARRY,
         "This done waits for a start that has not been issued: a loop that carries one needs a"
             + " first start before it.",
-        List.of(sites.of(plan, block, id, IntStream.of(device))));
+        List.of(sites.of(plan, block, id, standsFor.apply(device))));
   }
 
   /** The tasks that were waiting when a run's time ran out. */

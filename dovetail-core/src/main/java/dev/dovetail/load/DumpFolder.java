@@ -8,7 +8,7 @@ import dev.dovetail.diagnostic.Position;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.view.BackendConfig;
+import dev.dovetail.hlo.attribute.LoopAnnotations;
 import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.io.FileErrors;
 import dev.dovetail.io.InputFile;
@@ -94,7 +94,7 @@ public record DumpFolder(DumpFiles files, HloModule module, int candidates) {
                 .sum();
         if (instruction.opcode().isControlFlow()) {
           total +=
-              (double) BackendConfig.knownTripCount(instruction).orElse(1)
+              (double) LoopAnnotations.of(instruction).tripCount().orElse(1)
                   * instruction.calledComputations().stream()
                       .mapToDouble(name -> bytes.getOrDefault(name, 0.0))
                       .sum();

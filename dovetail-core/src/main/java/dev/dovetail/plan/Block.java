@@ -31,7 +31,7 @@ public final class Block {
         : step.blocks().stream().flatMap(block -> block.communications.stream()).toList();
   }
 
-  /** The block's place in {@link Plan#blocks}. */
+  /** Its place in {@link Plan#blocks}. Those that only async calls run are numbered after them. */
   public int index() {
     return index;
   }

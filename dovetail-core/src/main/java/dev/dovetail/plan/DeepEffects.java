@@ -3,6 +3,8 @@ package dev.dovetail.plan;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.FusionKind;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.Effects;
 import java.util.HashMap;
 import java.util.Map;
@@ -50,7 +52,7 @@ final class DeepEffects {
   /** Most of a module lies in these, and XLA fuses no effect into them. */
   private static boolean isGeneratedKernel(Instruction instruction) {
     return instruction.opcode() == Opcode.FUSION
-        && instruction.attribute("kind").filter(kind -> kind.value().equals("kCustom")).isEmpty();
+        && Keys.FUSION_KIND.of(instruction) != FusionKind.CUSTOM;
   }
 
   private Kind within(String computation) {

@@ -10,6 +10,7 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.util.Units;
 import java.util.EnumMap;
@@ -98,8 +99,8 @@ public final class JobSize {
   public static void verify(HloModule module) {
     List<Instruction> operations = operations(module);
     boolean replicasOpen =
-        module.attribute("replica_count").isEmpty()
-            && module.attribute("num_partitions").isPresent();
+        Keys.REPLICA_COUNT.written(module).isEmpty()
+            && Keys.NUM_PARTITIONS.written(module).isPresent();
     int named =
         operations.stream()
                 .filter(JobSize::listsReplicas)
@@ -123,7 +124,7 @@ public final class JobSize {
    * counts.
    */
   private static void requireAll(HloModule module, Instruction operation, Peers peers) {
-    Optional<Attribute> groups = operation.attribute("replica_groups");
+    Optional<Attribute> groups = Keys.REPLICA_GROUPS.written(operation);
     if (groups.isEmpty()
         || operation.opcode() == Opcode.COLLECTIVE_BROADCAST
         || module
@@ -141,7 +142,7 @@ public final class JobSize {
 
   /** Where the header gives the job's size; empty if it is silent. */
   public static Optional<Attribute> statedSize(HloModule module) {
-    return module.attribute("num_partitions").or(() -> module.attribute("replica_count"));
+    return Keys.NUM_PARTITIONS.written(module).or(() -> Keys.REPLICA_COUNT.written(module));
   }
 
   private static boolean listsReplicas(Instruction operation) {

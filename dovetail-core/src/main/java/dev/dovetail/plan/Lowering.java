@@ -10,13 +10,17 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.attribute.BackendConfig;
 import dev.dovetail.hlo.view.AsyncOps;
-import dev.dovetail.hlo.view.BackendConfig;
 import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.hlo.view.Effects;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Turns instructions into steps. */
@@ -32,16 +36,39 @@ final class Lowering {
     this.peers = new PeerResolver(grid);
   }
 
+  /** The blocks that a root reaches, async calls included, callees first. */
   List<Block> blocks(Computation root) {
-    for (Computation computation : ControlFlow.computations(module, root)) {
+    var indices = new HashMap<String, Integer>();
+    ControlFlow.computations(module, root)
+        .forEach(computation -> indices.put(computation.name(), indices.size()));
+    for (Computation computation : reached(root)) {
       int[] partners = AsyncOps.partners(computation);
       List<Step> steps =
           IntStream.range(0, computation.size())
               .mapToObj(id -> step(computation, id, partners[id]))
               .toList();
-      blocks.put(computation.name(), new Block(blocks.size(), computation, steps));
+      int index = indices.computeIfAbsent(computation.name(), _ -> indices.size());
+      blocks.put(computation.name(), new Block(index, computation, steps));
     }
     return List.copyOf(blocks.values());
+  }
+
+  private List<Computation> reached(Computation root) {
+    var names = new HashSet<>(Set.of(root.name()));
+    var found = new ArrayList<Computation>();
+    for (Computation computation : module.computations().reversed()) {
+      if (names.contains(computation.name())) {
+        found.add(computation);
+        for (Instruction instruction : computation.instructions()) {
+          if (instruction.opcode().isControlFlow()) {
+            names.addAll(instruction.calledComputations());
+          } else if (instruction.opcode().isStart()) {
+            AsyncOps.program(module, instruction).ifPresent(program -> names.add(program.name()));
+          }
+        }
+      }
+    }
+    return found.reversed();
   }
 
   private Step step(Computation computation, int id, int partner) {
@@ -86,7 +113,9 @@ final class Lowering {
           AsyncOps.isWrapped(instruction)
               && operations.contains(AsyncOps.work(module, instruction)),
           BackendConfig.isSync(instruction),
-          partner);
+          partner,
+          AsyncOps.program(module, instruction)
+              .map(program -> requireNonNull(blocks.get(program.name()))));
     }
     return communications.isEmpty()
         ? new Step.Compute(instruction, false)

@@ -4,6 +4,7 @@ import dev.dovetail.collective.Collectives;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Keys;
 import java.util.List;
 import java.util.regex.Pattern;
 
@@ -36,8 +37,8 @@ public final class Partitioning {
   }
 
   private static boolean isSharded(Instruction instruction) {
-    return instruction
-            .attribute("sharding")
+    return Keys.SHARDING
+            .written(instruction)
             .filter(sharding ->
                 sharding.value().contains("devices=") || sharding.value().contains("mesh["))
             .isPresent()

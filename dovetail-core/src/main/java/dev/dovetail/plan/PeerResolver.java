@@ -12,6 +12,7 @@ import dev.dovetail.diagnostic.Position;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -44,9 +45,9 @@ public final class PeerResolver {
 
   /** The attribute that lists a plain collective's groups or pairs. */
   static Optional<Attribute> listing(Instruction operation) {
-    return operation
-        .attribute("replica_groups")
-        .or(() -> operation.attribute("source_target_pairs"))
+    return Keys.REPLICA_GROUPS
+        .written(operation)
+        .or(() -> Keys.SOURCE_TARGET_PAIRS.written(operation))
         .or(() ->
             hasPairs(operation)
                 ? operation.frontendAttribute(SendRecv.PAIRS_ATTRIBUTE)

@@ -1,23 +1,28 @@
 package dev.dovetail.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dovetail.collective.Collectives;
 import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.view.AsyncOps;
-import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
  * What every device of a job does.
  *
- * @param blocks callees first, so the entry is last
+ * @param blocks those that the compute stream runs, callees first, so the entry is last
+ * @param allBlocks also those that only async calls run, callees first
  */
-public record Plan(HloModule module, DeviceGrid grid, Streams streams, List<Block> blocks) {
+public record Plan(
+    HloModule module, DeviceGrid grid, Streams streams, List<Block> blocks, List<Block> allBlocks) {
   /** The plan of a module whose collectives take so many streams in turn. */
   public static Plan of(HloModule module, DeviceGrid grid, int collectiveStreams) {
     return of(module, module.entry(), grid, collectiveStreams);
@@ -26,7 +31,17 @@ public record Plan(HloModule module, DeviceGrid grid, Streams streams, List<Bloc
   private static Plan of(
       HloModule module, Computation root, DeviceGrid grid, int collectiveStreams) {
     Streams streams = StreamChoice.of(module, root, collectiveStreams);
-    return new Plan(module, grid, streams, new Lowering(module, grid, streams).blocks(root));
+    return of(module, grid, streams, new Lowering(module, grid, streams).blocks(root));
+  }
+
+  private static Plan of(HloModule module, DeviceGrid grid, Streams streams, List<Block> all) {
+    int entryIndex = all.getLast().index();
+    return new Plan(
+        module,
+        grid,
+        streams,
+        all.stream().filter(block -> block.index() <= entryIndex).toList(),
+        List.copyOf(all));
   }
 
   /** The plan of another module for the same job. */
@@ -71,8 +86,9 @@ public record Plan(HloModule module, DeviceGrid grid, Streams streams, List<Bloc
 
   /** The same plan with each step replaced, loops and branches aside. Ids stay as they are. */
   public Plan withSteps(BiFunction<Block, Integer, Step> replacement) {
-    var changed = new ArrayList<Block>();
-    for (Block block : blocks) {
+    var changed = new LinkedHashMap<Block, Block>();
+    UnaryOperator<Block> anew = block -> requireNonNull(changed.get(block));
+    for (Block block : allBlocks) {
       List<Step> steps =
           IntStream.range(0, block.size())
               .mapToObj(id ->
@@ -80,20 +96,22 @@ public record Plan(HloModule module, DeviceGrid grid, Streams streams, List<Bloc
                     case Step.Loop loop ->
                         new Step.Loop(
                             loop.instruction(),
-                            changed.get(loop.condition().index()),
-                            changed.get(loop.body().index()),
+                            anew.apply(loop.condition()),
+                            anew.apply(loop.body()),
                             loop.tripCount());
                     case Step.Branch branch ->
                         new Step.Branch(
-                            branch.instruction(),
-                            branch.blocks().stream()
-                                .map(callee -> changed.get(callee.index()))
-                                .toList());
-                    default -> replacement.apply(block, id);
+                            branch.instruction(), branch.blocks().stream().map(anew).toList());
+                    default -> {
+                      Step step = replacement.apply(block, id);
+                      yield step instanceof Step.Start start
+                          ? start.running(start.program().map(anew))
+                          : step;
+                    }
                   })
               .toList();
-      changed.add(new Block(block.index(), block.computation(), steps));
+      changed.put(block, new Block(block.index(), block.computation(), steps));
     }
-    return new Plan(module, grid, streams, changed);
+    return of(module, grid, streams, List.copyOf(changed.values()));
   }
 }

@@ -4,6 +4,7 @@ import dev.dovetail.collective.Collectives;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 
 /** What a device does for one instruction. */
@@ -15,9 +16,14 @@ public sealed interface Step {
     return List.of();
   }
 
-  /** The blocks that the step may run. */
+  /** The blocks that the step may run on the stream that it is on. */
   default List<Block> blocks() {
     return List.of();
+  }
+
+  /** Its {@link #blocks}, or the program of an async call. */
+  default List<Block> callees() {
+    return this instanceof Start start ? start.program().stream().toList() : blocks();
   }
 
   /** Whether the step communicates from the compute stream, past the queue of async work. */
@@ -48,6 +54,7 @@ public sealed interface Step {
    *
    * @param mayTurnSync whether XLA would make it plain if it overlapped nothing
    * @param doneId -1 if a loop carries it to the next iteration
+   * @param program what it runs, if that is more than one operation: it is an async call
    */
   record Start(
       Instruction instruction,
@@ -56,14 +63,22 @@ public sealed interface Step {
       List<Communication> communications,
       boolean mayTurnSync,
       boolean isSync,
-      int doneId)
+      int doneId,
+      Optional<Block> program)
       implements Step {
     Start onStream(int other) {
-      return new Start(instruction, resource, other, communications, mayTurnSync, isSync, doneId);
+      return new Start(
+          instruction, resource, other, communications, mayTurnSync, isSync, doneId, program);
     }
 
     Start withoutSyncMark() {
-      return new Start(instruction, resource, stream, communications, mayTurnSync, false, doneId);
+      return new Start(
+          instruction, resource, stream, communications, mayTurnSync, false, doneId, program);
+    }
+
+    Start running(Optional<Block> other) {
+      return new Start(
+          instruction, resource, stream, communications, mayTurnSync, isSync, doneId, other);
     }
 
     @Override

@@ -8,8 +8,9 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.attribute.BackendConfig;
 import dev.dovetail.hlo.view.AsyncOps;
-import dev.dovetail.hlo.view.BackendConfig;
+import dev.dovetail.hlo.view.ControlFlow;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -48,7 +49,6 @@ final class StreamChoice {
   private final IdentityHashMap<Instruction, DeviceStream> chosen = new IdentityHashMap<>();
   private final Set<DeviceStream> takenInTurn = new HashSet<>();
   private final Set<DeviceStream> communicating = new HashSet<>();
-  private boolean hasNesting;
   private boolean turnsAreCertain = true;
 
   private static final class Pool {
@@ -92,8 +92,7 @@ final class StreamChoice {
         choice.chosen,
         choice.communicating,
         choice.takenInTurn,
-        choice.turnsAreCertain,
-        choice.hasNesting);
+        choice.turnsAreCertain);
   }
 
   /** Chooses for a computation's starts, and returns the computations that it runs. */
@@ -110,10 +109,10 @@ final class StreamChoice {
                 : instruction.calledComputations());
       } else if (instruction.opcode().isStart()) {
         chosen.put(instruction, choose(instruction, computation.operandShapes(id)));
-        if (Nesting.hasInnerStarts(module, instruction)) {
-          callees.addAll(instruction.calledComputations());
-          hasNesting = true;
-        }
+        Optional<Computation> program = AsyncOps.program(module, instruction);
+        program.ifPresent(found -> callees.add(found.name()));
+        // No dump has shown where the starts within an async call come in the turns.
+        turnsAreCertain &= program.filter(this::hasStarts).isEmpty();
       } else {
         continue;
       }
@@ -121,6 +120,12 @@ final class StreamChoice {
       turnsAreCertain &= walk.isCertain() && (partners[id] >= 0 || !instruction.opcode().isStart());
     }
     return callees;
+  }
+
+  private boolean hasStarts(Computation program) {
+    return ControlFlow.computations(module, program).stream()
+        .flatMap(computation -> computation.instructions().stream())
+        .anyMatch(inner -> inner.opcode().isStart());
   }
 
   private DeviceStream choose(Instruction start, List<Shape> operands) {

@@ -24,16 +24,14 @@ public final class Streams {
   private final int communicationCount;
   private final BitSet takenInTurn = new BitSet();
   private final boolean turnsAreCertain;
-  private final boolean hasNesting;
+  private final BitSet unsure = new BitSet();
 
   Streams(
       int collectiveStreams,
       IdentityHashMap<Instruction, DeviceStream> chosen,
       Set<DeviceStream> communicating,
       Set<DeviceStream> takenInTurn,
-      boolean turnsAreCertain,
-      boolean hasNesting) {
-    this.hasNesting = hasNesting;
+      boolean turnsAreCertain) {
     this.collectiveStreams = collectiveStreams;
     this.chosen = chosen;
     this.turnsAreCertain = turnsAreCertain;
@@ -46,6 +44,9 @@ public final class Streams {
     takenInTurn.stream()
         .filter(communicating::contains)
         .forEach(stream -> this.takenInTurn.set(indexOf(stream)));
+    takenInTurn.stream()
+        .filter(indices::containsKey)
+        .forEach(stream -> unsure.set(indexOf(stream)));
   }
 
   /** How many streams collectives take in turn. */
@@ -78,17 +79,17 @@ public final class Streams {
 
   /** Whether XLA is sure to choose these streams, if it first rewrites the module or does not. */
   public boolean areCertain(boolean afterRewrite) {
-    return !hasNesting && (takenInTurn.isEmpty() || (turnsAreCertain && !afterRewrite));
+    return takenInTurn.isEmpty() || (turnsAreCertain && !afterRewrite);
   }
 
-  /** Whether some async call has starts of its own; see {@link Nesting}. */
-  boolean hasNesting() {
-    return hasNesting;
+  /** Whether work on a stream may queue behind communication, and so wait for other devices. */
+  public boolean mayWaitForPeers(int index) {
+    return index < communicationCount || isUnsure(index);
   }
 
   /** Whether work shown on a stream may in truth queue behind work that is shown on another. */
   boolean isUnsure(int index) {
-    return isTakenInTurn(index) || (hasNesting && index < communicationCount);
+    return unsure.get(index);
   }
 
   /** Whether work on two streams is sure to share one queue, however the turns fall. */

@@ -5,13 +5,18 @@ import java.util.Map;
 
 /** Brings together the tasks that have the same position on a channel. */
 public final class Channels {
-  private final Seating seating = new Seating();
+  private final Seating seating;
   private final Map<Slot, Meeting> open = new HashMap<>();
   private final Machine.Observer observer;
 
   private record Slot(Seating.Channel channel, long position) {}
 
   public Channels(Machine.Observer observer) {
+    this(new Seating(), observer);
+  }
+
+  Channels(Seating seating, Machine.Observer observer) {
+    this.seating = seating;
     this.observer = observer;
   }
 
@@ -20,7 +25,10 @@ public final class Channels {
     Operation operation = task.issue.operation();
     task.places = seating.take(task);
     for (Seating.Place place : task.places) {
-      String window = task.issue.execution() < 0 ? operation.window(place.index()) : "";
+      String window =
+          task.issue.execution() < 0
+              ? operation.window(place.index()) + task.issue.execution()
+              : "";
       var slot = new Slot(place.channel(), place.position());
       Meeting meeting =
           open.computeIfAbsent(slot, _ -> new Meeting(place.channel().members, task, window));
@@ -34,10 +42,7 @@ public final class Channels {
         observer.mismatched(meeting.first, task);
         return false;
       }
-      if (!meeting.first.issue.equals(task.issue)
-          || !meeting.first.guessedIn.equals(task.guessedIn)) {
-        observer.matchedAcross(meeting.first, task);
-      }
+      observer.matched(meeting, task);
     }
     return true;
   }

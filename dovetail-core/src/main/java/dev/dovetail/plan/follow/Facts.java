@@ -2,14 +2,14 @@ package dev.dovetail.plan.follow;
 
 import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.eval.IntArray;
-import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.attribute.LoopAnnotations;
 import dev.dovetail.hlo.view.AsyncOps;
-import dev.dovetail.hlo.view.BackendConfig;
 import dev.dovetail.hlo.view.Effects;
 import dev.dovetail.hlo.view.LeafRange;
 import dev.dovetail.hlo.view.Literals;
@@ -70,9 +70,7 @@ final class Facts {
         .mapToObj(leaf -> {
           List<Object> key =
               List.of(
-                  leaf,
-                  parameter.attribute("sharding").map(Attribute::value),
-                  parameter.attribute("parameter_replication").map(Attribute::value));
+                  leaf, Keys.SHARDING.find(parameter), Keys.PARAMETER_REPLICATION.find(parameter));
           return new Fact(
               known.computeIfAbsent(key, _ -> intern(ParameterAgreement.of(parameter, leaf, grid))),
               "the parameter " + parameter.name());
@@ -117,8 +115,7 @@ final class Facts {
     if (instruction.opcode() == Opcode.GET_TUPLE_ELEMENT) {
       LeafRange range =
           LeafRange.ofElement(
-              computation.instruction(computation.operandId(id, 0)),
-              instruction.requiredAttribute("index").asLong());
+              computation.instruction(computation.operandId(id, 0)), Keys.INDEX.of(instruction));
       return operands.getFirst().subList(range.first(), range.first() + range.count());
     }
     return of(instruction, operands);
@@ -148,7 +145,7 @@ final class Facts {
                         : all(inputs);
                 Peers group = peers.resolve(instruction);
                 Agreement agreement =
-                    instruction.attribute("slice_sizes").isPresent()
+                    Keys.SLICE_SIZES.isIn(instruction)
                         ? none
                         : known.computeIfAbsent(
                             List.of(opcode, group, input.agreement()),
@@ -213,7 +210,7 @@ final class Facts {
    */
   private List<Fact> loop(Instruction loop, List<Fact> initial) {
     List<Computation> callees = module.callees(loop);
-    boolean counted = BackendConfig.knownTripCount(loop).isPresent();
+    boolean counted = LoopAnnotations.of(loop).tripCount().isPresent();
     List<Fact> state = initial;
     while (true) {
       Fact condition = follow(callees.getFirst(), List.of(state)).getFirst();

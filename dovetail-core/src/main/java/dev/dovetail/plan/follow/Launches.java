@@ -1,6 +1,6 @@
 package dev.dovetail.plan.follow;
 
-import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
@@ -11,38 +11,42 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /**
- * The events of a block's own steps, which are the same in every execution but for their labels.
+ * The events of a block's own steps, which are the same in every execution but for their contexts.
  */
 public final class Launches {
+  private final Plan plan;
   private final Block block;
+  private final boolean isTimed;
   private final List<List<Event>> events = new ArrayList<>();
   private boolean haveWindows;
-  private boolean awaitCarried;
+  private boolean involvePeers;
 
-  Launches(Plan plan, Block block, Marks marks, Optional<double[]> micros) {
+  /** An async call is a plain issue here; the follower adds its program. */
+  Launches(Plan plan, Block block, Marks marks, boolean isTimed) {
+    this.plan = plan;
     this.block = block;
+    this.isTimed = isTimed;
     BitSet synchronous =
         marks == Marks.RECOMPILED
             ? Synchronization.turning(block, Permutations.identity(block.size()))
             : new BitSet();
     var started = new HashMap<Integer, List<Operation>>();
-
     for (int id = 0; id < block.size(); id++) {
       var here = new ArrayList<Event>(0);
       events.add(here);
-      double workMicros = micros.isPresent() ? micros.get()[id] : 0;
-      List<Operation> operations = operations(plan, id, micros.isPresent());
+      List<Operation> operations = operations(id);
       haveWindows |= operations.stream().anyMatch(Operation::hasWindows);
+      involvePeers |= involvesPeers(plan, block.step(id));
       switch (block.step(id)) {
         case Step.Start start when start.isSync() -> runAtOnce(operations, here);
         case Step.Start start -> {
           started.put(id, operations);
-
           if (!synchronous.get(id)) {
             operations.forEach(
-                operation -> here.add(new Event.Issue(operation, start.stream(), 0, List.of())));
+                operation -> here.add(new Event.Issue(operation, start.stream(), 0)));
           }
         }
         case Step.Done(_, int startId) when startId >= 0 && synchronous.get(startId) ->
@@ -51,12 +55,11 @@ public final class Launches {
             started
                 .getOrDefault(startId, List.of())
                 .forEach(operation -> here.add(new Event.Await(operation)));
-        case Step.Done(Instruction done, _) when !done.flag("is_host_transfer") -> {
-          awaitCarried = true;
-          here.add(new Event.AwaitCarried(block, id, List.of()));
-        }
+        case Step.Done done when isCarried(done) ->
+            here.add(new Event.AwaitCarried(block, id, List.of()));
         case Step.Collective _ -> runAtOnce(operations, here);
-        case Step.Compute _ when workMicros > 0 -> here.add(new Event.Work(workMicros));
+        case Step.Compute(_, boolean isFree) when isTimed && !isFree ->
+            here.add(new Event.Run(block, id));
         default -> {}
       }
     }
@@ -64,30 +67,51 @@ public final class Launches {
 
   /** For each step of a block, the communications that it issues, each with its stream. */
   public static List<List<Event.Issue>> issues(Plan plan, Block block) {
-    return new Launches(plan, block, Marks.AS_WRITTEN, Optional.empty())
-        .events.stream().map(events -> Traces.issues(events).toList()).toList();
+    return IntStream.range(0, block.size())
+        .mapToObj(id -> {
+          int stream =
+              block.step(id) instanceof Step.Start start && !start.isSync()
+                  ? start.stream()
+                  : Event.COMPUTE_STREAM;
+          return block.step(id).communications().stream()
+              .map(one ->
+                  new Event.Issue(new Operation(plan, block, id, Optional.of(one)), stream, 0))
+              .toList();
+        })
+        .toList();
   }
 
   List<Event> at(int id) {
     return events.get(id);
   }
 
-  boolean emitsAt(int id) {
-    return !events.get(id).isEmpty();
-  }
-
   boolean haveWindows() {
     return haveWindows;
   }
 
-  boolean awaitCarried() {
-    return awaitCarried;
+  /** Whether any of the block's own steps may wait for another device. */
+  boolean involvePeers() {
+    return involvePeers;
   }
 
-  private List<Operation> operations(Plan plan, int id, boolean timed) {
+  private static boolean involvesPeers(Plan plan, Step step) {
+    return switch (step) {
+      case Step.Start start -> plan.streams().mayWaitForPeers(start.stream());
+      case Step.Done done -> isCarried(done);
+      default -> !step.communications().isEmpty();
+    };
+  }
+
+  private static boolean isCarried(Step.Done done) {
+    return done.startId() < 0 && !Keys.IS_HOST_TRANSFER.of(done.instruction());
+  }
+
+  private List<Operation> operations(int id) {
     Step step = block.step(id);
-    if (step.communications().isEmpty()) {
-      return timed && step instanceof Step.Start start && start.doneId() >= 0
+    if (step instanceof Step.Start start
+        && (start.program().isPresent() || start.communications().isEmpty())) {
+      return start.doneId() >= 0
+              && (isTimed || involvesPeers(plan, step) || start.program().isPresent())
           ? List.of(new Operation(plan, block, id, Optional.empty()))
           : List.of();
     }
@@ -98,7 +122,7 @@ public final class Launches {
 
   private static void runAtOnce(List<Operation> operations, List<Event> events) {
     for (Operation operation : operations) {
-      events.add(new Event.Issue(operation, Event.COMPUTE_STREAM, 0, List.of()));
+      events.add(new Event.Issue(operation, Event.COMPUTE_STREAM, 0));
       events.add(new Event.Await(operation));
     }
   }

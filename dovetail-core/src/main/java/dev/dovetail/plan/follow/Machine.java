@@ -2,18 +2,25 @@ package dev.dovetail.plan.follow;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Step;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Steps all devices through their traces. Nothing is buffered: work at the head of a stream ends
- * only when each peer has the matching work at the head of its own.
+ * Steps all devices through their itineraries. Nothing is buffered: work at the head of a stream
+ * ends only when each peer has the matching work at the head of its own.
  *
  * <p>An operation that can end stays able to, so the outcome is the same in every interleaving and
  * one run decides it. The run goes in rounds of one loop iteration, so that a steady state shows as
@@ -28,6 +35,9 @@ public final class Machine {
   private final Deque<Task> arrivals = new ArrayDeque<>();
   private final Deque<Device> runnable = new ArrayDeque<>();
   private final List<Device> parked = new ArrayList<>();
+  private final Map<Integer, Device> byId = new HashMap<>();
+  private Function<Block, double[]> stepMicros = block -> new double[block.size()];
+  private Optional<Task> heldUp = Optional.empty();
   private long events;
   private boolean clashed;
 
@@ -44,15 +54,15 @@ public final class Machine {
       return 0;
     }
 
-    /** A task begins, with these others in flight on its device. */
-    default void issued(Task task, List<Task> inFlight) {}
+    /** A task is issued while an earlier one of its device may still be running. */
+    default void beside(Task earlier, Task task) {}
 
     default void awaited(Task task, double waitedMicros) {}
 
     default void mismatched(Task first, Task second) {}
 
-    /** Two tasks meet that are not the same issue in their traces. */
-    default void matchedAcross(Task first, Task second) {}
+    /** A task joins a meeting that suits it. */
+    default void matched(Meeting meeting, Task task) {}
 
     default void doneWithoutStart(int device, Event.AwaitCarried done) {}
 
@@ -64,19 +74,53 @@ public final class Machine {
     }
   }
 
-  public Machine(List<List<Event>> traces, Observer observer) {
-    this.observer = observer;
-    channels = new Channels(observer);
-    devices =
-        IntStream.range(0, traces.size()).mapToObj(id -> new Device(id, traces.get(id))).toList();
+  public Machine(Program timed, Observer observer) {
+    this(timed.itineraries().withoutSymmetry(), observer);
+    stepMicros = timed.stepMicros();
   }
 
+  public Machine(Itineraries itineraries, Observer observer) {
+    this.observer = observer;
+    channels = new Channels(new Seating(itineraries.symmetry()), observer);
+    devices =
+        Arrays.stream(itineraries.symmetry().followed())
+            .mapToObj(id -> new Device(id, itineraries.of(id)))
+            .toList();
+    devices.forEach(device -> byId.put(device.id, device));
+  }
+
+  /** The followed devices. */
   public List<Device> devices() {
     return devices;
   }
 
+  /** The followed device with an id. */
+  public Device device(int id) {
+    return requireNonNull(byId.get(id));
+  }
+
+  /**
+   * An async call at which the run would have stopped, if its loops and conditionals kept the
+   * device from issuing what follows.
+   */
+  public Optional<Task> heldUp() {
+    return heldUp;
+  }
+
   /** Runs until nothing more can happen. */
   public Ending run() {
+    Ending ending = runRounds();
+    heldUp =
+        devices.stream()
+            .filter(device -> !device.hasFinished())
+            .map(device -> device.stack.getLast().call)
+            .filter(call -> call != null && call.decides())
+            .map(call -> requireNonNull(call).task())
+            .findFirst();
+    return ending == Ending.AT_REST && heldUp.isPresent() ? runRounds() : ending;
+  }
+
+  private Ending runRounds() {
     var steadyState = new SteadyState(devices, observer.totals());
     parked.addAll(devices);
     while (!parked.isEmpty() && !clashed) {
@@ -106,20 +150,28 @@ public final class Machine {
   private boolean advance(Device device) {
     while (!device.hasFinished() && !clashed) {
       Device.Level level = device.stack.getLast();
+      Device.Call call = level.call;
       events++;
-      if (level.next < level.loop.body().size()) {
-        if (!perform(
-            device,
-            level.loop.body().get(level.next),
-            level.loop.firstIteration() + level.iteration)) {
+      if (call != null
+          && call.decides()
+          && heldUp.isEmpty()
+          && !device.queue(call.stream()).isEmpty()) {
+        return false;
+      }
+      if (level.next < level.events.size()) {
+        if (!perform(device, level.events.get(level.next), call)) {
           return false;
         }
         level.next++;
-      } else if (level.iteration + 1 == level.loop.count()) {
+      } else if (level.pass + 1 == level.passes()) {
         device.stack.removeLast();
+        if (call != null && level.loop == null) {
+          device.inFlight.add(call.task());
+          enqueue(device, call.task());
+        }
       } else if (device.mayRepeat) {
         device.mayRepeat = false;
-        level.iteration++;
+        level.pass++;
         level.next = 0;
       } else {
         return true;
@@ -128,21 +180,22 @@ public final class Machine {
     return false;
   }
 
-  private boolean perform(Device device, Event event, long iteration) {
+  private boolean perform(Device device, Event event, Device.@Nullable Call call) {
     switch (event) {
-      case Event.Work(double micros) -> {
-        device.nowMicros += micros;
-        device.computeMicros += micros;
+      case Event.Run(Block block, int id) -> {
+        device.nowMicros += stepMicros.apply(block)[id];
+        device.computeMicros += stepMicros.apply(block)[id];
       }
-      case Event.Repeat loop -> device.stack.add(new Device.Level(loop));
+      case Event.Enter _ -> {}
+      case Event.Repeat loop -> device.stack.add(new Device.Level(loop.body(), loop, call));
       case Event.Endless loop -> {
         observer.neverLeaves(device.id, loop);
         clashed = true;
       }
-      case Event.Issue issue ->
-          issue(device, new Task(device.id, issue, iteration, device.nowMicros));
+      case Event.Issue issue -> issue(device, task(device, issue, call), call);
+      case Event.Spawn spawn -> spawn(device, spawn, call);
       case Event.Await await -> {
-        return await(device, task -> task.issue.operation().equals(await.operation()));
+        return await(device, call, task -> task.issue.operation().equals(await.operation()));
       }
       case Event.AwaitCarried done -> {
         Predicate<Task> carried =
@@ -154,36 +207,76 @@ public final class Machine {
           observer.doneWithoutStart(device.id, done);
           clashed = true;
         }
-        return await(device, carried);
+        return await(device, call, carried);
       }
     }
     return true;
   }
 
-  private void issue(Device device, Task task) {
-    if (!task.issue.guesses().isEmpty()) {
-      task.guessedIn =
-          device.stack.stream()
-              .skip(1)
-              .limit(task.issue.guesses().getLast().loopDepth())
-              .map(level -> level.loop.firstIteration() + level.iteration)
-              .toList();
+  /** In an async call, a task is on the call's stream or first waits for all that is. */
+  private static Task task(Device device, Event.Issue issue, Device.@Nullable Call call) {
+    long[] iterations = device.iterations();
+    var task =
+        new Task(
+            device.id,
+            call != null && issue.stream() == Event.COMPUTE_STREAM
+                ? new Event.Issue(
+                    issue.operation(), call.stream(), issue.execution(), issue.context())
+                : issue,
+            iterations.length == 0 ? -1 : iterations[iterations.length - 1],
+            device.nowMicros);
+    task.iterations = iterations;
+    task.after = call == null ? null : device.queue(call.stream()).peekLast();
+    return task;
+  }
+
+  private void issue(Device device, Task task, Device.@Nullable Call call) {
+    for (Task other : device.inFlight) {
+      observer.beside(other, task);
+      other.within.values().forEach(inner -> observer.beside(inner, task));
     }
-    observer.issued(task, device.inFlight);
+    for (Device.Call around = call; around != null; around = around.outer()) {
+      around.task().within.putIfAbsent(task.issue.operation(), task);
+    }
     clashed |= !channels.post(task);
     device.inFlight.add(task);
-    ArrayDeque<Task> stream =
-        device.streams.computeIfAbsent(task.issue.stream(), _ -> new ArrayDeque<>());
-    stream.add(task);
-    if (stream.size() == 1) {
+    enqueue(device, task);
+  }
+
+  /** The call's own task is queued after its program, and so ends with it. */
+  private void spawn(Device device, Event.Spawn spawn, Device.@Nullable Call outer) {
+    Task task = task(device, spawn.call(), outer);
+    task.within = new LinkedHashMap<>();
+    var call = new Device.Call(task, spawn.decides(), outer);
+    holdBack(device, call, task.after);
+    device.stack.add(new Device.Level(spawn.program(), null, call));
+  }
+
+  /** Makes a call's stream wait for a task, while the device goes on issuing. */
+  private void holdBack(Device device, Device.Call call, @Nullable Task awaited) {
+    if (awaited != null && !awaited.ended) {
+      var fence = new Task(device.id, call.task().issue, call.task().iteration);
+      fence.after = awaited;
+      enqueue(device, fence);
+    }
+  }
+
+  private void enqueue(Device device, Task task) {
+    ArrayDeque<Task> queue = device.queue(task.issue.stream());
+    queue.add(task);
+    if (queue.size() == 1) {
       arrivals.add(task);
     }
   }
 
-  private boolean await(Device device, Predicate<Task> wanted) {
+  private boolean await(Device device, Device.@Nullable Call call, Predicate<Task> wanted) {
     for (int i = 0; i < device.inFlight.size(); i++) {
       Task task = device.inFlight.get(i);
       if (wanted.test(task)) {
+        if (call != null) {
+          holdBack(device, call, device.inFlight.remove(i));
+          return true;
+        }
         if (task.ended) {
           device.inFlight.remove(i);
           observer.awaited(task, Math.max(0, task.endsAt - device.nowMicros));
@@ -197,10 +290,14 @@ public final class Machine {
 
   /** A task has reached the head of its stream. */
   private void arrive(Task task) {
+    if (task.after != null && !task.after.ended) {
+      task.after.held.add(task);
+      return;
+    }
+    task.after = null;
     task.readyAt =
         Math.max(
-            task.readyAt,
-            devices.get(task.device).streamFreeAt.getOrDefault(task.issue.stream(), 0.0));
+            task.readyAt, device(task.device).streamFreeAt.getOrDefault(task.issue.stream(), 0.0));
     if (task.meetings.isEmpty()) {
       task.endsAt =
           task.readyAt
@@ -227,7 +324,7 @@ public final class Machine {
   }
 
   private void end(Task task) {
-    Device device = devices.get(task.device);
+    Device device = device(task.device);
     task.ended = true;
     device.streamFreeAt.put(task.issue.stream(), task.endsAt);
     ArrayDeque<Task> stream = requireNonNull(device.streams.get(task.issue.stream()));
@@ -235,6 +332,7 @@ public final class Machine {
     if (!stream.isEmpty()) {
       arrivals.add(stream.getFirst());
     }
+    arrivals.addAll(task.held);
     runnable.add(device);
   }
 }

@@ -1,7 +1,6 @@
 package dev.dovetail.plan.follow;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -22,6 +21,11 @@ public final class Meeting {
     this.window = window;
   }
 
+  /** The task that was entered first. */
+  public Task first() {
+    return first;
+  }
+
   public int size() {
     return members.length;
   }
@@ -34,7 +38,13 @@ public final class Meeting {
 
   IntStream absentDevices() {
     var here = new BitSet();
-    present.forEach(task -> here.set(task.device));
-    return Arrays.stream(members).filter(device -> !here.get(device));
+    for (Task task : present) {
+      IntStream.range(0, task.meetings.size())
+          .filter(i -> task.meetings.get(i).equals(this))
+          .forEach(i -> here.set(task.places.get(i).rank()));
+    }
+    return IntStream.range(0, members.length)
+        .filter(rank -> !here.get(rank))
+        .map(rank -> members[rank]);
   }
 }

@@ -2,8 +2,8 @@ package dev.dovetail.plan.follow;
 
 import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.collective.ReplicaGroups;
-import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.util.Permutations;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -18,7 +18,7 @@ public final class ParameterAgreement {
   private ParameterAgreement() {}
 
   public static Agreement of(Instruction parameter, int leaf, DeviceGrid grid) {
-    String sharding = parameter.attribute("sharding").map(Attribute::value).orElse("");
+    String sharding = Keys.SHARDING.find(parameter).orElse("");
     if (sharding.matches("\\{\\s*\\{.*")) {
       sharding =
           LEAF.matcher(sharding.substring(1))
@@ -30,9 +30,8 @@ public final class ParameterAgreement {
     }
     List<String> flags =
         List.of(
-            parameter
-                .attribute("parameter_replication")
-                .map(Attribute::value)
+            Keys.PARAMETER_REPLICATION
+                .find(parameter)
                 .orElse("")
                 .replaceAll("[{} ]", "")
                 .split(",", -1));

@@ -1,12 +1,12 @@
 package dev.dovetail.plan.follow;
 
+import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.eval.IntArray;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.Shape;
-import dev.dovetail.hlo.view.LeafRange;
+import dev.dovetail.hlo.view.AsyncOps;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -34,7 +34,9 @@ final class Slice {
     for (Computation computation : module.computations()) {
       for (int id = 0; id < computation.size(); id++) {
         Instruction instruction = computation.instruction(id);
-        if (instruction.opcode().isControlFlow() || instruction.opcode() == Opcode.FUSION) {
+        if (instruction.opcode().isControlFlow()
+            || instruction.opcode() == Opcode.FUSION
+            || AsyncOps.isWrapped(instruction)) {
           var caller = new Need(computation, id, 0);
           module
               .callees(instruction)
@@ -70,30 +72,25 @@ final class Slice {
     Computation computation = need.computation;
     Instruction instruction = computation.instruction(need.id);
     of(computation).set(need.id);
+    Forwarding forwarding = Forwarding.of(instruction);
+    if (forwarding != Forwarding.NONE) {
+      Forwarding.Leaf source =
+          Forwarding.source(computation, new Forwarding.Leaf(need.id, need.leaf));
+      add(new Need(computation, source.id(), source.leaf()));
+      return;
+    }
     switch (instruction.opcode()) {
       case PARAMETER ->
           callers.getOrDefault(computation, List.of()).forEach(caller -> argument(caller, need));
-      case GET_TUPLE_ELEMENT ->
-          operand(
-              computation,
-              need.id,
-              0,
-              need.leaf
-                  + LeafRange.ofElement(
-                          computation.instruction(computation.operandId(need.id, 0)),
-                          instruction.requiredAttribute("index").asLong())
-                      .first());
-      case TUPLE -> {
-        int leaf = need.leaf;
-        int index = 0;
-        for (List<Shape> shapes = computation.operandShapes(need.id);
-            leaf >= shapes.get(index).leafCount();
-            index++) {
-          leaf -= shapes.get(index).leafCount();
+      case ASYNC_DONE, COPY_DONE -> operand(computation, need.id, 0, need.leaf);
+      // A start's leaves are counted as its result's.
+      case COPY_START -> operand(computation, need.id, 0, need.leaf);
+      case ASYNC_START -> {
+        Computation wrapped = AsyncOps.wrappedComputation(module, instruction);
+        if (need.leaf < wrapped.root().shape().leafCount()) {
+          result(wrapped, need.leaf);
         }
-        operand(computation, need.id, index, leaf);
       }
-      case OPT_BARRIER, COPY, ADD_DEPENDENCY, DOMAIN -> operand(computation, need.id, 0, need.leaf);
       case WHILE -> {
         decider(computation, need.id);
         state(computation, need.id, need.leaf);
@@ -120,12 +117,13 @@ final class Slice {
           IntStream.range(0, call.calledComputations().size())
               .filter(i -> call.calledComputations().get(i).equals(parameter.computation.name()))
               .forEach(i -> operand(caller.computation, caller.id, i + 1, parameter.leaf));
-      default ->
-          operand(
-              caller.computation,
-              caller.id,
-              Integer.parseInt(parameter.computation.instruction(parameter.id).literal()),
-              parameter.leaf);
+      default -> {
+        int number = parameter.computation.instruction(parameter.id).parameterNumber();
+        // An async-update may bind the later operands of a start; those stay unknown.
+        if (number < call.operands().size()) {
+          operand(caller.computation, caller.id, number, parameter.leaf);
+        }
+      }
     }
   }
 

@@ -54,15 +54,16 @@ final class SteadyState {
       roundsSinceSaved = 0;
       roundsToSave = Math.min(2 * roundsToSave, 64);
     }
-    return devices.size();
+    return current.stream().mapToLong(snapshot -> snapshot.position.size()).sum();
   }
 
   private long periodsLeft(List<Snapshot> current, boolean impatient) {
     long periods = Long.MAX_VALUE;
     double rate = Double.NaN;
-    for (Device device : devices) {
-      Snapshot now = current.get(device.id);
-      Snapshot then = saved.get(device.id);
+    for (int index = 0; index < devices.size(); index++) {
+      Device device = devices.get(index);
+      Snapshot now = current.get(index);
+      Snapshot then = saved.get(index);
       if (!now.position.equals(then.position)) {
         return 0;
       }
@@ -77,7 +78,7 @@ final class SteadyState {
                 ? periods
                 : Math.min(
                     periods,
-                    (device.stack.get(depth).loop.count() - 1 - now.iterations.get(depth)) / step);
+                    (device.stack.get(depth).passes() - 1 - now.iterations.get(depth)) / step);
       }
       if (changed > 0) {
         double elapsed = now.nowMicros - then.nowMicros;
@@ -91,11 +92,12 @@ final class SteadyState {
   }
 
   private void skip(List<Snapshot> current, long periods) {
-    for (Device device : devices) {
-      Snapshot now = current.get(device.id);
-      Snapshot then = saved.get(device.id);
+    for (int index = 0; index < devices.size(); index++) {
+      Device device = devices.get(index);
+      Snapshot now = current.get(index);
+      Snapshot then = saved.get(index);
       for (int depth = 0; depth < now.iterations.size(); depth++) {
-        device.stack.get(depth).iteration +=
+        device.stack.get(depth).pass +=
             periods * (now.iterations.get(depth) - then.iterations.get(depth));
       }
       double shift = (double) periods * (now.nowMicros - then.nowMicros);
@@ -114,9 +116,12 @@ final class SteadyState {
     var position = new ArrayList<Object>();
     device.stack.forEach(level -> position.add(level.next));
     device.inFlight.forEach(task -> position.add(List.of(task.issue, task.unmet)));
+    device
+        .queued()
+        .forEach(task -> position.add(List.of(task.issue, task.unmet, task.after == null)));
     return new Snapshot(
         position,
-        device.stack.stream().map(level -> level.iteration).toList(),
+        device.stack.stream().map(level -> level.pass).toList(),
         device.nowMicros,
         device.computeMicros);
   }

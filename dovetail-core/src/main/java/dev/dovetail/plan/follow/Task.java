@@ -1,9 +1,12 @@
 package dev.dovetail.plan.follow;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** One issue of an operation by one device. */
 public final class Task {
@@ -16,10 +19,17 @@ public final class Task {
   final List<Meeting> meetings = new ArrayList<>(2);
   List<Seating.Place> places = List.of();
 
-  /**
-   * The iterations in which its guesses were made. The same branch may go another way in the next.
-   */
-  List<Long> guessedIn = List.of();
+  /** The iteration of each loop around it, outermost first. */
+  long[] iterations = {};
+
+  /** Work on another stream that must end before it begins. */
+  @Nullable Task after;
+
+  /** Tasks at the heads of their streams that come after this one. */
+  final List<Task> held = new ArrayList<>(0);
+
+  /** Of an async call, the first task of each operation in its program. */
+  Map<Operation, Task> within = Map.of();
 
   int unmet;
   boolean ended;
@@ -42,11 +52,19 @@ public final class Task {
 
   /** Whether both lie in the same executions of the same undecided loops and branches. */
   public boolean sharesGuessesWith(Task other) {
-    return guessedIn.equals(other.guessedIn) && guessKeys().equals(other.guessKeys());
+    List<Guess> guesses = issue.guesses();
+    int depth = guesses.isEmpty() ? 0 : guesses.getLast().route().loopDepth();
+    return guesses.equals(other.issue.guesses())
+        && Arrays.equals(iterations, 0, depth, other.iterations, 0, depth);
   }
 
-  private List<String> guessKeys() {
-    return issue.guesses().stream().map(Event.Guess::key).toList();
+  /** Whether both are one instruction, reached by the same route in the same iterations. */
+  public boolean isSameExecutionAs(Task other) {
+    Context context = issue.context();
+    return issue.operation().equals(other.issue.operation())
+        && context.equals(other.issue.context())
+        && !context.mayPart()
+        && Arrays.equals(iterations, other.iterations);
   }
 
   /** Its meetings, once it has been posted. */

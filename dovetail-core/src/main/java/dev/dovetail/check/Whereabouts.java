@@ -17,14 +17,21 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Describes where devices are, folding like ones into ranges. */
-final class Sites {
+final class Whereabouts {
   private static final int MAX_RANGES = 16;
 
   private final Map<HloModule, SourceLines> lines = new HashMap<>();
+
+  private final IntFunction<IntStream> standsFor;
+
+  Whereabouts(IntFunction<IntStream> standsFor) {
+    this.standsFor = standsFor;
+  }
 
   Finding.Site of(Plan plan, Block block, int id, IntStream devices) {
     return site(plan, block, id, ranges(devices), -1, "");
@@ -51,7 +58,9 @@ final class Sites {
               ranges(
                   alike.stream()
                       .filter(task -> seen.addAll(task.openMeetings()))
-                      .flatMapToInt(Task::awaitedDevices)));
+                      .flatMapToInt(Task::awaitedDevices)
+                      .distinct()
+                      .flatMap(standsFor)));
         })
         .toList();
   }
@@ -62,7 +71,7 @@ final class Sites {
         operation.plan(),
         operation.block(),
         operation.id(),
-        ranges(alike.stream().mapToInt(task -> task.device)),
+        ranges(alike.stream().mapToInt(task -> task.device).distinct().flatMap(standsFor)),
         alike.getFirst().iteration,
         waitingFor);
   }

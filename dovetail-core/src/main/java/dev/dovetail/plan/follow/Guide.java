@@ -1,0 +1,150 @@
+package dev.dovetail.plan.follow;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Step;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A plan, prepared once for following all its devices. */
+final class Guide {
+  final Plan plan;
+
+  /** How long each branch takes; absent when only the matching matters. */
+  final Optional<ToDoubleFunction<Block>> branchMicros;
+
+  final Context outermost = new Context(new Route(0), List.of());
+
+  private final Map<Computation, Block> blocks = new HashMap<>();
+  private final Map<Computation, Excerpt> excerpts = new HashMap<>();
+  private final Map<Block, Launches> launches = new HashMap<>();
+  private final BitSet involvingPeers = new BitSet();
+  private final BitSet varying = new BitSet();
+  private final BitSet steered = new BitSet();
+  private final BitSet deciding = new BitSet();
+  private final Map<Instruction, Fact> deciders = new HashMap<>();
+  private final Set<Agreement> steering = new HashSet<>();
+  private @Nullable Facts facts;
+  private @Nullable Slice slice;
+
+  Guide(Plan plan, Marks marks, Optional<ToDoubleFunction<Block>> branchMicros) {
+    this.plan = plan;
+    this.branchMicros = branchMicros;
+    for (Block block : plan.allBlocks()) {
+      int index = block.index();
+      blocks.put(block.computation(), block);
+      launches.put(block, new Launches(plan, block, marks, isTimed()));
+      varying.set(index, launches(block).haveWindows());
+      involvingPeers.set(index, launches(block).involvePeers());
+      for (int id = 0; id < block.size(); id++) {
+        Step step = block.step(id);
+        for (Block callee : step.callees()) {
+          Stream.of(involvingPeers, varying, steered, deciding)
+              .filter(marked -> marked.get(callee.index()))
+              .forEach(marked -> marked.set(index));
+        }
+        if (step instanceof Step.Loop loop
+            ? loop.tripCount().isEmpty()
+            : step.instruction().opcode() == Opcode.CONDITIONAL) {
+          deciding.set(index);
+          if (isTimed() || isFollowed(step)) {
+            addDecider(block, id);
+          }
+        }
+      }
+    }
+  }
+
+  private void addDecider(Block block, int id) {
+    facts = facts == null ? new Facts(plan) : facts;
+    Instruction instruction = block.step(id).instruction();
+    Fact decider = facts.decider(instruction);
+    deciders.put(instruction, decider);
+    if (decider.isStatic()) {
+      slice = slice == null ? new Slice(plan.module()) : slice;
+      slice.addDecider(block.computation(), id);
+      steering.add(decider.agreement());
+      varying.set(block.index());
+      steered.set(block.index());
+    }
+  }
+
+  /** The sets of devices that take the same way through the plan, although their ids differ. */
+  Agreement sameWay() {
+    return steering.stream()
+        .reduce(Agreement::and)
+        .orElseGet(() -> Agreement.by(plan.grid().deviceCount(), _ -> 0));
+  }
+
+  boolean isTimed() {
+    return branchMicros.isPresent();
+  }
+
+  /** Whether what a step's callees do goes into the itinerary. */
+  boolean isFollowed(Step step) {
+    return step.callees().stream()
+            .anyMatch(callee -> involvingPeers.get(callee.index()) || isSteered(callee))
+        || decider(step.instruction()).filter(Fact::isStatic).isPresent();
+  }
+
+  /** Whether one execution of a block can differ from the next. */
+  boolean varies(Block block) {
+    return varying.get(block.index());
+  }
+
+  /** Whether a block varies with the values that it is given, and not only by its windows. */
+  boolean isSteered(Block block) {
+    return steered.get(block.index());
+  }
+
+  /** Whether a block reaches a conditional, or a loop with no known trip count. */
+  boolean decides(Block block) {
+    return deciding.get(block.index());
+  }
+
+  Optional<Fact> decider(Instruction controlFlow) {
+    return Optional.ofNullable(deciders.get(controlFlow));
+  }
+
+  /** Whether a loop or a conditional must be guessed, even on a device that could evaluate it. */
+  boolean dependsOnData(Instruction controlFlow) {
+    Fact decider = deciders.get(controlFlow);
+    return decider != null && !decider.isStatic();
+  }
+
+  @Nullable Block block(Computation computation) {
+    return blocks.get(computation);
+  }
+
+  Launches launches(Block block) {
+    return requireNonNull(launches.get(block));
+  }
+
+  Excerpt excerpt(Computation computation) {
+    Block block = blocks.get(computation);
+    return excerpts.computeIfAbsent(
+        computation,
+        _ ->
+            new Excerpt(
+                computation,
+                slice == null ? new BitSet() : slice.of(computation),
+                id -> block != null && isFollowed(block.step(id)),
+                id ->
+                    block != null
+                        && (!launches(block).at(id).isEmpty()
+                            || (isTimed() && !block.step(id).blocks().isEmpty()))));
+  }
+}
