@@ -15,6 +15,7 @@ import dev.dovetail.result.Analysis;
 import dev.dovetail.result.Prediction;
 import dev.dovetail.result.ProfileCoverage;
 import dev.dovetail.schedule.MemoryLimit;
+import dev.dovetail.schedule.OrderRules;
 import dev.dovetail.schedule.Scheduler;
 import dev.dovetail.simulate.Simulation;
 import java.util.ArrayList;
@@ -58,7 +59,11 @@ final class Job {
         "The module has no schedule, so it starts from a low-memory order. XLA's final dump,"
             + " *gpu_after_optimizations.txt, gives a truer prediction.");
     return job.with(
-        new Scheduler(job.plan, job.prices(), job.memory, MemoryLimit.NONE, Integer.MAX_VALUE)
+        new Scheduler(
+                new OrderRules(job.plan, job.memory.flow(), true, Integer.MAX_VALUE),
+                job.prices(),
+                job.memory,
+                MemoryLimit.NONE)
             .leanOrders()
             .applyTo(module));
   }

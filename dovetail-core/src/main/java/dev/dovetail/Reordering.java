@@ -12,6 +12,7 @@ import dev.dovetail.result.Schedule;
 import dev.dovetail.rewrite.AsyncCollectives;
 import dev.dovetail.rewrite.Reopening;
 import dev.dovetail.schedule.MemoryLimit;
+import dev.dovetail.schedule.OrderRules;
 import dev.dovetail.schedule.Scheduler;
 import dev.dovetail.schedule.Thrift;
 import dev.dovetail.simulate.Timeline;
@@ -129,7 +130,11 @@ final class Reordering {
         job == given ? before.peakBytes() : job.memory().peakBytes(Orders.AS_WRITTEN);
     long began = System.nanoTime();
     var scheduler =
-        new Scheduler(searched, job.prices(), job.memory(), limit, options.maxInFlight());
+        new Scheduler(
+            new OrderRules(searched, job.memory().flow(), true, options.maxInFlight()),
+            job.prices(),
+            job.memory(),
+            limit);
     Optional<Scheduler.Outcome> found = scheduler.run(options.budget(), givenPeakBytes);
     double seconds = (System.nanoTime() - began) / 1e9;
     // The search treats devices as alike, so where they differ its order can prove slower.

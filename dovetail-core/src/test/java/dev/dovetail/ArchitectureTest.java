@@ -1,5 +1,8 @@
 package dev.dovetail;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -31,13 +34,14 @@ class ArchitectureTest {
           "cost",
           "result",
           "load",
-          "rewrite",
           "check",
+          "gate",
           "model",
           "calibrate",
           "simulate",
           "diff",
           "schedule",
+          "rewrite",
           "runtime",
           "report",
           "");
@@ -72,16 +76,15 @@ class ArchitectureTest {
   }
 
   @Test
-  void theCheckerSharesNoCodeWithTheSearch() {
+  void theGateSharesNoAnalysisWithThePasses() {
     noClasses()
         .that()
-        .resideInAPackage("..schedule.checker")
+        .resideInAPackage("..gate..")
         .should()
-        .dependOnClassesThat()
-        .resideInAPackage("dev.dovetail.schedule")
-        .orShould()
-        .dependOnClassesThat()
-        .haveSimpleName("Hazards")
+        .dependOnClassesThat(
+            resideInAnyPackage(
+                    "..analysis..", "..hlo.edit..", "..rewrite..", "..schedule..", "..memory..")
+                .and(not(simpleName("MemoryModel"))))
         .check(CLASSES);
   }
 }

@@ -58,11 +58,10 @@ public class ScheduleBenchmark extends Timed {
   @Benchmark
   public Optional<Scheduler.Outcome> search() {
     return new Scheduler(
-            plan,
+            new OrderRules(plan, memory.flow(), true, Integer.MAX_VALUE),
             prices,
             memory,
-            MemoryLimit.stated(peakBytes + peakBytes / 33, peakBytes),
-            Integer.MAX_VALUE)
+            MemoryLimit.stated(peakBytes + peakBytes / 33, peakBytes))
         .run(Budget.QUICK, peakBytes);
   }
 

@@ -6,7 +6,6 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.memory.Dataflow;
 import dev.dovetail.memory.Hazards;
 import dev.dovetail.plan.Block;
-import dev.dovetail.plan.FixedOrder;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Requests;
 import dev.dovetail.plan.Step;

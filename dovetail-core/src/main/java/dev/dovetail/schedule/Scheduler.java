@@ -10,12 +10,9 @@ import dev.dovetail.memory.MemoryModel;
 import dev.dovetail.memory.Orders;
 import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
-import dev.dovetail.plan.FixedOrder;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.schedule.checker.OrderChecker;
 import dev.dovetail.simulate.LowerBound;
 import dev.dovetail.simulate.Timeline;
-import dev.dovetail.util.Adjacency;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -44,7 +41,7 @@ public final class Scheduler {
   private final Prices prices;
   private final MemoryModel memory;
   private final MemoryLimit limit;
-  private final OrderChecker checker;
+  private final OrderRules rules;
   private final List<BlockSearch> searches = new ArrayList<>();
   private final MemoryShares shares;
   private final Timeline given;
@@ -67,20 +64,17 @@ public final class Scheduler {
     }
   }
 
-  public Scheduler(
-      Plan plan, Prices prices, MemoryModel memory, MemoryLimit limit, int maxInFlight) {
-    this.plan = plan;
+  public Scheduler(OrderRules rules, Prices prices, MemoryModel memory, MemoryLimit limit) {
+    this.rules = rules;
+    plan = rules.plan();
     this.prices = prices;
     this.memory = memory;
     this.limit = limit;
     Dataflow flow = memory.flow();
-    List<FixedOrder.Role[]> roles = FixedOrder.roles(plan);
-    checker = new OrderChecker(plan, flow, roles, maxInFlight);
-    List<Adjacency> dependencies = Dependencies.of(plan, flow, roles);
     var frames = new HashMap<Computation, Frame>();
     flow.frames().forEach(frame -> frames.putIfAbsent(frame.computation(), frame));
     for (Block block : plan.blocks()) {
-      var graph = new JobGraph(block, dependencies.get(block.index()), plan.streams());
+      var graph = new JobGraph(block, rules.dependencies(block), plan.streams());
       Footprint footprint =
           Footprint.of(
               flow, requireNonNull(frames.get(block.computation())), graph::jobOf, graph.size());
@@ -88,9 +82,9 @@ public final class Scheduler {
           new BlockSearch(
               graph,
               footprint,
-              new IssueRules(graph, footprint, plan.streams(), maxInFlight),
+              new IssueRules(graph, footprint, plan.streams(), rules.maxInFlight()),
               prices,
-              order -> checker.faultIn(block, order).isEmpty()));
+              order -> rules.faultIn(block, order).isEmpty()));
     }
     shares = new MemoryShares(plan, searches);
     given = new Timeline(plan, prices, Orders.AS_WRITTEN);
@@ -104,8 +98,8 @@ public final class Scheduler {
   }
 
   /**
-   * The fastest outcome that fits; failing that, the one that needs least. The checker has accepted
-   * it. There is none if edges force a breach of the streams' limits.
+   * The fastest outcome that fits; failing that, the one that needs least. It keeps the rules.
+   * There is none if edges force a breach of the streams' limits.
    */
   public Optional<Outcome> run(Budget budget, long givenPeakBytes) {
     freeBytes = Thrift.freeBytes(givenPeakBytes);
@@ -187,7 +181,7 @@ public final class Scheduler {
       var found = new Outcome(orders, searches.getLast().micros(), memory.peakBytes(orders), true);
       if (found.peakBytes < leanest.peakBytes
           && Thrift.isAsFast(found.stepMicros, fastest.stepMicros)
-          && checker.fault(orders).isEmpty()) {
+          && rules.fault(orders).isEmpty()) {
         leanest = found;
       } else {
         tooFewBytes = triedBytes;
@@ -216,7 +210,7 @@ public final class Scheduler {
         .flatMap(search -> search.unmetRequest().stream())
         .findFirst()
         .ifPresent(faults::add);
-    checker.fault(Orders.AS_WRITTEN).ifPresent(faults::add);
+    rules.fault(Orders.AS_WRITTEN).ifPresent(faults::add);
     return faults;
   }
 
@@ -236,7 +230,7 @@ public final class Scheduler {
         outcome.fits
             && outcome.peakBytes <= freeBytes
             && (bestForFree == null || outcome.isBetterThan(bestForFree));
-    if ((isBest || isBestForFree) && checker.fault(outcome.orders).isEmpty()) {
+    if ((isBest || isBestForFree) && rules.fault(outcome.orders).isEmpty()) {
       best = isBest ? outcome : best;
       bestForFree = isBestForFree ? outcome : bestForFree;
     }

@@ -4,17 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dovetail.Dovetail;
 import dev.dovetail.Fixtures;
-import dev.dovetail.collective.DeviceGrid;
-import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
-import dev.dovetail.memory.Dataflow;
-import dev.dovetail.memory.Orders;
-import dev.dovetail.plan.FixedOrder;
-import dev.dovetail.plan.Plan;
-import dev.dovetail.schedule.checker.OrderChecker;
-import java.util.Map;
-import java.util.Optional;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -98,10 +88,6 @@ class InPlaceSafetyTest {
     assertThat(stepMicros(module("", "x", writer)))
         .as("with a reader of another buffer")
         .isEqualTo(100);
-    assertThat(checkerFault(module("", "old", writer)))
-        .get()
-        .asString()
-        .contains("%reader would read");
   }
 
   @Test
@@ -143,19 +129,5 @@ class InPlaceSafetyTest {
             "x = (f32[8], f32[8]) parameter(0) w = (f32[8], f32[8]) while(x), condition=more,"
                 + " body=body");
     assertThat(stepMicros(module)).isEqualTo(200);
-  }
-
-  /** The checker's verdict on the order that moves the reader to just before the root. */
-  private static Optional<String> checkerFault(HloModule module) {
-    Plan plan = Plan.of(module, new DeviceGrid(1, 4), 1);
-    Computation entry = module.entry();
-    int reader = entry.idOf("reader");
-    int[] order =
-        IntStream.concat(
-                IntStream.range(0, entry.rootId()).filter(id -> id != reader),
-                IntStream.of(reader, entry.rootId()))
-            .toArray();
-    return new OrderChecker(plan, new Dataflow(module), FixedOrder.roles(plan), Integer.MAX_VALUE)
-        .fault(new Orders(Map.of("main", order)));
   }
 }

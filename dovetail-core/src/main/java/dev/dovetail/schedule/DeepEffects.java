@@ -1,4 +1,4 @@
-package dev.dovetail.plan;
+package dev.dovetail.schedule;
 
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
@@ -6,23 +6,19 @@ import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.Effects;
+import dev.dovetail.hlo.view.LibraryCall;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.regex.Pattern;
 
 /** The strongest effect of an instruction and of all that it runs, however that is wrapped. */
 final class DeepEffects {
-  // Custom calls do not declare that they communicate, so their names have to tell.
-  private static final Pattern COMMUNICATING_TARGET =
-      Pattern.compile(
-          "nccl|nvshmem|(?<![a-z])(mpi|comm|send|recv)(?![a-z])|collective|all.?(reduce|gather|to.?all)|reduce.?scatter|permute|mosaic_gpu|deep.?ep",
-          Pattern.CASE_INSENSITIVE);
-
   /** Weakest first. */
   enum Kind {
     NONE,
     SIDE_EFFECT,
-    /** A custom call that may communicate, with devices that nothing names. */
+    /**
+     * A custom call or an unknown operation that may communicate, with devices that nothing names.
+     */
     OPAQUE_TRANSFER
   }
 
@@ -34,10 +30,7 @@ final class DeepEffects {
   }
 
   Kind of(Instruction instruction) {
-    String target = instruction.customCallTarget();
-    if (!target.isEmpty()
-        && !target.startsWith("__cu")
-        && COMMUNICATING_TARGET.matcher(target).find()) {
+    if (LibraryCall.mayCommunicate(instruction) || instruction.opcode() == Opcode.UNKNOWN) {
       return Kind.OPAQUE_TRANSFER;
     }
     Kind kind = Effects.hasSideEffect(instruction) ? Kind.SIDE_EFFECT : Kind.NONE;
