@@ -31,11 +31,11 @@ public enum Forwarding {
     return switch (opcode) {
       case TUPLE -> TUPLE;
       case GET_TUPLE_ELEMENT -> ELEMENT;
-      case OPT_BARRIER, ADD_DEPENDENCY, DOMAIN, ASYNC_UPDATE -> IDENTITY;
+
       case BITCAST -> SAME_BUFFER;
       case COPY -> SAME_VALUE;
       case RESHAPE -> SAME_ELEMENTS;
-      default -> NONE;
+      default -> opcode.returnsOperand() ? IDENTITY : NONE;
     };
   }
 

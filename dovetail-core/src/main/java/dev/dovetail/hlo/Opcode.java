@@ -234,6 +234,11 @@ public enum Opcode {
     };
   }
 
+  /** Whether the result is the first operand itself, and the operation only orders or marks it. */
+  public boolean returnsOperand() {
+    return this == OPT_BARRIER || this == ADD_DEPENDENCY || this == DOMAIN;
+  }
+
   /** Whether this queues work that a later instruction waits for: a start, a send or a receive. */
   public boolean isStart() {
     return switch (this) {

@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 public record TupleShape(List<Shape> elements) implements Shape {
   /** Copies the list. */
   public TupleShape {
-    elements = List.copyOf(elements);
+    elements = elements instanceof TupleElements ? elements : new TupleElements(elements);
   }
 
   /** A tuple of these shapes. */
@@ -32,11 +32,17 @@ public record TupleShape(List<Shape> elements) implements Shape {
 
   @Override
   public int leafCount() {
-    int count = 0;
-    for (Shape element : elements) {
-      count += element.leafCount();
-    }
-    return count;
+    return firstLeaf(elements.size());
+  }
+
+  /** How many of the {@link #leaves} lie before an element. */
+  public int firstLeaf(int index) {
+    return ((TupleElements) elements).firstLeaf(index);
+  }
+
+  /** The index of the element that holds one of the {@link #leaves}. */
+  public int indexOfLeaf(int leaf) {
+    return ((TupleElements) elements).indexOfLeaf(leaf);
   }
 
   @Override

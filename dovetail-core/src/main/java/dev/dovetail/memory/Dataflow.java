@@ -1,12 +1,15 @@
 package dev.dovetail.memory;
 
+import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.shape.ShapeMatch;
 import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.ControlFlow;
@@ -191,7 +194,7 @@ public final class Dataflow {
         written.add(value);
       }
     }
-    if (instruction(node).opcode().isStart()) {
+    if (!overwrittenWithin.isEmpty()) {
       for (int value : overwrittenWithin.getOrDefault(node, new int[0])) {
         written.add(sameValue.find(value));
       }
@@ -204,23 +207,20 @@ public final class Dataflow {
     Frame frame = frameOf(node);
     int id = node - frame.firstNode();
     return switch (instruction(node).opcode()) {
-      case TUPLE, GET_TUPLE_ELEMENT, BITCAST, OPT_BARRIER, DOMAIN, ADD_DEPENDENCY, WHILE, CALL ->
-          new int[0];
+      case WHILE, CALL -> new int[0];
       case CONDITIONAL -> operand(frame, id, 0);
-      default -> taken(frame, id);
+      default -> Forwarding.of(instruction(node)).keepsBuffer() ? new int[0] : taken(frame, id);
     };
   }
 
   private int[] taken(Frame frame, int id) {
-    int[] operands = operands(frame, id);
+    Computation computation = frame.computation();
     int start =
-        frame.computation().instruction(id).opcode().isDone()
-            ? AsyncOps.startOf(frame.computation(), id)
-            : -1;
+        computation.instruction(id).opcode().isDone() ? AsyncOps.startOf(computation, id) : -1;
     return start < 0
-        ? operands
-        : IntStream.concat(Arrays.stream(operands), Arrays.stream(operands(frame, start)))
-            .toArray();
+        ? operands(frame, id)
+        : concat(
+            operands(frame, id), valuesOf(frame, AsyncOps.operandIds(module, computation, start)));
   }
 
   private Adjacency findKeepers() {
@@ -278,63 +278,152 @@ public final class Dataflow {
       leaves[frame.node(id)] =
           switch (instruction.opcode()) {
             case PARAMETER ->
-                arguments == null
-                    ? define(frame, id)
-                    : arguments[Integer.parseInt(instruction.literal())];
-            case TUPLE -> operands(frame, id);
-            case BITCAST, OPT_BARRIER, DOMAIN, ADD_DEPENDENCY, ASYNC_UPDATE ->
-                operand(frame, id, 0);
-            case GET_TUPLE_ELEMENT -> element(frame, id, Keys.INDEX.of(instruction));
+                arguments == null ? define(frame, id) : arguments[instruction.parameterNumber()];
             case WHILE -> loop(frame, id);
             case CALL, CONDITIONAL -> call(frame, id);
-            default -> instruction.opcode().isDone() ? done(frame, id) : compute(frame, id);
+            case ASYNC_UPDATE -> update(frame, id);
+            default ->
+                switch (Forwarding.of(instruction)) {
+                  case TUPLE -> operands(frame, id);
+                  case ELEMENT -> part(operand(frame, id, 0), Forwarding.element(computation, id));
+                  case IDENTITY, SAME_BUFFER -> operand(frame, id, 0);
+                  case NONE, SAME_VALUE, SAME_ELEMENTS ->
+                      instruction.opcode().isDone()
+                          ? done(frame, id)
+                          : handsOnStart(computation, id)
+                              ? operand(frame, id, 0)
+                              : compute(frame, id);
+                };
           };
     }
     return frame;
   }
 
+  /** A copy of a start's tuple copies nothing: the work still has the same buffers. */
+  private static boolean handsOnStart(Computation computation, int id) {
+    Instruction copy = computation.instruction(id);
+    return copy.opcode() == Opcode.COPY
+        && copy.shape() instanceof TupleShape
+        && AsyncOps.startOf(computation, id) >= 0;
+  }
+
   private int[] compute(Frame frame, int id) {
     Instruction instruction = frame.computation().instruction(id);
     int[] values = define(frame, id);
-    int firstResult = 0;
-    if (instruction.opcode().isStart()) {
-      firstResult = LeafRange.ofElement(instruction, AsyncOps.resultIndex(instruction)).first();
-      if (instruction.opcode() != Opcode.RECV) {
-        // The start's tuple also holds on to its operands.
-        LeafRange held =
-            LeafRange.ofElement(instruction, instruction.opcode() == Opcode.COPY_START ? 1 : 0);
-        int[] operands = operands(frame, id);
-        System.arraycopy(
-            operands, 0, values, held.first(), Math.min(held.count(), operands.length));
-      }
+    if (!instruction.opcode().isStart()) {
+      launch(frame, id, id, values, 0);
+      return values;
     }
-    Optional<Computation> program = AsyncOps.program(module, instruction);
+    if (instruction.opcode() != Opcode.RECV) {
+      // The start's tuple also holds on to its operands.
+      LeafRange held =
+          LeafRange.ofElement(instruction, instruction.opcode() == Opcode.COPY_START ? 1 : 0);
+      copyInto(values, held, operands(frame, id));
+    }
+    if (isFullyBound(instruction, instruction)) {
+      launch(frame, id, id, values, resultOf(instruction).first());
+    }
+    return values;
+  }
+
+  /** An update holds all that the stage before it held, and what it binds itself. */
+  private int[] update(Frame frame, int id) {
+    Computation computation = frame.computation();
+    Instruction update = computation.instruction(id);
+    Instruction before = computation.instruction(computation.operandId(id, 0));
+    int[] earlier = operand(frame, id, 0);
+    if (ShapeMatch.holds(update.shape(), before.shape())) {
+      return earlier;
+    }
+    int[] values = define(frame, id);
+    int[] taken = operands(frame, id);
+    copyInto(
+        values,
+        LeafRange.ofElement(update, 0),
+        concat(
+            part(earlier, LeafRange.ofElement(before, 0)),
+            Arrays.copyOfRange(taken, earlier.length, taken.length)));
+    bindResult(frame, id, values, resultOf(update));
+    return values;
+  }
+
+  private int[] done(Frame frame, int id) {
+    Instruction done = frame.computation().instruction(id);
+    int[] values = define(frame, id);
+    var all = new LeafRange(0, values.length);
+    if (done.opcode() == Opcode.ASYNC_DONE) {
+      bindResult(frame, id, values, all);
+    } else if (done.opcode() != Opcode.SEND_DONE) {
+      Instruction start = frame.computation().instruction(frame.computation().operandId(id, 0));
+      copyInto(values, all, part(operand(frame, id, 0), LeafRange.ofElement(start, 0)));
+    }
+    return values;
+  }
+
+  /** Work that lacked operands or a result counts as launched by the stage that completes them. */
+  private void bindResult(Frame frame, int id, int[] values, LeafRange result) {
+    Computation computation = frame.computation();
+    int startId = AsyncOps.startOf(computation, id);
+    Instruction start = computation.instruction(startId);
+    Instruction stage = computation.instruction(id);
+    Instruction before = computation.instruction(computation.operandId(id, 0));
+    int[] earlier = part(operand(frame, id, 0), LeafRange.ofElement(before, 1));
+    if (isFullyBound(start, before) || !(stage.opcode().isDone() || isFullyBound(start, stage))) {
+      copyInto(values, result, earlier);
+      return;
+    }
+    for (int leaf = 0; leaf < Math.min(earlier.length, result.count()); leaf++) {
+      overwrite(earlier[leaf], values[result.first() + leaf]);
+    }
+    launch(frame, id, startId, values, result.first());
+  }
+
+  private boolean isFullyBound(Instruction start, Instruction stage) {
+    if (!AsyncOps.isWrapped(start)) {
+      return true;
+    }
+    Computation work = AsyncOps.wrappedComputation(module, start);
+    List<Shape> held = ((TupleShape) stage.shape()).elements();
+    return (held.getFirst() instanceof TupleShape(List<Shape> bound) ? bound.size() : 1)
+            == work.parameterCount()
+        && held.get(1).leafCount() == work.root().shape().leafCount();
+  }
+
+  private static LeafRange resultOf(Instruction stage) {
+    return LeafRange.ofElement(stage, AsyncOps.resultIndex(stage));
+  }
+
+  /** Joins the results that a node writes to the operands that its operation overwrites. */
+  private void launch(Frame frame, int id, int operationId, int[] values, int firstResult) {
+    Computation computation = frame.computation();
+    Instruction operation = computation.instruction(operationId);
+    int[] operands = AsyncOps.operandIds(module, computation, operationId);
+    Optional<Computation> program = AsyncOps.program(module, operation);
     if (program.isPresent()) {
-      followAsyncCall(frame, id, program.get(), values, firstResult);
+      followAsyncCall(
+          frame.node(id), valuesOf(frame, operands), program.get(), values, firstResult);
     }
     // An async reduction that says it works in place does so in any module.
-    if (inPlace || AsyncOps.work(module, instruction).opcode() == Opcode.ALL_REDUCE) {
-      for (Alias alias : InPlace.of(module, frame.computation(), id)) {
-        int[] overwritten = operand(frame, id, alias.input());
+    if (inPlace || AsyncOps.work(module, operation).opcode() == Opcode.ALL_REDUCE) {
+      for (Alias alias : InPlace.of(module, computation, operationId)) {
+        int[] overwritten = leaves[frame.node(operands[alias.input()])];
         if (alias.inputLeaf() < overwritten.length
             && firstResult + alias.resultLeaf() < values.length) {
           overwrite(overwritten[alias.inputLeaf()], values[firstResult + alias.resultLeaf()]);
         }
       }
     }
-    return values;
   }
 
   private void followAsyncCall(
-      Frame frame, int id, Computation program, int[] values, int firstResult) {
+      int node, int[] operands, Computation program, int[] values, int firstResult) {
     AsyncCall call = asyncCalls.get(program.name());
     if (call == null) {
       call = AsyncCall.of(new Dataflow(module, program, List.of(), asyncCalls));
       asyncCalls.put(program.name(), call);
     }
-    int[] operands = operands(frame, id);
     overwrittenWithin.put(
-        frame.node(id), call.overwritten().stream().mapToInt(array -> operands[array]).toArray());
+        node, call.overwritten().stream().mapToInt(array -> operands[array]).toArray());
     IntUnaryOperator valueOf =
         array ->
             array < operands.length
@@ -345,19 +434,6 @@ public final class Dataflow {
       values[firstResult + leaf] = valueOf.applyAsInt(result.sameValue());
       overwrite(valueOf.applyAsInt(result.sameBuffer()), values[firstResult + leaf]);
     }
-  }
-
-  private int[] done(Frame frame, int id) {
-    int[] values = define(frame, id);
-    int[] produced =
-        switch (frame.computation().instruction(id).opcode()) {
-          case SEND_DONE -> new int[0];
-
-          case RECV_DONE, COPY_DONE -> element(frame, id, 0);
-          default -> element(frame, id, 1);
-        };
-    System.arraycopy(produced, 0, values, 0, Math.min(produced.length, values.length));
-    return values;
   }
 
   private int[] loop(Frame frame, int id) {
@@ -448,11 +524,16 @@ public final class Dataflow {
     return values;
   }
 
-  private int[] element(Frame frame, int id, long index) {
-    LeafRange range =
-        LeafRange.ofElement(
-            frame.computation().instruction(frame.computation().operandId(id, 0)), index);
-    return Arrays.copyOfRange(operand(frame, id, 0), range.first(), range.first() + range.count());
+  private static int[] part(int[] values, LeafRange range) {
+    return Arrays.copyOfRange(values, range.first(), range.first() + range.count());
+  }
+
+  private static void copyInto(int[] values, LeafRange range, int[] from) {
+    System.arraycopy(from, 0, values, range.first(), Math.min(range.count(), from.length));
+  }
+
+  private static int[] concat(int[] first, int[] second) {
+    return IntStream.concat(Arrays.stream(first), Arrays.stream(second)).toArray();
   }
 
   private int[] operand(Frame frame, int id, int index) {
@@ -460,8 +541,12 @@ public final class Dataflow {
   }
 
   private int[] operands(Frame frame, int id) {
+    return valuesOf(frame, frame.computation().operandIds(id));
+  }
+
+  private int[] valuesOf(Frame frame, int[] ids) {
     var all = new IntList();
-    for (int operand : frame.computation().operandIds(id)) {
+    for (int operand : ids) {
       for (int value : leaves[frame.node(operand)]) {
         all.add(value);
       }

@@ -1,14 +1,17 @@
 package dev.dovetail.memory;
 
+import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.HeaderNotes;
-import dev.dovetail.hlo.view.LeafRange;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,22 +35,21 @@ public final class InPlace {
 
   /** An unscheduled module marked as scheduled, in a way that {@link #appliesTo} recognises. */
   public static HloModule markScheduledWithoutCopies(HloModule module) {
-    return HeaderNotes.add(module.withAttribute("is_scheduled", "true"), NO_COPIES, "true");
+    return HeaderNotes.add(Keys.IS_SCHEDULED.set(module, true), NO_COPIES, "true");
   }
 
   /** The aliases of an instruction. A start's result leaves are counted within its result alone. */
   public static List<Alias> of(HloModule module, Computation computation, int id) {
     Instruction instruction = computation.instruction(id);
     if (AsyncOps.isWrapped(instruction)) {
-      LeafRange result = LeafRange.ofElement(instruction, AsyncOps.resultIndex(instruction));
-      Stream<Alias> declared =
-          Alias.declared(instruction, computation.operandShapes(id)).stream()
-              .map(alias ->
-                  new Alias(alias.resultLeaf() - result.first(), alias.input(), alias.inputLeaf()))
-              .filter(alias -> alias.resultLeaf() >= 0 && alias.resultLeaf() < result.count());
+      Computation work = AsyncOps.wrappedComputation(module, instruction);
+      List<Shape> operands =
+          Arrays.stream(AsyncOps.operandIds(module, computation, id))
+              .mapToObj(operand -> computation.instruction(operand).shape())
+              .toList();
       return Stream.concat(
-              declared,
-              throughRoot(module, AsyncOps.wrappedComputation(module, instruction)).stream())
+              AsyncOps.declaredAliases(instruction, operands, work.root().shape()).stream(),
+              throughRoot(module, work).stream())
           .toList();
     }
     return switch (instruction.opcode()) {
@@ -95,54 +97,35 @@ public final class InPlace {
 
   private static Optional<Alias> trace(
       HloModule module, Computation computation, int resultLeaf, Map<Integer, List<Alias>> known) {
-    int id = computation.rootId();
-    int leaf = resultLeaf;
+    var at = new Forwarding.Leaf(computation.rootId(), resultLeaf);
     boolean updated = false;
-    while (true) {
-      Instruction instruction = computation.instruction(id);
-      int operand = 0;
-      switch (instruction.opcode()) {
-        case PARAMETER -> {
-          return updated
-              ? Optional.of(new Alias(resultLeaf, Integer.parseInt(instruction.literal()), leaf))
-              : Optional.empty();
-        }
-        case BITCAST, RESHAPE -> {}
-        case GET_TUPLE_ELEMENT ->
-            leaf +=
-                LeafRange.ofElement(
-                        computation.instruction(computation.operandId(id, 0)),
-                        Keys.INDEX.of(instruction))
-                    .first();
-        case TUPLE -> {
-          for (int count;
-              leaf
-                  >= (count =
-                      computation
-                          .instruction(computation.operandId(id, operand))
-                          .shape()
-                          .leafCount());
-              operand++) {
-            leaf -= count;
-          }
-        }
-        default -> {
-          int wanted = leaf;
-          Optional<Alias> alias =
-              instruction.opcode().isElementwise()
-                  ? Optional.empty()
-                  : known.computeIfAbsent(id, at -> of(module, computation, at)).stream()
-                      .filter(a -> a.resultLeaf() == wanted)
-                      .findFirst();
-          if (alias.isEmpty()) {
-            return alias;
-          }
-          updated = true;
-          operand = alias.get().input();
-          leaf = alias.get().inputLeaf();
-        }
+    while (computation.instruction(at.id()).opcode() != Opcode.PARAMETER) {
+      Instruction instruction = computation.instruction(at.id());
+      Forwarding forwarding = Forwarding.of(instruction);
+      // Within a kernel, a reshape moves nothing either.
+      if (forwarding.keepsBuffer() || forwarding == Forwarding.SAME_ELEMENTS) {
+        at = Forwarding.source(computation, at);
+        continue;
       }
-      id = computation.operandId(id, operand);
+      int wanted = at.leaf();
+      Optional<Alias> alias =
+          instruction.opcode().isElementwise()
+              ? Optional.empty()
+              : known.computeIfAbsent(at.id(), id -> of(module, computation, id)).stream()
+                  .filter(
+                      a -> a.resultLeaf() == wanted && a.input() < instruction.operands().size())
+                  .findFirst();
+      if (alias.isEmpty()) {
+        return alias;
+      }
+      updated = true;
+      at =
+          new Forwarding.Leaf(
+              computation.operandId(at.id(), alias.get().input()), alias.get().inputLeaf());
     }
+    return updated
+        ? Optional.of(
+            new Alias(resultLeaf, computation.instruction(at.id()).parameterNumber(), at.leaf()))
+        : Optional.empty();
   }
 }

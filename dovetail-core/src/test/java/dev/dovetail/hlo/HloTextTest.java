@@ -88,9 +88,9 @@ class HloTextTest {
           e { a = f32[2] parameter(0) s = (f32[2], f32[2]) all-gather-start(a) } | 1:29 | has no done
           HloModule m, num_partitions=2 e { a = f32[] parameter(0) b = f32[] collective-permute(a), channel_id=1, source_target_pairs={{0,2}} } | 1:125 | partition 2, which is out of range
           e { a = f32[] parameter(0) b = f32[] collective-permute(a), source_target_pairs={{0,1},{0,2}} } | 1:90 | sends twice
-          e { a = f32[] parameter(0) b = f32[] all-to-all(a), replica_groups={{0,1},{1}} } | 1:68 | appears twice
-          e { a = f32[] parameter(0) b = f32[] all-gather(a), use_global_device_ids=true } | 1:28 | needs a channel_id
-          HloModule m, replica_count=2 e { a = f32[1] parameter(0) b = f32[1] all-to-all(a), replica_groups={{0}} } | 1:99 | leave out device 1
+          e { a = f32[] parameter(0) b = (f32[]) all-to-all(a), replica_groups={{0,1},{1}} } | 1:70 | appears twice
+          e { a = f32[1] parameter(0) b = f32[1] all-gather(a), dimensions={0}, use_global_device_ids=true } | 1:29 | needs a channel_id
+          HloModule m, replica_count=2 e { a = f32[1] parameter(0) b = (f32[1]) all-to-all(a), replica_groups={{0}} } | 1:101 | leave out device 1
           e { a = f32[] parameter(0) b = f32[] all-reduce(a) } | 1:28 | needs to_apply
           e { t = token[] after-all() s = (f32[8], u32[], token[]) send(t, t) } | 1:29 | what it sends
           module @jit_f { func.func @main() { return } } | 1:8 | StableHLO
@@ -206,8 +206,8 @@ class HloTextTest {
           topk(m), k=2 | (f32[4,2], s32[4,2])
           pad(a, z), padding=1_2 | !for each of 3 dimensions
           pad(a, z), padding=-2_-1x0_0x0_0 | !size -1
-          transpose(a), dimensions={0,0,1} | !dimensions once
-          convolution(x, k), dim_labels=b01f_01io->b07f | !dimension 7
+          transpose(a), dimensions={0,0,1} | !in dimensions twice
+          convolution(x, k), window={size=3x2}, dim_labels=b01f_01io->b07f, feature_group_count=2 | !dimension 7
           """)
   void anOmittedShapeIsInferred(String operation, String expected) {
     String text =

@@ -6,19 +6,19 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.shape.ShapeRules;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.NameSupply;
 import dev.dovetail.hlo.view.Users;
 import dev.dovetail.util.Adjacency;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 
 /**
  * Gives every start in a {@link ShortForm} a computation of its own, and takes it away again.
@@ -82,78 +82,93 @@ public final class ShortForms {
       Computation computation, NameSupply names, List<Computation> wrappers) {
     Adjacency users = Users.of(computation);
     var instructions = new ArrayList<>(computation.instructions());
+    var reshaped = new BitSet();
+    var finished = new BitSet();
     for (int id = 0; id < computation.size(); id++) {
-      Instruction start = computation.instruction(id);
-      boolean isShort = ShortForm.isUsedBy(start);
-      List<Integer> rest =
-          start.opcode() == Opcode.ASYNC_START || (isShort && start.opcode().isStart())
-              ? rest(computation, users, id)
-              : List.of();
-      if (rest.isEmpty()) {
+      int[] route = routeTo(computation, id);
+      if (route.length == 0 || finished.get(route[0])) {
         continue;
       }
-      if (isShort) {
-        List<Shape> operands = computation.operandShapes(id);
+      Instruction start = computation.instruction(route[0]);
+      Instruction done = computation.instruction(id);
+      if (!isOfOneKind(start, done)) {
+        continue;
+      }
+      if (ShortForm.isUsedBy(start)) {
+        List<Shape> operands = computation.operandShapes(route[0]);
         var form = ShortForm.ofStart(start, operands);
         Optional<TupleShape> shape = form.shape(operands);
-        boolean shapeIsSeen =
-            users.count(id) > 1
-                || id == computation.rootId()
-                || isBarrier(computation.instruction(rest.getFirst()));
-        if (shape.isEmpty() || (shapeIsSeen && !shape.get().equals(start.shape()))) {
+        boolean isReshaped = !shape.equals(Optional.of(start.shape()));
+        if (shape.isEmpty()
+            || (isReshaped && (users.count(route[0]) > 1 || route[0] == computation.rootId()))) {
           continue;
         }
-        // An update may bind operands that the start lacks.
+        // An update may bind operands that the start lacks, and only the done must have the result.
         var parameters = new ArrayList<>(operands);
-        rest.forEach(
-            later -> computation.operandShapes(later).stream().skip(1).forEach(parameters::add));
+        Arrays.stream(AsyncOps.stages(computation, id))
+            .skip(1)
+            .forEach(update ->
+                computation.operandShapes(update).stream().skip(1).forEach(parameters::add));
+        Shape result = shape.get().elements().get(1);
         wrappers.add(
             form.wrapper(
-                names.fresh(start.name() + ".work"), parameters, shape.get().elements().get(1)));
-        instructions.set(id, form.start(shape.get(), wrappers.getLast()));
+                names.fresh(start.name() + ".work"),
+                parameters,
+                result.leafCount() < done.shape().leafCount() ? done.shape() : result));
+        instructions.set(route[0], form.start(shape.get(), wrappers.getLast()));
+        Arrays.stream(route).filter(_ -> isReshaped).forEach(reshaped::set);
       }
-      for (int later : rest) {
-        Instruction step = computation.instruction(later);
-        Opcode general = step.opcode().isDone() ? Opcode.ASYNC_DONE : Opcode.ASYNC_UPDATE;
-        instructions.set(
-            later, isBarrier(step) ? step : step.withOperation(general.text(), step.shape()));
+      finished.set(route[0]);
+      respell(instructions, route, id, "async");
+    }
+    return withShapesHandedOn(computation, instructions, reshaped);
+  }
+
+  /** The route to a done of async work; empty for any other instruction. */
+  private static int[] routeTo(Computation computation, int id) {
+    Instruction done = computation.instruction(id);
+    boolean isAsync = done.opcode() == Opcode.ASYNC_DONE || ShortForm.hasDedicatedOpcode(done);
+    return isAsync && done.opcode().isDone() && !done.operands().isEmpty()
+        ? AsyncOps.route(computation, id)
+        : new int[0];
+  }
+
+  private static boolean isOfOneKind(Instruction start, Instruction done) {
+    return ShortForm.isUsedBy(start)
+        ? !ShortForm.isUsedBy(done) || ShortForm.stem(done).equals(ShortForm.stem(start))
+        : start.opcode() == Opcode.ASYNC_START;
+  }
+
+  /** Gives a done and the updates before it the opcodes that go with a stem. */
+  private static void respell(
+      List<Instruction> instructions, int[] route, int doneId, String stem) {
+    for (int id : route) {
+      Instruction update = instructions.get(id);
+      if (update.opcode() == Opcode.ASYNC_UPDATE) {
+        instructions.set(id, update.withOperation(stem + "-update", update.shape()));
       }
     }
+    Instruction done = instructions.get(doneId);
+    instructions.set(doneId, done.withOperation(stem + "-done", done.shape()));
+  }
+
+  /** The barriers and tuples that hand on a start take the shape that it has in its new form. */
+  private static Computation withShapesHandedOn(
+      Computation computation, List<Instruction> instructions, BitSet routes) {
+    routes.stream()
+        .forEach(id -> {
+          Instruction between = instructions.get(id);
+          if (!between.opcode().isStart()) {
+            List<Shape> operands =
+                Arrays.stream(computation.operandIds(id))
+                    .mapToObj(operand -> instructions.get(operand).shape())
+                    .toList();
+            ShapeRules.infer(between, operands, List.of())
+                .ifPresent(shape ->
+                    instructions.set(id, between.withOperation(between.opcodeText(), shape)));
+          }
+        });
     return computation.withInstructions(instructions);
-  }
-
-  /**
-   * A start's updates, any barriers between them, and its done; empty if it has no done of its
-   * kind.
-   */
-  private static List<Integer> rest(Computation computation, Adjacency users, int startId) {
-    var rest = new ArrayList<Integer>();
-    Instruction start = computation.instruction(startId);
-    for (int id = startId; !computation.instruction(id).opcode().isDone(); id = rest.getLast()) {
-      OptionalInt next =
-          IntStream.concat(
-                  Arrays.stream(users.of(id))
-                      .filter(user -> continues(start, computation.instruction(user))),
-                  Arrays.stream(users.of(id))
-                      .filter(user -> isBarrier(computation.instruction(user))))
-              .findFirst();
-      if (next.isEmpty()) {
-        return List.of();
-      }
-      rest.add(next.getAsInt());
-    }
-    return rest;
-  }
-
-  private static boolean isBarrier(Instruction instruction) {
-    return instruction.opcode() == Opcode.OPT_BARRIER && instruction.operands().size() == 1;
-  }
-
-  private static boolean continues(Instruction start, Instruction user) {
-    return ShortForm.isUsedBy(user)
-        ? !user.opcode().isStart()
-            && (!ShortForm.isUsedBy(start) || ShortForm.stem(user).equals(ShortForm.stem(start)))
-        : user.opcode() == Opcode.ASYNC_UPDATE || user.opcode() == Opcode.ASYNC_DONE;
   }
 
   private static Computation fold(
@@ -162,33 +177,29 @@ public final class ShortForms {
       Predicate<ShortForm> isWritable,
       Set<String> absorbed) {
     var instructions = new ArrayList<>(computation.instructions());
+    var reshaped = new BitSet();
     for (int id = 0; id < computation.size(); id++) {
-      Instruction instruction = computation.instruction(id);
-      Optional<ShortForm> form = ShortForm.keptBy(instruction).filter(isWritable);
-      if (instruction.opcode() == Opcode.ASYNC_START && form.isPresent()) {
-        Computation wrapper = AsyncOps.wrappedComputation(module, instruction);
-        Optional<Instruction> folded =
-            form.get().fold(instruction, computation.operandShapes(id), wrapper);
-        if (folded.isPresent()) {
-          instructions.set(id, folded.get());
-          absorbed.add(wrapper.name());
-        }
-      } else if ((instruction.opcode() == Opcode.ASYNC_DONE
-              || instruction.opcode() == Opcode.ASYNC_UPDATE)
-          && !instruction.operands().isEmpty()) {
-        int before = computation.operandId(id, 0);
-        while (isBarrier(computation.instruction(before))) {
-          before = computation.operandId(before, 0);
-        }
-        Instruction previous = instructions.get(before);
-        if (ShortForm.isUsedBy(previous) && !ShortForm.isUsedBy(instruction)) {
-          String ending = instruction.opcode() == Opcode.ASYNC_DONE ? "-done" : "-update";
-          instructions.set(
-              id,
-              instruction.withOperation(ShortForm.stem(previous) + ending, instruction.shape()));
+      int[] route = routeTo(computation, id);
+      if (route.length == 0) {
+        continue;
+      }
+      Instruction start = computation.instruction(route[0]);
+      Optional<ShortForm> form = ShortForm.keptBy(start).filter(isWritable);
+      if (start.opcode() != Opcode.ASYNC_START || form.isEmpty()) {
+        continue;
+      }
+      Computation wrapper = AsyncOps.wrappedComputation(module, start);
+      Optional<Instruction> folded =
+          form.get().fold(start, computation.operandShapes(route[0]), wrapper);
+      if (folded.isPresent()) {
+        instructions.set(route[0], folded.get());
+        absorbed.add(wrapper.name());
+        respell(instructions, route, id, ShortForm.stem(folded.get()));
+        if (!folded.get().shape().equals(start.shape())) {
+          Arrays.stream(route).forEach(reshaped::set);
         }
       }
     }
-    return computation.withInstructions(instructions);
+    return withShapesHandedOn(computation, instructions, reshaped);
   }
 }

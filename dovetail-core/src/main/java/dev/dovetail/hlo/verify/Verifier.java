@@ -1,27 +1,32 @@
 package dev.dovetail.hlo.verify;
 
+import static dev.dovetail.hlo.view.Faults.require;
+
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.shape.ShapeMatch;
+import dev.dovetail.hlo.shape.ShapeRules;
+import dev.dovetail.hlo.shape.Signatures;
 import dev.dovetail.hlo.view.Alias;
-import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.Literals;
-import dev.dovetail.hlo.view.ShapeRules;
-import dev.dovetail.util.Units;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
 
 /** Checks what later passes rely on: shapes, calls, literals, aliases and async pairs. */
 public final class Verifier {
   /** The deepest that computations may call one another. */
   public static final int MAX_CALL_DEPTH = 200;
+
+  private static final Shape PREDICATE = ArrayShape.of(ElementType.PRED);
+  private static final Shape BRANCH_INDEX = ArrayShape.of(ElementType.S32);
 
   private final HloModule module;
 
@@ -77,76 +82,37 @@ public final class Verifier {
   }
 
   private void verify(Computation computation) {
-    AsyncPairs.check(computation);
+    AsyncPairs.check(module, computation);
     for (int id = 0; id < computation.size(); id++) {
       Instruction instruction = computation.instruction(id);
       List<Computation> callees = module.callees(instruction);
-
       List<Shape> operands = computation.operandShapes(id);
       checkCalls(instruction, operands, callees);
-      ShapeRules.infer(instruction, operands, callees)
-          .ifPresent(shape -> requireShape(instruction, "its result", shape, instruction.shape()));
-      checkOperation(instruction, operands);
+      ShapeRules.check(instruction, operands, callees);
+      // An async start may not have all its operands or its result yet.
+      if (instruction.opcode() != Opcode.ASYNC_START) {
+        checkAliases(instruction, operands);
+      }
+      if (instruction.opcode() == Opcode.CUSTOM_CALL) {
+        var _ = Keys.CUSTOM_CALL_TARGET.of(instruction);
+      } else if (instruction.opcode() == Opcode.CONSTANT
+          && !instruction.isPackedConstant()
+          && !Literals.isElided(instruction)) {
+        Literals.forEachScalar(instruction, _ -> {});
+      }
     }
   }
 
-  private static void checkOperation(Instruction instruction, List<Shape> operands) {
-    var _ = Alias.declared(instruction, operands);
-    switch (instruction.opcode()) {
-      case CONSTANT -> {
-        if (!instruction.isPackedConstant() && !Literals.isElided(instruction)) {
-          Literals.forEachScalar(instruction, _ -> {});
-        }
+  private static void checkAliases(Instruction instruction, List<Shape> operands) {
+    List<Alias> aliases = Alias.declared(instruction, operands);
+    if (instruction.opcode() == Opcode.CUSTOM_CALL) {
+      for (Alias alias : aliases) {
+        ShapeMatch.require(
+            instruction,
+            "the result that aliases operand " + alias.input(),
+            operands.get(alias.input()).leaves().get(alias.inputLeaf()),
+            instruction.shape().leaves().get(alias.resultLeaf()));
       }
-      case RESHAPE, BROADCAST, BITCAST, BITCAST_CONVERT ->
-          checkRearrangement(instruction, operands);
-      case DYNAMIC_UPDATE_SLICE, CONVOLUTION, GATHER, PAD, RAGGED_DOT, SCALED_DOT ->
-          requireOperands(instruction, 2);
-      case SEND -> {
-        requireOperands(instruction, 2);
-        requireShape(
-            instruction, "what it sends", AsyncOps.resultShape(instruction), operands.getFirst());
-      }
-      case SCATTER -> requireOperands(instruction, 3);
-      case RAGGED_ALL_TO_ALL -> requireOperands(instruction, 6);
-      case ALL_GATHER,
-          ALL_REDUCE,
-          ALL_TO_ALL,
-          REDUCE_SCATTER,
-          COLLECTIVE_BROADCAST,
-          COLLECTIVE_PERMUTE,
-          COPY_START,
-          RECV ->
-          requireOperands(instruction, 1);
-      case CUSTOM_CALL -> Keys.CUSTOM_CALL_TARGET.required(instruction);
-      default -> {}
-    }
-  }
-
-  private static void checkRearrangement(Instruction instruction, List<Shape> operands) {
-    require(operands.size() == 1, instruction, () -> "takes 1 operand, not " + operands.size());
-    require(
-        operands.getFirst().leafCount() == instruction.shape().leafCount(),
-        instruction,
-        () -> "cannot make " + instruction.shape() + " of " + operands.getFirst());
-    if (operands.getFirst() instanceof ArrayShape from
-        && instruction.shape() instanceof ArrayShape to
-        && from.dynamicDimensions().isEmpty()
-        && to.dynamicDimensions().isEmpty()) {
-      boolean fits =
-          switch (instruction.opcode()) {
-            case RESHAPE -> from.elementCount() == to.elementCount();
-            case BROADCAST ->
-                Keys.DIMENSIONS.of(instruction).stream()
-                    .map(d -> d >= 0 && d < to.rank() ? to.dimensions().get(d.intValue()) : -1)
-                    .toList()
-                    .equals(from.dimensions());
-            default -> true;
-          };
-      require(
-          fits,
-          instruction,
-          () -> "cannot make " + to.withoutLayout() + " of " + from.withoutLayout());
     }
   }
 
@@ -155,14 +121,11 @@ public final class Verifier {
     switch (instruction.opcode()) {
       case WHILE -> {
         require(callees.size() == 2, instruction, () -> "needs a condition and a body");
-        callees.forEach(callee -> checkArguments(instruction, callee, operands));
+        callees.forEach(callee -> Signatures.requireArguments(instruction, callee, operands));
         require(operands.size() == 1, instruction, () -> "takes 1 operand, not " + operands.size());
-        requireShape(
-            instruction,
-            "the condition's result",
-            ArrayShape.of(ElementType.PRED),
-            callees.getFirst().root().shape());
-        requireShape(
+        ShapeMatch.require(
+            instruction, "the condition's result", PREDICATE, callees.getFirst().root().shape());
+        ShapeMatch.require(
             instruction,
             "the body's result",
             operands.getFirst(),
@@ -173,85 +136,24 @@ public final class Verifier {
             !callees.isEmpty() && operands.size() == callees.size() + 1,
             instruction,
             () -> "takes a selector and one operand for each branch");
+        if (callees.size() != 2 || !ShapeMatch.holds(PREDICATE, operands.getFirst())) {
+          ShapeMatch.require(instruction, "its selector", BRANCH_INDEX, operands.getFirst());
+        }
         for (int i = 0; i < callees.size(); i++) {
-          checkArguments(instruction, callees.get(i), List.of(operands.get(i + 1)));
-          requireShape(
-              instruction,
-              "the result of " + callees.get(i),
-              instruction.shape(),
-              callees.get(i).root().shape());
+          Signatures.requireArguments(instruction, callees.get(i), List.of(operands.get(i + 1)));
+          Signatures.requireResult(instruction, callees.get(i), instruction.shape());
         }
       }
-      case CALL, FUSION -> checkOnlyCallee(instruction, operands, callees);
+      case CALL, FUSION -> {
+        require(callees.size() == 1, instruction, () -> "must call exactly one computation");
+        Signatures.requireArguments(instruction, callees.getFirst(), operands);
+      }
       case ALL_REDUCE, REDUCE_SCATTER ->
           require(
               callees.size() == 1 && callees.getFirst().parameterCount() >= 2,
               instruction,
               () -> "needs to_apply, a computation that combines two values");
-      case ASYNC_START -> {
-        checkOnlyCallee(instruction, operands, callees);
-        requireShape(
-            instruction,
-            "the result of " + callees.getFirst(),
-            AsyncOps.resultShape(instruction),
-            callees.getFirst().root().shape());
-      }
       default -> {}
-    }
-  }
-
-  private static void checkOnlyCallee(
-      Instruction instruction, List<Shape> operands, List<Computation> callees) {
-    require(callees.size() == 1, instruction, () -> "must call exactly one computation");
-    checkArguments(instruction, callees.getFirst(), operands);
-  }
-
-  private static void checkArguments(
-      Instruction caller, Computation callee, List<Shape> arguments) {
-    require(
-        arguments.size() == callee.parameterCount(),
-        caller,
-        () ->
-            "passes "
-                + Units.count(arguments.size(), "argument")
-                + " to "
-                + callee
-                + ", which takes "
-                + callee.parameterCount());
-    for (int i = 0; i < arguments.size(); i++) {
-      Shape parameter = callee.instruction(callee.parameterId(i)).shape();
-      if (!parameter.hasSameDimensions(arguments.get(i))) {
-        requireShape(caller, "argument " + i + " of " + callee, parameter, arguments.get(i));
-      }
-    }
-  }
-
-  private static void requireOperands(Instruction instruction, int least) {
-    require(
-        instruction.operands().size() >= least,
-        instruction,
-        () -> "needs at least " + Units.count(least, "operand"));
-  }
-
-  private static void requireShape(
-      Instruction instruction, String what, Shape expected, Shape found) {
-    require(
-        expected.hasSameDimensions(found),
-        instruction,
-        () ->
-            "expected "
-                + what
-                + " to be "
-                + expected.withoutLayout()
-                + ", but it is "
-                + found.withoutLayout());
-  }
-
-  static void require(boolean holds, Instruction instruction, Supplier<String> reason) {
-    if (!holds) {
-      throw new InvalidInputException(
-          instruction.position(),
-          instruction + " (" + instruction.opcodeText() + ") " + reason.get());
     }
   }
 }

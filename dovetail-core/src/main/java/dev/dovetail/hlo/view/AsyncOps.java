@@ -10,6 +10,7 @@ import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
 import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.util.IntList;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -38,8 +39,7 @@ public final class AsyncOps {
   }
 
   public static Computation wrappedComputation(HloModule module, Instruction start) {
-    List<String> called = start.calledComputations();
-    return module.computation(called.isEmpty() ? Keys.CALLS.of(start) : called.getFirst());
+    return module.computation(Keys.CALLS.of(start));
   }
 
   /**
@@ -70,7 +70,7 @@ public final class AsyncOps {
 
   /** The element of a start's tuple that holds the result. */
   public static int resultIndex(Instruction start) {
-    return start.opcode() == Opcode.ASYNC_START ? 1 : 0;
+    return start.opcode() == Opcode.ASYNC_START || start.opcode() == Opcode.ASYNC_UPDATE ? 1 : 0;
   }
 
   /** The {@code output_to_operand_aliasing} of a start that writes each result over its operand. */
@@ -82,7 +82,25 @@ public final class AsyncOps {
         : "{{1}: (0, {})}";
   }
 
-  /** The shape of the data that a start produces or, for a send, hands over. */
+  /** A start's {@code output_to_operand_aliasing}, with leaves counted within its whole result. */
+  public static List<Alias> declaredAliases(Instruction start, List<Shape> operands, Shape result) {
+    if (!Keys.OUTPUT_TO_OPERAND_ALIASING.isIn(start)) {
+      return List.of();
+    }
+    var elements = new ArrayList<>(((TupleShape) start.shape()).elements());
+    elements.set(resultIndex(start), result);
+    var whole = new TupleShape(elements);
+    int first = whole.firstLeaf(resultIndex(start));
+    return Alias.declared(start.withOperation(start.opcodeText(), whole), operands).stream()
+        .map(alias -> new Alias(alias.resultLeaf() - first, alias.input(), alias.inputLeaf()))
+        .filter(alias -> alias.resultLeaf() >= 0 && alias.resultLeaf() < result.leafCount())
+        .toList();
+  }
+
+  /**
+   * The shape of the data that a start produces or, for a send, hands over. An async start may
+   * leave all or part of it to an update or its done; its {@link #work} has the whole.
+   */
   public static Shape resultShape(Instruction start) {
     if (start.shape() instanceof TupleShape(List<Shape> elements) && elements.size() >= 2) {
       return elements.get(resultIndex(start));
@@ -96,13 +114,84 @@ public final class AsyncOps {
             + start.shape());
   }
 
-  /** The id of the start that a done waits for; -1 if it lies across a loop's boundary. */
+  /** The id of the start behind a done or an update; -1 if it lies across a loop's boundary. */
   public static int startOf(Computation computation, int doneId) {
-    int id = computation.operandId(doneId, 0);
-    while (computation.instruction(id).opcode() == Opcode.ASYNC_UPDATE) {
-      id = computation.operandId(id, 0);
+    int operand = computation.operandId(doneId, 0);
+    if (computation.instruction(operand).opcode().isStart()) {
+      return operand;
     }
-    return computation.instruction(id).opcode().isStart() ? id : -1;
+    int[] route = route(computation, doneId);
+    return route.length == 0 ? -1 : route[0];
+  }
+
+  /**
+   * What stands before a done or an update, from its start on: updates, and the barriers, tuples
+   * and elements that hand the start on. Empty if there is no start in this computation.
+   */
+  public static int[] route(Computation computation, int doneId) {
+    var route = new IntList();
+    var toEnter = new IntList();
+    int id = computation.operandId(doneId, 0);
+    while (!computation.instruction(id).opcode().isStart()) {
+      Instruction instruction = computation.instruction(id);
+      int operand = -1;
+      if (instruction.opcode() == Opcode.GET_TUPLE_ELEMENT) {
+        toEnter.add(Keys.INDEX.of(instruction));
+        operand = 0;
+      } else if (instruction.opcode() == Opcode.TUPLE && !toEnter.isEmpty()) {
+        operand = toEnter.removeLast();
+      } else if (instruction.opcode().returnsOperand()
+          || instruction.opcode() == Opcode.COPY
+          || instruction.opcode() == Opcode.ASYNC_UPDATE) {
+        operand = 0;
+      }
+      if (operand < 0 || operand >= instruction.operands().size()) {
+        return new int[0];
+      }
+      route.add(id);
+      id = computation.operandId(id, operand);
+    }
+    route.add(id);
+    return toEnter.isEmpty()
+        ? IntStream.range(0, route.size()).map(i -> route.get(route.size() - 1 - i)).toArray()
+        : new int[0];
+  }
+
+  /** The start and the updates before a done or an update, in order. */
+  public static int[] stages(Computation computation, int doneId) {
+    return Arrays.stream(route(computation, doneId))
+        .filter(id ->
+            computation.instruction(id).opcode().isStart()
+                || computation.instruction(id).opcode() == Opcode.ASYNC_UPDATE)
+        .toArray();
+  }
+
+  /** The ids of all that a start works on: its own operands, then those that its updates bind. */
+  public static int[] operandIds(HloModule module, Computation computation, int startId) {
+    int binder = lastBinder(module, computation, startId);
+    if (binder == startId) {
+      return computation.operandIds(startId);
+    }
+    return IntStream.concat(Arrays.stream(stages(computation, binder)), IntStream.of(binder))
+        .flatMap(id -> Arrays.stream(computation.operandIds(id)).skip(id == startId ? 0 : 1))
+        .toArray();
+  }
+
+  /** Where a start's work has all its operands and can begin: at the start, or at an update. */
+  public static int lastBinder(HloModule module, Computation computation, int startId) {
+    Instruction start = computation.instruction(startId);
+    int missing =
+        isWrapped(start)
+            ? wrappedComputation(module, start).parameterCount() - start.operands().size()
+            : 0;
+    int id = startId;
+    while (missing > 0) {
+      Instruction later = computation.instruction(++id);
+      if (later.opcode() == Opcode.ASYNC_UPDATE && startOf(computation, id) == startId) {
+        missing -= later.operands().size() - 1;
+      }
+    }
+    return id;
   }
 
   /** For each start its done, and for each done its start; -1 where there is none. */

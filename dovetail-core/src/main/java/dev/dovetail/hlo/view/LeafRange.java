@@ -18,17 +18,15 @@ public record LeafRange(int first, int count) {
   public static LeafRange of(Shape shape, List<Long> index, Position position) {
     Shape part = shape;
     int first = 0;
-    for (long step : index) {
-      if (!(part instanceof TupleShape(List<Shape> elements))
-          || step < 0
-          || step >= elements.size()) {
+    for (long element : index) {
+      if (!(part instanceof TupleShape tuple)
+          || element < 0
+          || element >= tuple.elements().size()) {
         throw new InvalidInputException(
             position, "the index " + index + " is not part of the shape " + shape);
       }
-      for (int i = 0; i < step; i++) {
-        first += elements.get(i).leafCount();
-      }
-      part = elements.get((int) step);
+      first += tuple.firstLeaf((int) element);
+      part = tuple.elements().get((int) element);
     }
     return new LeafRange(first, part.leafCount());
   }
@@ -39,11 +37,6 @@ public record LeafRange(int first, int count) {
 
   /** The index of the element of a tuple that holds one of its leaves. */
   public static int elementOf(Shape tuple, int leaf) {
-    List<Shape> elements = ((TupleShape) tuple).elements();
-    int index = 0;
-    for (int left = leaf; left >= elements.get(index).leafCount(); index++) {
-      left -= elements.get(index).leafCount();
-    }
-    return index;
+    return ((TupleShape) tuple).indexOfLeaf(leaf);
   }
 }
