@@ -16,6 +16,7 @@ import dev.dovetail.result.Prediction;
 import dev.dovetail.result.ProfileCoverage;
 import dev.dovetail.schedule.MemoryLimit;
 import dev.dovetail.schedule.OrderRules;
+import dev.dovetail.schedule.QuickProspects;
 import dev.dovetail.schedule.Scheduler;
 import dev.dovetail.simulate.Simulation;
 import java.util.ArrayList;
@@ -105,8 +106,10 @@ final class Job {
   }
 
   Analysis analysis() {
+    long peakBytes = memory.peakBytes(Orders.AS_WRITTEN);
+    long spareBytes = options.memoryLimit(cluster, peakBytes).bytes() - peakBytes;
     return simulation.analysis(
-        memory, peakBytes -> options.memoryLimit(cluster, peakBytes).bytes(), notes);
+        memory, peakBytes, new QuickProspects(simulation, memory, spareBytes), notes);
   }
 
   String profile() {

@@ -15,7 +15,6 @@ import dev.dovetail.schedule.MemoryLimit;
 import dev.dovetail.schedule.OrderRules;
 import dev.dovetail.schedule.Scheduler;
 import dev.dovetail.schedule.Thrift;
-import dev.dovetail.simulate.Timeline;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
 import java.util.List;
@@ -148,7 +147,7 @@ final class Reordering {
               kept,
               limit.bytes(),
               seconds,
-              new Timeline(plan, job.prices(), Orders.AS_WRITTEN).costShares(),
+              job.simulation().costShares(),
               job.coverage(),
               notes);
         };
@@ -178,7 +177,7 @@ final class Reordering {
             : options.keepSync() ? result : AsyncCollectives.clearSyncMarks(result);
     Plan reordered = plan.withModule(result);
     Prediction after = job.simulation().reordered(reordered).prediction(outcome.peakBytes());
-    List<CostShare> costs = new Timeline(searched, job.prices(), outcome.orders()).costShares();
+    List<CostShare> costs = job.simulation().costShares();
     Optional<String> hang = Checks.regression(plan, reordered);
     if (hang.isEmpty() && (!scheduler.givenOrderQualifies() || isWorthTaking(after, kept))) {
       if (isSlower(after, before)) {

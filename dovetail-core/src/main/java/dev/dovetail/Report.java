@@ -6,7 +6,6 @@ import dev.dovetail.report.HtmlReport;
 import dev.dovetail.report.Subject;
 import dev.dovetail.report.TraceReport;
 import dev.dovetail.result.Analysis;
-import dev.dovetail.simulate.Lanes;
 
 /** A predicted step that can be drawn, and compared by {@link Dovetail#diff}. Immutable. */
 public final class Report {
@@ -47,7 +46,7 @@ public final class Report {
         job.plan(),
         job.prices(),
         analysis,
-        Lanes.of(job.plan(), job.prices(), job.memory()),
+        job.simulation().lanes(job.memory()),
         job.memory().liveAtPeak(Orders.AS_WRITTEN, false),
         job.cluster().memoryBytes());
   }

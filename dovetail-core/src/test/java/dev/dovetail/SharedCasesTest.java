@@ -37,6 +37,7 @@ class SharedCasesTest {
   private static Options givenCosts(Path caseFile) {
     return Options.defaults()
         .withProfile(Profile.read(caseFile.resolveSibling("costs.pbtxt")))
+        .withContention(false)
         .withEstimator(Estimator.NONE);
   }
 

@@ -48,7 +48,7 @@ class CommandTest {
 
   @Test
   void analyzePrintsThePromisedKeys() {
-    Json json = run("analyze", MODULE, "--profile", PROFILE, "--json").json();
+    Json json = run("analyze", MODULE, "--profile", PROFILE, "--no-contention", "--json").json();
     assertThat(json.keys())
         .startsWith(
             "step_us", "compute_us", "communication_us", "exposed_us", "bound_us", "peak_bytes");
@@ -79,6 +79,7 @@ class CommandTest {
                 MODULE,
                 "--profile",
                 PROFILE,
+                "--no-contention",
                 "-o",
                 output,
                 "--memory-limit",
@@ -91,7 +92,10 @@ class CommandTest {
     assertThat(json.get("after").get("step_us").number()).hasValue(3400);
     assertThat(json.get("memory_limit_bytes").text()).isEqualTo("1073741824");
     assertThat(
-            run("analyze", output, "--profile", PROFILE, "--json").json().get("step_us").number())
+            run("analyze", output, "--profile", PROFILE, "--no-contention", "--json")
+                .json()
+                .get("step_us")
+                .number())
         .hasValue(3400);
   }
 

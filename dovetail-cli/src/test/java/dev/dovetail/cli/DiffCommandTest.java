@@ -22,7 +22,9 @@ class DiffCommandTest {
   @BeforeEach
   void schedule() {
     fast = folder.resolve("fast.hlo.gz");
-    assertThat(Invocation.of("schedule", SLOW, "--profile", PROFILE, "-o", fast).exitCode())
+    assertThat(
+            Invocation.of("schedule", SLOW, "--profile", PROFILE, "--no-contention", "-o", fast)
+                .exitCode())
         .isZero();
   }
 
@@ -39,7 +41,17 @@ class DiffCommandTest {
   @Test
   void jsonHasBothSidesAndTheVerdict() {
     Json json =
-        Invocation.of("diff", fast, SLOW, "--profile", PROFILE, "--fail-over", 5, "--json").json();
+        Invocation.of(
+                "diff",
+                fast,
+                SLOW,
+                "--profile",
+                PROFILE,
+                "--no-contention",
+                "--fail-over",
+                5,
+                "--json")
+            .json();
     assertThat(json.keys()).containsExactly("before", "after", "changes", "regression", "failures");
     assertThat(json.get("before").get("step_us").number()).hasValue(3400);
     assertThat(json.get("regression").text()).isEqualTo("true");
@@ -52,7 +64,8 @@ class DiffCommandTest {
   @CsvSource({"0, 1", "11.7, 1", "11.8%, 0", "50, 0"})
   void theGateFailsOnlyPastItsLimit(String percent, int exitCode) {
     Invocation run =
-        Invocation.of("diff", fast, SLOW, "--profile", PROFILE, "--fail-over", percent);
+        Invocation.of(
+            "diff", fast, SLOW, "--profile", PROFILE, "--no-contention", "--fail-over", percent);
     assertThat(run.exitCode()).isEqualTo(exitCode);
     assertThat(run.err().contains("regression: the predicted step")).isEqualTo(exitCode == 1);
   }
@@ -77,7 +90,8 @@ class DiffCommandTest {
 
   @Test
   void aProfileOfOnlyOneSideIsPointedOut() {
-    Invocation run = Invocation.of("diff", SLOW, SLOW, "--after-profile", PROFILE, "--json");
+    Invocation run =
+        Invocation.of("diff", SLOW, SLOW, "--after-profile", PROFILE, "--no-contention", "--json");
     assertThat(run.json().get("after").get("step_us").number()).hasValue(3800);
     assertThat(run.err()).contains("not profiled alike");
   }

@@ -84,7 +84,7 @@ class PageTest {
 
   @Test
   void theAnswerComesFirst() {
-    open("analyze", MODULE, "--profile", PROFILE);
+    open("analyze", MODULE, "--profile", PROFILE, "--no-contention");
     assertThat(browser.text("h1")).isEqualTo("Predicted step: 3.80 ms");
     assertThat(browser.text("#outlook")).contains("could save up to 400.0 µs (10.5%)");
     assertThat(browser.texts("#collective-table tbody tr"))
@@ -98,7 +98,7 @@ class PageTest {
 
   @Test
   void buttonsKeysAndTheWheelZoom() {
-    open("analyze", MODULE, "--profile", PROFILE);
+    open("analyze", MODULE, "--profile", PROFILE, "--no-contention");
     assertThat(browser.text("#range")).isEqualTo(WHOLE_STEP);
     Object whole = picture();
 
@@ -123,7 +123,7 @@ class PageTest {
 
   @Test
   void thePointerAndTheKeysSelect() {
-    open("analyze", MODULE, "--profile", PROFILE);
+    open("analyze", MODULE, "--profile", PROFILE, "--no-contention");
     pointAt(0.3, COMPUTE_Y).perform();
     assertThat(browser.text("#tooltip")).contains("layer1", "1.50 ms predicted");
     pointAt(0.3, COMPUTE_Y).click().perform();
@@ -147,7 +147,7 @@ class PageTest {
 
   @Test
   void searchFindsFiltersAndVisits() {
-    open("analyze", MODULE, "--profile", PROFILE);
+    open("analyze", MODULE, "--profile", PROFILE, "--no-contention");
     Object whole = picture();
     browser.actions().sendKeys("/ALL-gather").perform();
     assertThat(browser.text("#matches")).isEqualTo("2 found");
@@ -179,7 +179,14 @@ class PageTest {
 
   @Test
   void aScheduleShowsBeforeAndAfter() {
-    open("schedule", MODULE, "--profile", PROFILE, "-o", folder.resolve("out.hlo"));
+    open(
+        "schedule",
+        MODULE,
+        "--profile",
+        PROFILE,
+        "--no-contention",
+        "-o",
+        folder.resolve("out.hlo"));
     assertThat(browser.text("h1")).isEqualTo("Predicted step: 3.80 ms → 3.40 ms (10.5% less)");
     assertThat(browser.texts("canvas")).hasSize(2);
     assertThat(browser.text("#change-table")).contains("-400.0 µs", "model.py:12");

@@ -93,6 +93,11 @@ public final class Cluster {
     return number;
   }
 
+  /** The number under an optional key; 0 if it is not there. */
+  public double numberOrZero(String key) {
+    return numbers.getOrDefault(key, 0.0);
+  }
+
   /** All numbers whose keys start so. */
   public SortedMap<String, Double> numbers(String prefix) {
     return numbers.subMap(prefix, prefix + Character.MAX_VALUE);

@@ -55,7 +55,8 @@ final class ClusterFile {
           .toList();
   private static final Pattern OPTIONAL =
       Pattern.compile(
-          "gpu\\.scatter_retry_ns|network\\.handshake_us|network\\.efficiency\\."
+          "gpu\\.(scatter_retry_ns|launch_gap_us|collective_slowdown|overlap_full_bytes)"
+              + "|network\\.handshake_us|network\\.efficiency\\."
               + OPERATION
               + "|domain\\."
               + OPERATION
@@ -63,7 +64,7 @@ final class ClusterFile {
               + String.join("|", CURVE)
               + ")");
   private static final Pattern MAY_BE_ZERO =
-      Pattern.compile(".*(_us|_ns|slowdown|extra_depth|half_rate_tiles)");
+      Pattern.compile(".*(_us|_ns|slowdown|full_bytes|extra_depth|half_rate_tiles)");
 
   private ClusterFile() {}
 

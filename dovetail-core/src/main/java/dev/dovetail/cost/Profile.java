@@ -6,6 +6,7 @@ import dev.dovetail.cost.proto.ProfileProto;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.io.InputFile;
 import dev.dovetail.io.ProtoFile;
 import java.nio.file.Path;
@@ -80,8 +81,8 @@ public final class Profile {
    */
   public Map<String, Double> microsByName(HloModule module) {
     String prefix =
-        module
-                .attribute("frontend_attributes")
+        Keys.FRONTEND_ATTRIBUTES
+                .written(module)
                 .map(all -> all.asFields().getOrDefault("fingerprint_before_lhs", ""))
                 .orElse("")
             + SCOPE;

@@ -7,6 +7,7 @@ import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.attribute.Keys;
 import java.util.List;
 import java.util.Map;
 
@@ -35,9 +36,9 @@ final class TableWriter {
             .setName(collective.name())
             .setOpcode(entry.opcode().text())
             .setShape(array(entry.result()))
-            .addAllDimensions(collective.longs("dimensions"))
+            .addAllDimensions(Keys.DIMENSIONS.of(collective))
             .setChannelId(Collectives.channelId(collective).orElseThrow())
-            .setUseGlobalDeviceIds(collective.flag("use_global_device_ids"));
+            .setUseGlobalDeviceIds(Keys.USE_GLOBAL_DEVICE_IDS.of(collective));
     entry
         .pairs()
         .forEach(pair ->

@@ -12,7 +12,7 @@ import dev.dovetail.plan.Synchronization;
 import dev.dovetail.result.Analysis;
 import dev.dovetail.result.CollectiveTime;
 import dev.dovetail.simulate.CollectiveTimes;
-import dev.dovetail.simulate.Span;
+import dev.dovetail.simulate.Site;
 import dev.dovetail.util.Permutations;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -49,7 +49,7 @@ record Candidate(
         Step step = block.step(id);
         boolean isSynchronous = step.bypassesQueue() || toBeMarked.get(id);
         times
-            .of(new Span.Site(block, id))
+            .of(new Site(block, id))
             .filter(time -> time.executions() > 0)
             .ifPresent(time -> all.add(of(step, time, isSynchronous)));
       }

@@ -2,8 +2,9 @@ package dev.dovetail.model;
 
 import dev.dovetail.cost.Cost;
 import dev.dovetail.cost.CostSource;
-import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.FusionKind;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.plan.Block;
 import java.util.Optional;
 
@@ -21,9 +22,9 @@ public final class FixedPricer implements Pricer {
           case CONVOLUTION -> HIGH;
           case CUSTOM_CALL -> MEDIUM;
           case FUSION ->
-              switch (instruction.attribute("kind").map(Attribute::value).orElse("")) {
-                case "kLoop" -> MEDIUM;
-                case "kOutput" -> HIGH;
+              switch (Keys.FUSION_KIND.find(instruction).orElse(FusionKind.OTHER)) {
+                case LOOP -> MEDIUM;
+                case OUTPUT -> HIGH;
                 default -> LOW;
               };
           default -> instruction.opcode().isStart() ? HIGH : LOW;

@@ -3,9 +3,7 @@ package dev.dovetail.model;
 import dev.dovetail.cost.Cluster;
 import dev.dovetail.cost.Cost;
 import dev.dovetail.cost.CostSource;
-import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
-import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.model.kernel.KernelModel;
 import dev.dovetail.model.network.NetworkModel;
 import dev.dovetail.plan.Block;
@@ -40,12 +38,7 @@ public final class ModelPricer implements Pricer {
       boolean ragged = step.communications().stream().anyMatch(Communication::isRagged);
       return Optional.of(KernelModel.bounded(micros, ragged ? CostSource.GUESS : CostSource.MODEL));
     }
-    if (AsyncOps.isWrapped(step.instruction())) {
-      Computation wrapped = AsyncOps.wrappedComputation(module, step.instruction());
-      return Optional.of(kernels.cost(wrapped.root(), wrapped.operandShapes(wrapped.rootId())));
-    }
-    return Optional.of(
-        kernels.cost(
-            AsyncOps.work(module, step.instruction()), block.computation().operandShapes(id)));
+    Launch launch = Launch.of(module, block, id);
+    return Optional.of(kernels.cost(launch.work(), launch.operands()));
   }
 }

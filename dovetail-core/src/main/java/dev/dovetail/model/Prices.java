@@ -1,29 +1,144 @@
 package dev.dovetail.model;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dovetail.cost.Cost;
 import dev.dovetail.cost.CostSource;
+import dev.dovetail.cost.Estimator;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import java.util.function.ToDoubleFunction;
 
-/** The cost of every step of a plan. Loops, branches and dones have none of their own. */
+/**
+ * The cost and the load of every step of a plan. Loops, branches and dones have no cost of their
+ * own, and nor has an async call that no source knows as a whole.
+ */
 public final class Prices {
-  private final Cost[][] costs;
-  private final double overlapSlowdown;
+  private final Price[][] prices;
 
-  /** While a collective runs, a modelled kernel takes longer by the given share. */
-  public Prices(Plan plan, Pricer pricer, double overlapSlowdown) {
-    this.overlapSlowdown = overlapSlowdown;
-    costs = new Cost[plan.blocks().size()][];
-    for (Block block : plan.blocks()) {
-      costs[block.index()] =
-          IntStream.range(0, block.size())
-              .mapToObj(id ->
-                  takesTime(block.step(id)) ? pricer.price(block, id).orElse(Cost.FREE) : Cost.FREE)
-              .toArray(Cost[]::new);
+  /**
+   * @param isOpened whether it is an async call that takes the time of its program
+   */
+  private record Price(Cost cost, double gapMicros, Load load, boolean isOpened) {
+    static final Price FREE = new Price(Cost.FREE, 0, Load.NONE, false);
+  }
+
+  /** A block's operations as if they ran one after another, which no order changes. */
+  private record Sum(double micros, Load load, Map<CostSource, Double> microsBySource) {}
+
+  private Prices(Plan plan) {
+    prices = new Price[plan.allBlocks().size()][];
+  }
+
+  public static Prices of(Plan plan, CostSettings settings) {
+    Pricer measured =
+        settings
+            .costModel()
+            .map(Pricer::of)
+            .orElse(Pricer.NONE)
+            .orElse(
+                settings
+                    .profile()
+                    .<Pricer>map(profile -> new ProfilePricer(plan.module(), profile))
+                    .orElse(Pricer.NONE));
+    Pricer estimated = estimator(plan, settings);
+    var contention = new Contention(plan, settings);
+    var result = new Prices(plan);
+    var sums = new HashMap<Block, Sum>();
+    for (Block block : plan.allBlocks()) {
+      var row = new Price[block.size()];
+      for (int id = 0; id < row.length; id++) {
+        Step step = block.step(id);
+        Optional<Cost> known = takesTime(step) ? measured.price(block, id) : Optional.empty();
+        // XLA's baseline gives every start one size, whatever it runs.
+        boolean isWhole =
+            known.isPresent() || (takesTime(step) && settings.estimator() == Estimator.XLA_FIXED);
+        if (!step.callees().isEmpty() && !isWhole) {
+          row[id] = ofCallees(step, sums);
+        } else if (takesTime(step)) {
+          Cost cost =
+              known.isPresent() ? known.get() : estimated.price(block, id).orElse(Cost.FREE);
+          row[id] =
+              new Price(
+                  cost, contention.gapMicros(step, cost), contention.load(block, id, cost), false);
+        } else {
+          row[id] = Price.FREE;
+        }
+      }
+      result.prices[block.index()] = row;
+      if (block != plan.entry()) {
+        sums.put(block, sum(block, row, sums));
+      }
     }
+    return result;
+  }
+
+  private static Pricer estimator(Plan plan, CostSettings settings) {
+    Pricer table =
+        settings
+            .table()
+            .<Pricer>map(given -> new TablePricer(plan, settings.cluster(), given))
+            .orElse(Pricer.NONE);
+    return Pricer.SKIPPED_TRANSFERS
+        .orElse(table)
+        .orElse(
+            switch (settings.estimator()) {
+              case MODEL -> new ModelPricer(plan, settings.cluster());
+              case XLA_FIXED -> new FixedPricer();
+              case NONE -> Pricer.NONE;
+            });
+  }
+
+  /** An async call's source is that of most of its time, unless some of that is guessed. */
+  private static Price ofCallees(Step step, Map<Block, Sum> sums) {
+    Sum sum = longest(step, sums);
+    if (!(step instanceof Step.Start)) {
+      return new Price(Cost.FREE, 0, sum.load, false);
+    }
+    CostSource source =
+        sum.microsBySource.containsKey(CostSource.GUESS)
+            ? CostSource.GUESS
+            : sum.microsBySource.entrySet().stream()
+                .max(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
+                .orElse(CostSource.NONE);
+    return new Price(new Cost(0, source), 0, sum.load, true);
+  }
+
+  /** A loop's body, or a conditional's slowest branch, stands for the whole. */
+  private static Sum longest(Step step, Map<Block, Sum> sums) {
+    return step.callees().stream()
+        .map(callee -> requireNonNull(sums.get(callee)))
+        .max(Comparator.comparingDouble(Sum::micros))
+        .orElseThrow();
+  }
+
+  private static Sum sum(Block block, Price[] row, Map<Block, Sum> sums) {
+    var load = new Load.Mean();
+    var bySource = new EnumMap<CostSource, Double>(CostSource.class);
+    double total = 0;
+    for (int id = 0; id < row.length; id++) {
+      Step step = block.step(id);
+      double micros = row[id].cost.micros() + row[id].gapMicros;
+      if (row[id].isOpened || !step.blocks().isEmpty()) {
+        Sum inner = longest(step, sums);
+        double times = step instanceof Step.Loop loop ? (double) loop.assumedTrips() : 1;
+        micros = times * inner.micros;
+        inner.microsBySource.forEach(
+            (source, part) -> bySource.merge(source, times * part, Double::sum));
+      } else if (takesTime(step)) {
+        bySource.merge(row[id].cost.source(), micros, Double::sum);
+      }
+      load.add(row[id].load, micros);
+      total += micros;
+    }
+    return new Sum(total, load.over(total), bySource);
   }
 
   public static boolean takesTime(Step step) {
@@ -35,23 +150,55 @@ public final class Prices {
   }
 
   public Cost of(Block block, int id) {
-    return costs[block.index()][id];
+    return prices[block.index()][id].cost;
   }
 
-  /** The share by which a kernel slows beside a collective. A measured time already holds it. */
-  public double slowdown(Block block, int id) {
-    CostSource source = of(block, id).source();
-    return source == CostSource.MODEL || source == CostSource.GUESS ? overlapSlowdown : 0;
+  /** A step's load; for one that runs blocks, the mean of what those hold. */
+  public Load load(Block block, int id) {
+    return prices[block.index()][id].load;
   }
 
-  /** The same costs, for a plan of the same instructions in another order. */
+  /** The program of an async call that has no cost of its own. */
+  public Optional<Block> opened(Block block, int id) {
+    return prices[block.index()][id].isOpened
+        ? Optional.of(block.step(id).callees().getFirst())
+        : Optional.empty();
+  }
+
+  /** The time of each step of a block when it runs alone, given that of the blocks that it runs. */
+  public double[] thunkMicros(Block block, ToDoubleFunction<Block> blockMicros) {
+    Price[] row = prices[block.index()];
+    double[] micros = new double[row.length];
+    for (int id = 0; id < row.length; id++) {
+      Price price = row[id];
+      micros[id] =
+          switch (block.step(id)) {
+            case Step.Loop loop ->
+                (double) loop.assumedTrips()
+                    * (blockMicros.applyAsDouble(loop.condition())
+                        + blockMicros.applyAsDouble(loop.body()));
+            case Step.Branch branch ->
+                branch.blocks().stream().mapToDouble(blockMicros).max().orElse(0);
+            case Step.Start start when price.isOpened ->
+                blockMicros.applyAsDouble(start.program().orElseThrow());
+            default -> price.cost.micros() + price.gapMicros;
+          };
+    }
+    return micros;
+  }
+
+  /** The same prices, for a plan of the same instructions in another order. */
   public Prices movedTo(Plan original, Plan reordered) {
-    return new Prices(
-        reordered,
-        (block, id) -> {
-          Block old = original.blocks().get(block.index());
-          return Optional.of(of(old, old.computation().idOf(block.step(id).instruction().name())));
-        },
-        overlapSlowdown);
+    var byName = new HashMap<String, Block>();
+    original.allBlocks().forEach(block -> byName.put(block.computation().name(), block));
+    var result = new Prices(reordered);
+    for (Block block : reordered.allBlocks()) {
+      Block old = requireNonNull(byName.get(block.computation().name()));
+      result.prices[block.index()] =
+          block.steps().stream()
+              .map(step -> prices[old.index()][old.computation().idOf(step.instruction().name())])
+              .toArray(Price[]::new);
+    }
+    return result;
   }
 }

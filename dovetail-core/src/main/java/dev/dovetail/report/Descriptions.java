@@ -2,15 +2,16 @@ package dev.dovetail.report;
 
 import static dev.dovetail.io.JsonWriter.object;
 
-import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.attribute.FusionKind;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.hlo.view.SourceLines;
 import dev.dovetail.model.Prices;
 import dev.dovetail.simulate.CollectiveTimes;
-import dev.dovetail.simulate.Span;
+import dev.dovetail.simulate.Site;
 import java.util.Map;
 
 /** What the page and the trace say of an instruction. Control characters are made visible. */
@@ -27,7 +28,7 @@ final class Descriptions {
     collectives = new CollectiveTimes(subject.analysis());
   }
 
-  Map<String, Object> of(Span.Site site) {
+  Map<String, Object> of(Site site) {
     Instruction instruction = site.step().instruction();
     Instruction work = AsyncOps.work(subject.plan().module(), instruction);
     String opName = OpNames.of(instruction);
@@ -64,7 +65,8 @@ final class Descriptions {
 
   /** The opcode, with a custom call's target or a fusion's kind. */
   private static String kind(Instruction work) {
-    String detail = work.attribute("kind").map(Attribute::value).orElseGet(work::customCallTarget);
+    String detail =
+        Keys.FUSION_KIND.find(work).map(FusionKind::text).orElseGet(work::customCallTarget);
     return work.opcodeText() + (detail.isEmpty() ? "" : " " + detail);
   }
 }

@@ -9,8 +9,9 @@ import dev.dovetail.plan.Block;
 import dev.dovetail.result.Analysis;
 import dev.dovetail.result.CostShare;
 import dev.dovetail.result.ProfileCoverage;
-import dev.dovetail.simulate.Exposure;
+import dev.dovetail.simulate.Causes;
 import dev.dovetail.simulate.Lanes;
+import dev.dovetail.simulate.Site;
 import dev.dovetail.simulate.Span;
 import dev.dovetail.simulate.Stretch;
 import dev.dovetail.util.Units;
@@ -27,16 +28,16 @@ final class PageData {
 
   private final Subject subject;
   private final Descriptions descriptions;
-  private final Map<Span.Site, Integer> indices = new HashMap<>();
+  private final Map<Site, Integer> indices = new HashMap<>();
   private final List<Object> operations = new ArrayList<>();
-  private final IdentityHashMap<Instruction, Span.Site> sites = new IdentityHashMap<>();
+  private final IdentityHashMap<Instruction, Site> sites = new IdentityHashMap<>();
 
   private PageData(Subject subject) {
     this.subject = subject;
     descriptions = new Descriptions(subject);
     for (Block block : subject.plan().blocks()) {
       for (int id = 0; id < block.size(); id++) {
-        var site = new Span.Site(block, id);
+        var site = new Site(block, id);
         sites.put(block.computation().instruction(id), site);
         // The table lists even the collectives that have no span, as in a branch not taken.
         if (!site.step().communications().isEmpty()) {
@@ -60,7 +61,7 @@ final class PageData {
             "devices", analysis.devices(),
             "at_bound",
                 analysis.prediction().stepMicros()
-                    <= Exposure.AT_BOUND * analysis.prediction().boundMicros(),
+                    <= Causes.AT_BOUND * analysis.prediction().boundMicros(),
             "device_bytes", subject.deviceBytes(),
             "host_peak_bytes", analysis.hostPeakBytes(),
             "notes", analysis.notes().stream().map(PlainText::oneLine).toList(),
@@ -147,7 +148,7 @@ final class PageData {
   }
 
   /** An instruction's index among the operations; it is described once, however often it shows. */
-  private int operation(Span.Site site) {
+  private int operation(Site site) {
     return indices.computeIfAbsent(
         site,
         _ -> {

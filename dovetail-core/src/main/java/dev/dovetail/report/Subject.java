@@ -5,7 +5,6 @@ import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.result.Analysis;
 import dev.dovetail.simulate.Lanes;
-import dev.dovetail.util.Units;
 import java.util.Optional;
 
 /**
@@ -15,17 +14,14 @@ import java.util.Optional;
  */
 public record Subject(
     Plan plan, Prices prices, Analysis analysis, Lanes lanes, Peak peak, long deviceBytes) {
-  /** What a reader must know if the prediction follows each device, which the lanes do not. */
+  /** What a reader must know if the devices differ, since the lanes show only one. */
   Optional<String> caveat() {
-    double predicted = analysis.prediction().stepMicros();
-    double drawn = lanes.step().micros();
-    return Math.abs(predicted - drawn) <= 1e-9 * predicted
-        ? Optional.empty()
-        : Optional.of(
-            "The devices differ. The predicted step of "
-                + Units.time(predicted)
-                + " follows each on its own clock, but the lanes take them as alike, and end at "
-                + Units.time(drawn)
-                + ": they leave out waiting for other devices.");
+    return lanes.device().stream()
+        .mapToObj(device ->
+            "The devices differ. The lanes show device "
+                + device
+                + ", which computes the longest; the exposed time of each collective is a mean over"
+                + " all.")
+        .findFirst();
   }
 }

@@ -7,7 +7,7 @@ import dev.dovetail.result.CostShare;
 import dev.dovetail.result.Prediction;
 import dev.dovetail.result.ProfileCoverage;
 import dev.dovetail.result.Schedule;
-import dev.dovetail.simulate.Exposure;
+import dev.dovetail.simulate.Causes;
 import dev.dovetail.util.Units;
 import java.util.Comparator;
 import java.util.List;
@@ -131,7 +131,7 @@ public final class TextReport {
 
   private static String outlook(Prediction step) {
     double possible = step.stepMicros() - step.boundMicros();
-    return step.stepMicros() <= Exposure.AT_BOUND * step.boundMicros()
+    return step.stepMicros() <= Causes.AT_BOUND * step.boundMicros()
         ? "No order can help: the step is at its lower bound."
         : "A better order could save up to "
             + Units.time(possible)

@@ -4,6 +4,7 @@ import static dev.dovetail.io.JsonWriter.object;
 
 import dev.dovetail.io.JsonWriter;
 import dev.dovetail.simulate.Lanes;
+import dev.dovetail.simulate.Site;
 import dev.dovetail.simulate.Span;
 import dev.dovetail.simulate.Stretch;
 import dev.dovetail.util.Units;
@@ -25,7 +26,7 @@ public final class TraceReport {
   private final Subject subject;
   private final Descriptions descriptions;
   private final long maxIterations;
-  private final Map<Span.Site, Map<String, Object>> arguments = new HashMap<>();
+  private final Map<Site, Map<String, Object>> arguments = new HashMap<>();
   private final Map<Integer, List<Long>> busyUntilNanos = new HashMap<>();
   private final StringJoiner events = new StringJoiner(",\n", "[\n", "\n]");
 
@@ -47,7 +48,10 @@ public final class TraceReport {
     String title =
         "Predicted step of "
             + subject.analysis().module()
-            + subject.caveat().map(_ -> ", with devices taken as alike").orElse("");
+            + subject.lanes().device().stream()
+                .mapToObj(device -> " on device " + device)
+                .findFirst()
+                .orElse("");
     add(
         object(
             "ph", "M", "name", "process_name", "args", object("name", PlainText.oneLine(title))));

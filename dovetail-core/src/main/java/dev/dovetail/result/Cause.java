@@ -9,11 +9,13 @@ public enum Cause {
   /** All other work either depends on it, feeds it, or already hides another collective. */
   NOTHING_INDEPENDENT(
       "nothing independent to run",
-      "No order helps. Send less, use faster links, or split the work so that parts can overlap."),
+      "No order was found that helps. Send less, use faster links, or split the work so that parts"
+          + " can overlap."),
   /** It waits for its stream. */
   QUEUED(
       "queued behind another collective",
-      "Issue what is needed soonest first (dovetail schedule), or send less."),
+      "Send less, or give it a stream of its own if it uses other links. If the step is above its"
+          + " lower bound, dovetail schedule may issue it sooner."),
   /** It runs on the compute stream. */
   SYNCHRONOUS(
       "forced synchronous",

@@ -3,7 +3,9 @@ package dev.dovetail.schedule;
 import dev.dovetail.memory.Footprint;
 import dev.dovetail.memory.LowMemoryOrder;
 import dev.dovetail.model.Prices;
-import dev.dovetail.simulate.BlockRun;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.simulate.BlockTimes;
 import dev.dovetail.util.Permutations;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,8 +14,10 @@ import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The search for one block's order, carried from round to round as the memory cap changes. */
 final class BlockSearch {
@@ -21,16 +25,17 @@ final class BlockSearch {
   private static final int WORKERS = 2;
 
   /** Below this size every candidate is issued and timed exactly, with the rules of its streams. */
-  private static final int EXACT_BELOW_JOBS = 32;
+  private static final int EXACT_BELOW_ACTIVITIES = 32;
 
   /** Every construction is tried on a small block, and at normal effort once on a large one. */
-  private static final int SMALL_JOBS = 2_000;
+  private static final int SMALL_ACTIVITIES = 2_000;
 
-  private static final int LARGE_JOBS = 200_000;
-  private static final int[] WINDOW_JOBS = {96, 192, 48, 384};
+  private static final int LARGE_ACTIVITIES = 200_000;
+  private static final int[] WINDOW_ACTIVITIES = {96, 192, 48, 384};
 
-  private final JobGraph graph;
+  private final ActivityGraph graph;
   private final IssueRules rules;
+  private final Plan plan;
   private final Prices prices;
   private final Predicate<int[]> isLegal;
   private final SplittableRandom random;
@@ -42,13 +47,16 @@ final class BlockSearch {
   private long peakBytes;
   private long lastCapBytes = -1;
   private int sweeps;
+  private @Nullable Lengths lengths;
 
   BlockSearch(
-      JobGraph graph,
+      ActivityGraph graph,
       Footprint footprint,
       IssueRules rules,
+      Plan plan,
       Prices prices,
       Predicate<int[]> isLegal) {
+    this.plan = plan;
     this.prices = prices;
     this.graph = graph;
     this.footprint = footprint;
@@ -59,7 +67,7 @@ final class BlockSearch {
     order = Permutations.identity(graph.block.size());
   }
 
-  JobGraph graph() {
+  ActivityGraph graph() {
     return graph;
   }
 
@@ -68,8 +76,8 @@ final class BlockSearch {
   }
 
   /** Sets what each loop or call needs while it runs. */
-  void setWorkingBytes(long[] bytesByJob) {
-    footprint = footprint.withWorkingBytes(bytesByJob);
+  void setWorkingBytes(long[] bytesByActivity) {
+    footprint = footprint.withWorkingBytes(bytesByActivity);
   }
 
   /** Finds, keeps and returns the list that needs the least memory. */
@@ -124,30 +132,36 @@ final class BlockSearch {
     return Issuer.order(graph, rules, new Timetable(problem, starts, 0, 0));
   }
 
+  /** The block's lengths, given the times of the blocks that it runs. */
+  Lengths lengths(ToDoubleFunction<Block> calleeMicros) {
+    double[] thunkMicros = prices.thunkMicros(graph.block, calleeMicros);
+    if (lengths == null || !Arrays.equals(lengths.thunkMicros(), thunkMicros)) {
+      lengths = new Lengths(plan, prices, graph.block, thunkMicros);
+    }
+    return lengths;
+  }
+
   /** Runs one round under a cap, spending about so much work in each worker. */
-  void search(double[] stepMicros, long capBytes, boolean thorough, long work, double boundMicros) {
-    var problem = Problem.of(graph, graph.micros(stepMicros), footprint, capBytes);
-    var exact = new ExactBest(stepMicros);
+  void search(Lengths lengths, long capBytes, boolean thorough, long work) {
+    double[] thunkMicros = lengths.thunkMicros();
+    Problem problem = lengths.problem(graph, footprint, capBytes);
+    var exact = new ExactBest(thunkMicros);
     Timetable best =
         start(
             problem,
-            graph.size() < (thorough && earlierLists.isEmpty() ? LARGE_JOBS : SMALL_JOBS),
+            graph.size()
+                < (thorough && earlierLists.isEmpty() ? LARGE_ACTIVITIES : SMALL_ACTIVITIES),
             exact);
-    long target =
-        (long)
-                (boundMicros
-                    / Math.max(1e-9, Arrays.stream(stepMicros).sum())
-                    * (double) Arrays.stream(problem.ticks).sum())
-            + 2L * graph.size();
+    long target = lengths.boundTicks(problem);
     if (work > 0
         && (best.makespan > target
             || best.overflowBytes > 0
-            || exact.micros > boundMicros * Scheduler.CLOSE_ENOUGH)) {
+            || exact.micros > lengths.boundMicros() * Scheduler.CLOSE_ENOUGH)) {
       int[] from = best.byStart();
       int sweep = sweeps++;
       List<SplittableRandom> seeds = Stream.generate(random::split).limit(WORKERS).toList();
       List<ExactBest> found =
-          Stream.generate(() -> new ExactBest(stepMicros)).limit(WORKERS).toList();
+          Stream.generate(() -> new ExactBest(thunkMicros)).limit(WORKERS).toList();
       for (Timetable result :
           IntStream.range(0, WORKERS)
               .parallel()
@@ -169,8 +183,11 @@ final class BlockSearch {
     earlierLists.add(best.byStart());
     lastCapBytes = capBytes;
     order = exact.order.length > 0 ? exact.order : givenOrder();
-    micros = new BlockRun(graph.block, order, stepMicros, prices, rules.streams()).elapsedMicros();
-    peakBytes = footprint.peakBytes(graph.jobsIn(order));
+    micros =
+        exact.order.length > 0
+            ? exact.micros
+            : BlockTimes.micros(plan, prices, graph.block, order, thunkMicros);
+    peakBytes = footprint.peakBytes(graph.activitiesIn(order));
   }
 
   /** The last round's timetable or, if the cap has a say, the best of several constructions. */
@@ -202,7 +219,7 @@ final class BlockSearch {
               return improver.settle(recipe.apply(improver), thorough ? 4 : 1);
             })
             .toList();
-    if (graph.size() < EXACT_BELOW_JOBS || rules.areTight()) {
+    if (graph.size() < EXACT_BELOW_ACTIVITIES || rules.areTight()) {
       results.forEach(exact::offer);
     }
     return results.stream().reduce((a, b) -> b.isBetterThan(a) ? b : a).orElseThrow();
@@ -218,11 +235,11 @@ final class BlockSearch {
       ExactBest exact) {
     var improver = new Improver(problem);
     Timetable current = improver.place(from);
-    if (graph.size() < EXACT_BELOW_JOBS) {
+    if (graph.size() < EXACT_BELOW_ACTIVITIES) {
       return improver.search(
           current, work / 8, 0, seeds, timetable -> exact.offer(improver.asForward(timetable)));
     }
-    int window = WINDOW_JOBS[sweep % WINDOW_JOBS.length];
+    int window = WINDOW_ACTIVITIES[sweep % WINDOW_ACTIVITIES.length];
     if (2 * window > graph.size()) {
       return improver.search(current, work, target, seeds, _ -> {});
     }
@@ -235,13 +252,13 @@ final class BlockSearch {
 
   /** The best legal order seen, by its exact time. */
   private final class ExactBest {
-    private final double[] stepMicros;
+    private final double[] thunkMicros;
     private int[] order = {};
     private long overflowBytes = Long.MAX_VALUE;
     private double micros;
 
-    ExactBest(double[] stepMicros) {
-      this.stepMicros = stepMicros;
+    ExactBest(double[] thunkMicros) {
+      this.thunkMicros = thunkMicros;
     }
 
     void offer(Timetable timetable) {
@@ -249,7 +266,7 @@ final class BlockSearch {
       offer(
           issued,
           timetable.overflowBytes,
-          new BlockRun(graph.block, issued, stepMicros, prices, rules.streams()).elapsedMicros());
+          BlockTimes.micros(plan, prices, graph.block, issued, thunkMicros));
     }
 
     void merge(ExactBest other) {

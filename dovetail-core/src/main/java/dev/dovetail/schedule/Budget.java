@@ -1,7 +1,7 @@
 package dev.dovetail.schedule;
 
 /**
- * How hard the search tries. It counts job placements and never time, so results repeat.
+ * How hard the search tries. It counts activity placements and never time, so results repeat.
  *
  * @param rounds how often the orders are searched and packed
  * @param patience after how many rounds without a gain the search stops

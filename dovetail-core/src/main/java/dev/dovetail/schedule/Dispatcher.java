@@ -27,85 +27,86 @@ final class Dispatcher {
     waiting = IntStream.range(0, problem.size()).map(problem.predecessors::count).toArray();
   }
 
-  /** Takes jobs by preference alone. */
+  /** Takes activities by preference alone. */
   int[] inSequence() {
     var ready = new IntHeap();
     IntStream.range(0, waiting.length)
-        .filter(job -> waiting[job] == 0)
-        .forEach(job -> ready.add(ranks[job], job));
+        .filter(activity -> waiting[activity] == 0)
+        .forEach(activity -> ready.add(ranks[activity], activity));
     while (list.size() < waiting.length) {
-      int job = choose(ready);
-      run(job < 0 ? guard.next() : job, next -> ready.add(ranks[next], next));
+      int activity = choose(ready);
+      run(activity < 0 ? guard.next() : activity, next -> ready.add(ranks[next], next));
     }
     return list.toArray();
   }
 
-  /** Simulates the machines, and never lets one idle while it has a job that may run. */
+  /** Simulates the machines, and never lets one idle while it has an activity that may run. */
   int[] withoutDelay() {
     long[] readyAt = new long[waiting.length];
-    // Jobs that need no machine queue at one more, which they do not occupy.
-    long[] freeAt = new long[problem.machineCount + 1];
+    // Activities that need no machine queue at one more, which they do not occupy.
+    long[] freeAt = new long[problem.pool.count() + 1];
     IntHeap[] ready = Stream.generate(IntHeap::new).limit(freeAt.length).toArray(IntHeap[]::new);
     var pending = new IntHeap();
     IntStream.range(0, waiting.length)
-        .filter(job -> waiting[job] == 0)
-        .forEach(job -> pending.add(0, job));
+        .filter(activity -> waiting[activity] == 0)
+        .forEach(activity -> pending.add(0, activity));
     long now = 0;
     while (list.size() < waiting.length) {
       while (!pending.isEmpty() && pending.firstKey() <= now) {
-        int job = pending.removeFirst();
-        ready[queueOf(job)].add(ranks[job], job);
+        int activity = pending.removeFirst();
+        ready[queueOf(activity)].add(ranks[activity], activity);
       }
-      int job = -1;
+      int activity = -1;
       long nextEvent = pending.isEmpty() ? Long.MAX_VALUE : pending.firstKey();
-      for (int machine = freeAt.length - 1; machine >= 0 && job < 0; machine--) {
+      for (int machine = freeAt.length - 1; machine >= 0 && activity < 0; machine--) {
         if (freeAt[machine] > now) {
           nextEvent = Math.min(nextEvent, freeAt[machine]);
-        } else if ((job = choose(ready[machine])) < 0
+        } else if ((activity = choose(ready[machine])) < 0
             && queueOf(guard.next()) == machine
             && readyAt[guard.next()] <= now) {
-          job = guard.next();
+          activity = guard.next();
         }
       }
-      if (job < 0) {
+      if (activity < 0) {
         now = nextEvent;
         continue;
       }
       long end = now;
-      for (int machine = problem.firstMachine(job);
-          machine < problem.machineLimit(job);
+      for (int machine = problem.firstMachine(activity);
+          machine < problem.machineLimit(activity);
           machine++) {
-        end = Math.max(end, Math.max(now, freeAt[machine]) + problem.ticks[job]);
+        end = Math.max(end, Math.max(now, freeAt[machine]) + problem.ticks[activity]);
       }
-      Arrays.fill(freeAt, problem.firstMachine(job), problem.machineLimit(job), end);
-      for (int i = problem.successors.begin(job); i < problem.successors.end(job); i++) {
+      Arrays.fill(freeAt, problem.firstMachine(activity), problem.machineLimit(activity), end);
+      for (int i = problem.successors.begin(activity); i < problem.successors.end(activity); i++) {
         readyAt[problem.successors.item(i)] = Math.max(readyAt[problem.successors.item(i)], end);
       }
-      run(job, next -> pending.add(readyAt[next], next));
+      run(activity, next -> pending.add(readyAt[next], next));
     }
     return list.toArray();
   }
 
-  private int queueOf(int job) {
-    return problem.machines[job] == Problem.NO_MACHINE
-        ? problem.machineCount
-        : problem.firstMachine(job);
+  private int queueOf(int activity) {
+    return problem.machines[activity] == Problem.NO_MACHINE
+        ? problem.pool.count()
+        : problem.firstMachine(activity);
   }
 
   /**
-   * Removes the most preferred job that the guard allows, of the first few; -1 if there is none.
+   * Removes the most preferred activity that the guard allows, of the first few; -1 if there is
+   * none.
    */
   private int choose(IntHeap ready) {
     int chosen = -1;
     while (chosen < 0 && !ready.isEmpty() && refused.size() < REFUSALS_PER_TURN) {
-      int job = ready.removeFirst();
-      if (guard.hasRun(job)) {
+      int activity = ready.removeFirst();
+      if (guard.hasRun(activity)) {
         continue;
       }
-      if (guard.allows(job)) {
-        chosen = job;
+      if (guard.allows(activity)) {
+        chosen = activity;
       } else {
-        refused.add(job);
+        refused.add(activity);
       }
     }
     while (!refused.isEmpty()) {
@@ -114,10 +115,10 @@ final class Dispatcher {
     return chosen;
   }
 
-  private void run(int job, IntConsumer onReady) {
-    guard.run(job);
-    list.add(job);
-    for (int i = problem.successors.begin(job); i < problem.successors.end(job); i++) {
+  private void run(int activity, IntConsumer onReady) {
+    guard.run(activity);
+    list.add(activity);
+    for (int i = problem.successors.begin(activity); i < problem.successors.end(activity); i++) {
       if (--waiting[problem.successors.item(i)] == 0) {
         onReady.accept(problem.successors.item(i));
       }

@@ -15,7 +15,7 @@ final class IdleSpans {
     size = 1;
   }
 
-  /** The earliest start from a time on at which a job of this length fits. */
+  /** The earliest start from a time on at which an activity of this length fits. */
   long earliest(long from, long length) {
     int low = size - 1;
     if (from < begins[low]) {

@@ -6,10 +6,10 @@ import java.util.function.Consumer;
 /**
  * Improves timetables of one problem.
  *
- * <p>Its core is forward-backward improvement (Li and Willis, 1992): push every job as late as it
- * can go, latest first, then as early. Each pass lets jobs with slack move out of the way of
- * critical ones, and none can lengthen the timetable. Random moves in the list between passes take
- * it out of local optima.
+ * <p>Its core is forward-backward improvement (Li and Willis, 1992): push every activity as late as
+ * it can go, latest first, then as early. Each pass lets activities with slack move out of the way
+ * of critical ones, and none can lengthen the timetable. Random moves in the list between passes
+ * take it out of local optima.
  */
 final class Improver {
   /** At first a step may lose about this share of the gap to the target; by the end, nothing. */
@@ -32,7 +32,7 @@ final class Improver {
     return backward.problem();
   }
 
-  /** The number of job placements so far: the measure of effort. */
+  /** The number of activity placements so far: the measure of effort. */
   long work() {
     return work;
   }
@@ -45,7 +45,9 @@ final class Improver {
     return place(backward, reversedList);
   }
 
-  /** Pushes a timetable's jobs to the other end. The result runs in the opposite direction. */
+  /**
+   * Pushes a timetable's activities to the other end. The result runs in the opposite direction.
+   */
   Timetable bounce(Timetable timetable) {
     Placer other = opposite(timetable);
     return place(other, timetable.mirrored(other.problem()).byStart());

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 final class IssueRules {
   private static final int[] NONE = {};
 
-  private final JobGraph graph;
+  private final ActivityGraph graph;
   private final Streams streams;
   private final int maxInFlight;
   private final BitSet latest = new BitSet();
@@ -30,7 +30,7 @@ final class IssueRules {
   private final Map<Integer, int[]> awaitedByEarliest = new HashMap<>();
   private final Adjacency earliestAfter;
 
-  IssueRules(JobGraph graph, Footprint footprint, Streams streams, int maxInFlight) {
+  IssueRules(ActivityGraph graph, Footprint footprint, Streams streams, int maxInFlight) {
     this.graph = graph;
     this.streams = streams;
     this.maxInFlight = maxInFlight;
@@ -160,7 +160,7 @@ final class IssueRules {
    */
   private boolean freesLittle(int id, Footprint footprint) {
     long held =
-        Arrays.stream(footprint.itemsOfNode().of(graph.jobOf(id)))
+        Arrays.stream(footprint.itemsOfNode().of(graph.activityOf(id)))
             .mapToLong(footprint::bytes)
             .sum();
     long result = graph.block.step(id).instruction().shape().byteSize();

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * collective that runs slower than predicted.
  */
 final class Issuer {
-  private final JobGraph graph;
+  private final ActivityGraph graph;
   private final Block block;
   private final IssueRules rules;
   private final IntList order = new IntList();
@@ -28,7 +28,7 @@ final class Issuer {
   private final List<ArrayDeque<Integer>> inFlight =
       Stream.generate(ArrayDeque<Integer>::new).limit(StreamResource.values().length).toList();
 
-  private Issuer(JobGraph graph, IssueRules rules) {
+  private Issuer(ActivityGraph graph, IssueRules rules) {
     this.graph = graph;
     this.block = graph.block;
     this.rules = rules;
@@ -36,28 +36,29 @@ final class Issuer {
     visited = new int[block.size()];
   }
 
-  static int[] order(JobGraph graph, IssueRules rules, Timetable timetable) {
+  static int[] order(ActivityGraph graph, IssueRules rules, Timetable timetable) {
     var issuer = new Issuer(graph, rules);
-    int[] jobs = timetable.byStart();
-    int[] queued = Arrays.stream(jobs).filter(graph::isQueued).toArray();
+    int[] activities = timetable.byStart();
+    int[] queued = Arrays.stream(activities).filter(graph::isQueued).toArray();
     int next = 0;
     issuer.issueEarliest(-1);
-    for (int job : jobs) {
-      if (graph.isIssueOnly(job)) {
+    for (int activity : activities) {
+      if (graph.isIssueOnly(activity)) {
         continue;
       }
-      if (graph.machines[job] == Problem.COMPUTE) {
+      if (graph.machines[activity] == Problem.COMPUTE) {
         for (;
             next < queued.length
-                && timetable.starts[queued[next]] < timetable.end(job)
-                && issuer.hasRoomBy(queued[next], timetable, timetable.starts[job]);
+                && timetable.starts[queued[next]] < timetable.end(activity)
+                && issuer.hasRoomBy(queued[next], timetable, timetable.starts[activity]);
             next++) {
           issuer.issueUnlessDeferred(graph.steps[queued[next]]);
         }
       }
       // A start that had no room waits for a later kernel, or for its first use.
-      if (!graph.isQueued(job) || issuer.hasRoomBy(job, timetable, timetable.starts[job])) {
-        issuer.issueUnlessDeferred(graph.steps[job]);
+      if (!graph.isQueued(activity)
+          || issuer.hasRoomBy(activity, timetable, timetable.starts[activity])) {
+        issuer.issueUnlessDeferred(graph.steps[activity]);
       }
     }
     IntStream.range(0, issuer.issued.length)
@@ -72,12 +73,13 @@ final class Issuer {
   }
 
   /** Whether a start could be issued at a time without waiting for another to leave its stream. */
-  private boolean hasRoomBy(int job, Timetable timetable, long time) {
-    if (issued[graph.steps[job]] || !(block.step(graph.steps[job]) instanceof Step.Start start)) {
+  private boolean hasRoomBy(int activity, Timetable timetable, long time) {
+    if (issued[graph.steps[activity]]
+        || !(block.step(graph.steps[activity]) instanceof Step.Start start)) {
       return true;
     }
     return inTheWay(start).stream()
-        .allMatch(other -> timetable.end(graph.lastJobOf(other)) <= time);
+        .allMatch(other -> timetable.end(graph.lastActivityOf(other)) <= time);
   }
 
   private void issueUnlessDeferred(int id) {

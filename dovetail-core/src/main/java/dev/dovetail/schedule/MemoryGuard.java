@@ -6,9 +6,9 @@ import dev.dovetail.util.Permutations;
 import java.util.stream.IntStream;
 
 /**
- * Lets jobs run out of turn only while a reference list can still finish the rest within the cap,
- * as a banker lends only what it can spare. Greedy prefetching would otherwise fill memory long
- * before the peak, and nothing could then give it back.
+ * Lets activities run out of turn only while a reference list can still finish the rest within the
+ * cap, as a banker lends only what it can spare. Greedy prefetching would otherwise fill memory
+ * long before the peak, and nothing could then give it back.
  */
 final class MemoryGuard {
   private static final long GONE = Long.MIN_VALUE / 4;
@@ -38,9 +38,9 @@ final class MemoryGuard {
     ran = new boolean[reference.length];
     var byItem = new Adjacency.Builder();
     Adjacency items = footprint.itemsOfNode();
-    for (int job : reference) {
-      for (int i = items.begin(job); i < items.end(job); i++) {
-        byItem.add(items.item(i), job);
+    for (int activity : reference) {
+      for (int i = items.begin(activity); i < items.end(activity); i++) {
+        byItem.add(items.item(i), activity);
       }
     }
     touchers = byItem.build(footprint.itemCount());
@@ -60,29 +60,29 @@ final class MemoryGuard {
     }
   }
 
-  boolean hasRun(int job) {
-    return ran[job];
+  boolean hasRun(int activity) {
+    return ran[activity];
   }
 
-  /** The reference's first job that has not run, which is always ready and always allowed. */
+  /** The reference's first activity that has not run, which is always ready and always allowed. */
   int next() {
     return reference[frontier];
   }
 
-  boolean allows(int job) {
-    if (job == next()) {
+  boolean allows(int activity) {
+    if (activity == next()) {
       return true;
     }
-    long growth = tally.growth(job);
-    return tally.levelIfRun(job) <= Math.max(capBytes, tally.liveBytes())
-        && (growth <= 0 || highestBefore(places[job]) + growth <= capBytes);
+    long growth = tally.growth(activity);
+    return tally.levelIfRun(activity) <= Math.max(capBytes, tally.liveBytes())
+        && (growth <= 0 || highestBefore(places[activity]) + growth <= capBytes);
   }
 
-  void run(int job) {
-    ran[job] = true;
-    boolean inTurn = job == next();
+  void run(int activity) {
+    ran[activity] = true;
+    boolean inTurn = activity == next();
     Adjacency items = footprint.itemsOfNode();
-    for (int i = items.begin(job); i < items.end(job) && !inTurn; i++) {
+    for (int i = items.begin(activity); i < items.end(activity) && !inTurn; i++) {
       int item = items.item(i);
       if (tally.touches(item) == 0 && !footprint.isInitial(item)) {
         add(0, places[touchers.item(touchers.begin(item))], footprint.bytes(item));
@@ -95,8 +95,8 @@ final class MemoryGuard {
         add(lastPlace(item) + 1, oldEnd, -footprint.bytes(item));
       }
     }
-    tally.run(job);
-    set(places[job], sums[leafCount + places[job]]);
+    tally.run(activity);
+    set(places[activity], sums[leafCount + places[activity]]);
     while (frontier + 1 < reference.length && ran[next()]) {
       frontier++;
     }

@@ -35,12 +35,13 @@ final class MemoryShares {
     Arrays.fill(caps, Long.MAX_VALUE);
     caps[plan.entry().index()] = entryCapBytes;
     for (Block block : plan.blocks().reversed()) {
-      JobGraph graph = searches.get(block.index()).graph();
+      ActivityGraph graph = searches.get(block.index()).graph();
       for (int id = 0; id < block.size(); id++) {
         Step step = block.step(id);
         for (Block callee : step.blocks()) {
           long callerBytes =
-              leanLevels[block.index()][graph.jobOf(id)] - workingBytes(step, this::leanPeakBytes);
+              leanLevels[block.index()][graph.activityOf(id)]
+                  - workingBytes(step, this::leanPeakBytes);
           caps[callee.index()] =
               Math.min(
                   caps[callee.index()],
@@ -53,7 +54,7 @@ final class MemoryShares {
 
   /** Tells a block's search what its loops and calls need, given the peak of each callee. */
   void chargeCallees(BlockSearch search, ToLongFunction<Block> peakBytes) {
-    JobGraph graph = search.graph();
+    ActivityGraph graph = search.graph();
     search.setWorkingBytes(
         Arrays.stream(graph.steps)
             .mapToLong(id -> workingBytes(graph.block.step(id), peakBytes))

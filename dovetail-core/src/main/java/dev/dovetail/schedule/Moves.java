@@ -4,7 +4,7 @@ import dev.dovetail.util.Adjacency;
 import dev.dovetail.util.IntList;
 import java.util.SplittableRandom;
 
-/** Random changes to a list of jobs that keep it legal. */
+/** Random changes to a list of activities that keep it legal. */
 final class Moves {
   private Moves() {}
 
@@ -35,7 +35,7 @@ final class Moves {
     return problem.ticks[list[other]] > problem.ticks[list[place]] ? other : place;
   }
 
-  /** Moves a job to another place, and with it those in between that are tied to it. */
+  /** Moves an activity to another place, and with it those in between that are tied to it. */
   private static void move(int[] list, int from, int to, Adjacency tied) {
     int direction = to < from ? -1 : 1;
     boolean[] moves = new boolean[list.length];
@@ -43,14 +43,14 @@ final class Moves {
     var moved = new IntList();
     int kept = from;
     for (int place = from; place != to + direction; place += direction) {
-      int job = list[place];
-      if (moves[job]) {
-        moved.add(job);
-        for (int i = tied.begin(job); i < tied.end(job); i++) {
+      int activity = list[place];
+      if (moves[activity]) {
+        moved.add(activity);
+        for (int i = tied.begin(activity); i < tied.end(activity); i++) {
           moves[tied.item(i)] = true;
         }
       } else {
-        list[kept] = job;
+        list[kept] = activity;
         kept += direction;
       }
     }

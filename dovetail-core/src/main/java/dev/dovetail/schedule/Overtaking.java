@@ -18,7 +18,7 @@ import java.util.List;
 final class Overtaking {
   private Overtaking() {}
 
-  static int[] repaired(JobGraph graph, int[] order) {
+  static int[] repaired(ActivityGraph graph, int[] order) {
     Block block = graph.block;
     int[] places = Permutations.inverse(order);
     var result = new IntList();

@@ -6,12 +6,12 @@ import java.util.Arrays;
 import java.util.stream.Stream;
 
 /**
- * Turns a list of jobs into a timetable: each in turn takes the earliest hole that its
+ * Turns a list of activities into a timetable: each in turn takes the earliest hole that its
  * predecessors, its machine and the memory cap allow, so none delays one listed before it.
  *
  * <p>An item counts as live for ever until its last toucher is placed. A list that fits when run
- * strictly in sequence therefore always fits here, and placing any timetable's jobs by their start
- * times gives one that is no longer.
+ * strictly in sequence therefore always fits here, and placing any timetable's activities by their
+ * start times gives one that is no longer.
  */
 final class Placer {
   private final Problem problem;
@@ -28,7 +28,7 @@ final class Placer {
   Placer(Problem problem) {
     this.problem = problem;
     footprint = problem.footprint;
-    idle = Stream.generate(IdleSpans::new).limit(problem.machineCount).toArray(IdleSpans[]::new);
+    idle = Stream.generate(IdleSpans::new).limit(problem.pool.count()).toArray(IdleSpans[]::new);
     initialBytes = footprint.initialBytes();
     capCanBind = footprint.totalBytes() > problem.capBytes;
     touches = new int[footprint.itemCount()];
@@ -51,26 +51,26 @@ final class Placer {
     long[] ticks = problem.ticks;
     long[] starts = new long[list.length];
     long makespan = 0;
-    for (int job : list) {
-      long start = problem.heads[job];
-      for (int i = predecessors.begin(job), end = predecessors.end(job); i < end; i++) {
+    for (int activity : list) {
+      long start = problem.heads[activity];
+      for (int i = predecessors.begin(activity), end = predecessors.end(activity); i < end; i++) {
         int predecessor = predecessors.item(i);
         start = Math.max(start, starts[predecessor] + ticks[predecessor]);
       }
-      start = takeMachines(job, capCanBind ? earliestWithMemory(job, start) : start);
+      start = takeMachines(activity, capCanBind ? earliestWithMemory(activity, start) : start);
       if (capCanBind) {
-        takeMemory(job, start, start + ticks[job]);
+        takeMemory(activity, start, start + ticks[activity]);
       }
-      starts[job] = start;
-      makespan = Math.max(makespan, start + ticks[job] + problem.tails[job]);
+      starts[activity] = start;
+      makespan = Math.max(makespan, start + ticks[activity] + problem.tails[activity]);
     }
     return new Timetable(problem, starts, makespan, overflowBytes);
   }
 
-  private long takeMachines(int job, long from) {
-    long length = problem.ticks[job];
-    int first = problem.firstMachine(job);
-    int limit = problem.machineLimit(job);
+  private long takeMachines(int activity, long from) {
+    long length = problem.ticks[activity];
+    int first = problem.firstMachine(activity);
+    int limit = problem.machineLimit(activity);
     long start = from;
     for (long tried = -1; tried != start; ) {
       tried = start;
@@ -85,12 +85,12 @@ final class Placer {
     return start;
   }
 
-  private long earliestWithMemory(int job, long from) {
+  private long earliestWithMemory(int activity, long from) {
     Adjacency items = footprint.itemsOfNode();
-    long newBytes = footprint.workingBytes(job);
+    long newBytes = footprint.workingBytes(activity);
     long earlierBytes = 0;
     long allLiveFrom = from;
-    for (int i = items.begin(job), end = items.end(job); i < end; i++) {
+    for (int i = items.begin(activity), end = items.end(activity); i < end; i++) {
       int item = items.item(i);
       if (footprint.isInitial(item)) {
         continue;
@@ -114,11 +114,11 @@ final class Placer {
         : Math.min(start, levels.earliestUnder(from, ceiling));
   }
 
-  private void takeMemory(int job, long start, long end) {
+  private void takeMemory(int activity, long start, long end) {
     Adjacency items = footprint.itemsOfNode();
-    long taken = footprint.workingBytes(job);
+    long taken = footprint.workingBytes(activity);
     long released = taken;
-    for (int i = items.begin(job), limit = items.end(job); i < limit; i++) {
+    for (int i = items.begin(activity), limit = items.end(activity); i < limit; i++) {
       int item = items.item(i);
       long bytes = footprint.bytes(item);
       if (touches[item]++ == 0) {

@@ -7,8 +7,9 @@ import java.util.Arrays;
 import java.util.function.IntToLongFunction;
 
 /**
- * Jobs with precedence, on machines that run one job at a time, under a cap on live memory. It
- * reads the same with time reversed, so one algorithm can push jobs towards either end.
+ * Activities with precedence, on machines that run one activity at a time, under a cap on live
+ * memory. It reads the same with time reversed, so one algorithm can push activities towards either
+ * end.
  */
 final class Problem {
   static final int COMPUTE = 0;
@@ -17,18 +18,18 @@ final class Problem {
   /** Takes the compute stream and every stream that communicates. */
   static final int ALL_MACHINES = -2;
 
-  /** Each job's length: at least 1, so that start times alone give a legal order. */
+  /** Each activity's length: at least 1, so that start times alone give a legal order. */
   final long[] ticks;
 
   final int[] machines;
-  final int machineCount;
+  final Machines pool;
   final Adjacency predecessors;
   final Adjacency successors;
 
-  /** The earliest start of each job. */
+  /** The earliest start of each activity. */
   final long[] heads;
 
-  /** The time that must pass between each job's end and the end of all. */
+  /** The time that must pass between each activity's end and the end of all. */
   final long[] tails;
 
   final Footprint footprint;
@@ -37,7 +38,7 @@ final class Problem {
   Problem(
       long[] ticks,
       int[] machines,
-      int machineCount,
+      Machines pool,
       Adjacency predecessors,
       Adjacency successors,
       long[] heads,
@@ -46,7 +47,7 @@ final class Problem {
       long capBytes) {
     this.ticks = ticks;
     this.machines = machines;
-    this.machineCount = machineCount;
+    this.pool = pool;
     this.predecessors = predecessors;
     this.successors = successors;
     this.heads = heads;
@@ -55,20 +56,20 @@ final class Problem {
     this.capBytes = capBytes;
   }
 
-  static Problem of(JobGraph graph, double[] micros, Footprint footprint, long capBytes) {
-    // A time and a job id are sorted as one long, with bits to spare for heads and tails.
-    double ticksPerMicro =
-        Math.scalb(1.0, Long.SIZE - 6 - Math.max(16, idBits(micros.length)))
-            / Math.max(1e-9, Arrays.stream(micros).sum());
+  static Problem of(ActivityGraph graph, double[] lengths, Footprint footprint, long capBytes) {
+    // A time and an activity id are sorted as one long, with bits to spare for heads and tails.
+    double ticksPerLength =
+        Math.scalb(1.0, Long.SIZE - 6 - Math.max(16, idBits(lengths.length)))
+            / Math.max(1e-9, Arrays.stream(lengths).sum());
     long[] ticks =
-        Arrays.stream(micros)
-            .mapToLong(time -> Math.max(1, Math.round(time * ticksPerMicro)))
+        Arrays.stream(lengths)
+            .mapToLong(time -> Math.max(1, Math.round(time * ticksPerLength)))
             .toArray();
     long[] zeros = new long[ticks.length];
     return new Problem(
         ticks,
         graph.machines,
-        graph.machineCount,
+        graph.pool,
         graph.predecessors,
         graph.successors,
         zeros,
@@ -85,7 +86,7 @@ final class Problem {
     return new Problem(
         ticks,
         machines,
-        machineCount,
+        pool,
         successors,
         predecessors,
         tails,
@@ -94,39 +95,41 @@ final class Problem {
         capBytes);
   }
 
-  /** The first machine that a job takes. */
-  int firstMachine(int job) {
-    return machines[job] == ALL_MACHINES ? COMPUTE : Math.max(0, machines[job]);
+  /** The first machine that an activity takes. */
+  int firstMachine(int activity) {
+    return machines[activity] == ALL_MACHINES ? COMPUTE : Math.max(0, machines[activity]);
   }
 
-  /** One past the last machine that a job takes. The last of all does not communicate. */
-  int machineLimit(int job) {
-    return machines[job] == ALL_MACHINES ? machineCount - 1 : machines[job] + 1;
+  /** One past the last machine that an activity takes. */
+  int machineLimit(int activity) {
+    return machines[activity] == ALL_MACHINES ? pool.communicatingLimit() : machines[activity] + 1;
   }
 
-  /** The jobs by ascending key; keys may not be negative. */
+  /** The activities by ascending key; keys may not be negative. */
   int[] sortedBy(long[] keys) {
     int bits = idBits(size());
     long[] packed = new long[size()];
-    for (int job = 0; job < packed.length; job++) {
-      packed[job] = keys[job] << bits | job;
+    for (int activity = 0; activity < packed.length; activity++) {
+      packed[activity] = keys[activity] << bits | activity;
     }
     Arrays.sort(packed);
-    int[] jobs = new int[packed.length];
-    for (int i = 0; i < jobs.length; i++) {
-      jobs[i] = (int) (packed[i] & ((1L << bits) - 1));
+    int[] activities = new int[packed.length];
+    for (int i = 0; i < activities.length; i++) {
+      activities[i] = (int) (packed[i] & ((1L << bits) - 1));
     }
-    return jobs;
+    return activities;
   }
 
-  /** The earliest that each job could start if no machine were ever busy, given a legal order. */
+  /**
+   * The earliest that each activity could start if no machine were ever busy, given a legal order.
+   */
   long[] earliestStarts(int[] order, IntToLongFunction length) {
     long[] starts = heads.clone();
-    for (int job : order) {
-      for (int i = predecessors.begin(job); i < predecessors.end(job); i++) {
-        starts[job] =
+    for (int activity : order) {
+      for (int i = predecessors.begin(activity); i < predecessors.end(activity); i++) {
+        starts[activity] =
             Math.max(
-                starts[job],
+                starts[activity],
                 starts[predecessors.item(i)] + length.applyAsLong(predecessors.item(i)));
       }
     }
@@ -135,19 +138,20 @@ final class Problem {
 
   /** A quick bound: the critical path, and each machine's load between its least head and tail. */
   long lowerBound(int[] order) {
-    long[] before = earliestStarts(order, job -> ticks[job]);
-    long[] after = reversed().earliestStarts(Permutations.reversed(order), job -> ticks[job]);
+    long[] before = earliestStarts(order, activity -> ticks[activity]);
+    long[] after =
+        reversed().earliestStarts(Permutations.reversed(order), activity -> ticks[activity]);
     long bound = 0;
-    for (int machine = 0; machine < machineCount; machine++) {
+    for (int machine = 0; machine < pool.count(); machine++) {
       long load = 0;
       long head = Long.MAX_VALUE;
       long tail = Long.MAX_VALUE;
-      for (int job = 0; job < size(); job++) {
-        bound = Math.max(bound, before[job] + ticks[job] + after[job]);
-        if (firstMachine(job) <= machine && machine < machineLimit(job)) {
-          load += ticks[job];
-          head = Math.min(head, before[job]);
-          tail = Math.min(tail, after[job]);
+      for (int activity = 0; activity < size(); activity++) {
+        bound = Math.max(bound, before[activity] + ticks[activity] + after[activity]);
+        if (firstMachine(activity) <= machine && machine < machineLimit(activity)) {
+          load += ticks[activity];
+          head = Math.min(head, before[activity]);
+          tail = Math.min(tail, after[activity]);
         }
       }
       bound = load == 0 ? bound : Math.max(bound, head + load + tail);

@@ -11,8 +11,7 @@ import dev.dovetail.memory.Orders;
 import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.simulate.LowerBound;
-import dev.dovetail.simulate.Timeline;
+import dev.dovetail.simulate.BlockTimes;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -44,8 +43,7 @@ public final class Scheduler {
   private final OrderRules rules;
   private final List<BlockSearch> searches = new ArrayList<>();
   private final MemoryShares shares;
-  private final Timeline given;
-  private final double[] bounds;
+  private final BlockTimes given;
   private final double[] executions;
   private @Nullable Outcome best;
 
@@ -74,21 +72,29 @@ public final class Scheduler {
     var frames = new HashMap<Computation, Frame>();
     flow.frames().forEach(frame -> frames.putIfAbsent(frame.computation(), frame));
     for (Block block : plan.blocks()) {
-      var graph = new JobGraph(block, rules.dependencies(block), plan.streams());
+      var graph =
+          new ActivityGraph(
+              block,
+              rules.dependencies(block),
+              new Machines(plan.streams(), block, prices),
+              _ -> false);
       Footprint footprint =
           Footprint.of(
-              flow, requireNonNull(frames.get(block.computation())), graph::jobOf, graph.size());
+              flow,
+              requireNonNull(frames.get(block.computation())),
+              graph::activityOf,
+              graph.size());
       searches.add(
           new BlockSearch(
               graph,
               footprint,
               new IssueRules(graph, footprint, plan.streams(), rules.maxInFlight()),
+              plan,
               prices,
               order -> rules.faultIn(block, order).isEmpty()));
     }
     shares = new MemoryShares(plan, searches);
-    given = new Timeline(plan, prices, Orders.AS_WRITTEN);
-    bounds = given.boundMicros(false);
+    given = new BlockTimes(plan, prices, Orders.AS_WRITTEN);
     executions = given.executions();
   }
 
@@ -138,7 +144,7 @@ public final class Scheduler {
               : 0;
       offer(new Outcome(orders, entry.micros(), peakBytes, fits));
       anyFits |= fits;
-      if (fits && entry.micros() <= bounds[plan.entry().index()] * CLOSE_ENOUGH) {
+      if (fits && spareMicros() <= entry.micros() * (CLOSE_ENOUGH - 1)) {
         break;
       }
       unsettled =
@@ -219,7 +225,7 @@ public final class Scheduler {
     offer(
         new Outcome(
             orders,
-            new Timeline(plan, prices, orders).stepMicros(),
+            new BlockTimes(plan, prices, orders).stepMicros(),
             peakBytes,
             peakBytes <= (limit.isStated() ? limit.bytes() : limit.newOrderBytes())));
   }
@@ -246,7 +252,7 @@ public final class Scheduler {
                     ? 0
                     : Math.sqrt(
                         Math.max(executions[block.index()], 0.1)
-                            * Math.max(0, micros(block) - reachableMicros(block))
+                            * spareMicros(block)
                             * searches.get(block.index()).graph().size()))
             .toArray();
     double totalWeight = Math.max(1e-9, Arrays.stream(weights).sum());
@@ -259,25 +265,27 @@ public final class Scheduler {
                   * Math.min(
                       weights[block.index()] / totalWeight,
                       Math.pow(search.graph().size() / 150.0, 2)));
-      search.search(
-          Timeline.stepMicros(block, prices, this::micros),
-          caps[block.index()],
-          thorough,
-          share,
-          reachableMicros(block));
+      search.search(search.lengths(this::micros), caps[block.index()], thorough, share);
     }
   }
 
+  /** A block's time as it now stands. Those that only async calls run are never reordered. */
   private double micros(Block block) {
-    return searches.get(block.index()).micros();
+    return block.index() < searches.size()
+        ? searches.get(block.index()).micros()
+        : given.micros(block);
   }
 
-  /** A block's lower bound, with its callees as they now stand. */
-  private double reachableMicros(Block block) {
-    boolean calls = block.steps().stream().anyMatch(step -> !step.blocks().isEmpty());
-    return calls
-        ? LowerBound.micros(plan, block, Timeline.stepMicros(block, prices, this::micros))
-        : bounds[block.index()];
+  /** How far a block is above its lower bound, with its callees as they now stand. */
+  private double spareMicros(Block block) {
+    return Math.max(
+        0, micros(block) - searches.get(block.index()).lengths(this::micros).boundMicros());
+  }
+
+  private double spareMicros() {
+    return plan.blocks().stream()
+        .mapToDouble(block -> executions[block.index()] * spareMicros(block))
+        .sum();
   }
 
   private Orders collect(Function<BlockSearch, int[]> order) {

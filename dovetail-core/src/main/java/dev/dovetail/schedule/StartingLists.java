@@ -38,16 +38,16 @@ final class StartingLists {
     return recipes;
   }
 
-  /** The jobs by their longest path to the end. */
+  /** The activities by their longest path to the end. */
   private static int[] longestTailFirst(Problem problem, int[] legalOrder, int queuedPercent) {
     IntToLongFunction length =
-        job ->
+        activity ->
             1
-                + (problem.machines[job] > Problem.COMPUTE
-                    ? problem.ticks[job] / 100 * queuedPercent
-                    : problem.ticks[job]);
+                + (problem.machines[activity] > Problem.COMPUTE
+                    ? problem.ticks[activity] / 100 * queuedPercent
+                    : problem.ticks[activity]);
     long[] tails = problem.reversed().earliestStarts(Permutations.reversed(legalOrder), length);
-    Arrays.setAll(tails, job -> tails[job] + length.applyAsLong(job));
+    Arrays.setAll(tails, activity -> tails[activity] + length.applyAsLong(activity));
     return Permutations.reversed(problem.sortedBy(tails));
   }
 
@@ -57,14 +57,14 @@ final class StartingLists {
   private static int[] communicationFirst(Problem problem, int[] list) {
     long[] deadlines = new long[list.length];
     for (int place = list.length - 1; place >= 0; place--) {
-      int job = list[place];
-      long deadline = problem.machines[job] > Problem.COMPUTE ? place : list.length;
-      for (int successor : problem.successors.of(job)) {
+      int activity = list[place];
+      long deadline = problem.machines[activity] > Problem.COMPUTE ? place : list.length;
+      for (int successor : problem.successors.of(activity)) {
         deadline = Math.min(deadline, deadlines[successor] / list.length);
       }
-      deadlines[job] = deadline * list.length + place;
+      deadlines[activity] = deadline * list.length + place;
     }
     return Permutations.topological(
-        problem.predecessors, problem.successors, job -> deadlines[job]);
+        problem.predecessors, problem.successors, activity -> deadlines[activity]);
   }
 }

@@ -1,12 +1,15 @@
 package dev.dovetail.schedule;
 
-/** A start time for each job of a problem. */
+import java.util.Arrays;
+import java.util.function.LongUnaryOperator;
+
+/** A start time for each activity of a problem. */
 final class Timetable {
   final Problem problem;
   final long[] starts;
   final long makespan;
 
-  /** The bytes by which jobs exceed the cap, summed; 0 if all fit. */
+  /** The bytes by which activities exceed the cap, summed; 0 if all fit. */
   final long overflowBytes;
 
   Timetable(Problem problem, long[] starts, long makespan, long overflowBytes) {
@@ -16,8 +19,8 @@ final class Timetable {
     this.overflowBytes = overflowBytes;
   }
 
-  long end(int job) {
-    return starts[job] + problem.ticks[job];
+  long end(int activity) {
+    return starts[activity] + problem.ticks[activity];
   }
 
   int[] byStart() {
@@ -27,8 +30,8 @@ final class Timetable {
   /** The same timetable, read as one for the reversed problem. */
   Timetable mirrored(Problem reversed) {
     long[] mirrored = new long[starts.length];
-    for (int job = 0; job < mirrored.length; job++) {
-      mirrored[job] = makespan - end(job);
+    for (int activity = 0; activity < mirrored.length; activity++) {
+      mirrored[activity] = makespan - end(activity);
     }
     return new Timetable(reversed, mirrored, makespan, overflowBytes);
   }
@@ -37,5 +40,34 @@ final class Timetable {
     return overflowBytes != other.overflowBytes
         ? overflowBytes < other.overflowBytes
         : makespan < other.makespan;
+  }
+
+  /** For each activity, the share of its length in which the compute stream has no other work. */
+  double[] exposedShares() {
+    int[] kernels =
+        Arrays.stream(byStart())
+            .filter(activity -> problem.machines[activity] == Problem.COMPUTE)
+            .toArray();
+    long[] begins = Arrays.stream(kernels).mapToLong(kernel -> starts[kernel]).toArray();
+    long[] busyBefore = new long[kernels.length + 1];
+    for (int i = 0; i < kernels.length; i++) {
+      busyBefore[i + 1] = busyBefore[i] + problem.ticks[kernels[i]];
+    }
+    LongUnaryOperator busyUntil =
+        time -> {
+          int found = Arrays.binarySearch(begins, time);
+          int begun = found >= 0 ? found : -found - 1;
+          return busyBefore[begun] - (begun == 0 ? 0 : Math.max(0, end(kernels[begun - 1]) - time));
+        };
+    double[] shares = new double[starts.length];
+    Arrays.setAll(
+        shares,
+        activity ->
+            1
+                - (double)
+                        (busyUntil.applyAsLong(end(activity))
+                            - busyUntil.applyAsLong(starts[activity]))
+                    / (double) problem.ticks[activity]);
+    return shares;
   }
 }

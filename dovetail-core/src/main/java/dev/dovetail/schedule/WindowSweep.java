@@ -12,7 +12,8 @@ import java.util.SplittableRandom;
 /**
  * Searches a long timetable a window at a time, so that a move costs the window's size and not the
  * whole problem's. What lies before the window is pushed early and what lies after it late; both
- * then only give the window's jobs their heads and tails, and any gain inside is a gain overall.
+ * then only give the window's activities their heads and tails, and any gain inside is a gain
+ * overall.
  */
 final class WindowSweep {
   private final Problem problem;
@@ -25,22 +26,22 @@ final class WindowSweep {
   private final Footprint.Tally tally;
   private final int[] localIds;
 
-  /** Prepares to sweep a timetable whose jobs are as late as they can be. */
+  /** Prepares to sweep a timetable whose activities are as late as they can be. */
   WindowSweep(Timetable late) {
     this.problem = late.problem;
     this.late = late;
     list = late.byStart();
     places = Permutations.inverse(list);
     ends = new long[list.length];
-    machineFree = new long[problem.machineCount];
-    machineNeeded = new long[problem.machineCount][list.length + 1];
-    for (int machine = 0; machine < problem.machineCount; machine++) {
+    machineFree = new long[problem.pool.count()];
+    machineNeeded = new long[problem.pool.count()][list.length + 1];
+    for (int machine = 0; machine < problem.pool.count(); machine++) {
       machineNeeded[machine][list.length] = late.makespan;
       for (int place = list.length - 1; place >= 0; place--) {
-        int job = list[place];
+        int activity = list[place];
         machineNeeded[machine][place] =
-            problem.firstMachine(job) <= machine && machine < problem.machineLimit(job)
-                ? late.starts[job]
+            problem.firstMachine(activity) <= machine && machine < problem.machineLimit(activity)
+                ? late.starts[activity]
                 : machineNeeded[machine][place + 1];
       }
     }
@@ -53,26 +54,26 @@ final class WindowSweep {
     long unspent = workBudget;
     for (int from = 0; from < list.length; ) {
       int to = Math.min(list.length, from + windowSize);
-      int[] jobs = Arrays.copyOfRange(list, from, to);
-      var improver = new Improver(window(jobs, from, to));
-      int[] given = Permutations.identity(jobs.length);
+      int[] activities = Arrays.copyOfRange(list, from, to);
+      var improver = new Improver(window(activities, from, to));
+      int[] given = Permutations.identity(activities.length);
       long share = unspent / (1 + 2L * (list.length - to) / windowSize);
       Timetable best =
           improver.search(
               improver.place(given),
               share,
-              improver.problem().lowerBound(given) + jobs.length,
+              improver.problem().lowerBound(given) + activities.length,
               random,
               _ -> {});
       unspent -= improver.work();
       int[] order = best.byStart();
-      int settled = to == list.length ? jobs.length : windowSize / 2;
+      int settled = to == list.length ? activities.length : windowSize / 2;
       for (int i = 0; i < order.length; i++) {
-        int job = jobs[order[i]];
-        list[from + i] = job;
-        places[job] = from + i;
+        int activity = activities[order[i]];
+        list[from + i] = activity;
+        places[activity] = from + i;
         if (i < settled) {
-          settle(job, best.end(order[i]));
+          settle(activity, best.end(order[i]));
         }
       }
       from += settled;
@@ -80,58 +81,60 @@ final class WindowSweep {
     return list;
   }
 
-  private void settle(int job, long end) {
-    ends[job] = end;
-    tally.run(job);
-    for (int machine = problem.firstMachine(job); machine < problem.machineLimit(job); machine++) {
+  private void settle(int activity, long end) {
+    ends[activity] = end;
+    tally.run(activity);
+    for (int machine = problem.firstMachine(activity);
+        machine < problem.machineLimit(activity);
+        machine++) {
       machineFree[machine] = Math.max(machineFree[machine], end);
     }
   }
 
-  private Problem window(int[] jobs, int from, int to) {
-    long[] heads = new long[jobs.length];
-    long[] tails = new long[jobs.length];
+  private Problem window(int[] activities, int from, int to) {
+    long[] heads = new long[activities.length];
+    long[] tails = new long[activities.length];
     var edges = new Adjacency.Builder();
-    for (int local = 0; local < jobs.length; local++) {
-      int job = jobs[local];
-      localIds[job] = local;
+    for (int local = 0; local < activities.length; local++) {
+      int activity = activities[local];
+      localIds[activity] = local;
       long deadline = late.makespan;
-      for (int machine = problem.firstMachine(job);
-          machine < problem.machineLimit(job);
+      for (int machine = problem.firstMachine(activity);
+          machine < problem.machineLimit(activity);
           machine++) {
         heads[local] = Math.max(heads[local], machineFree[machine]);
         deadline = Math.min(deadline, machineNeeded[machine][to]);
       }
-      for (int predecessor : problem.predecessors.of(job)) {
+      for (int predecessor : problem.predecessors.of(activity)) {
         if (places[predecessor] < from) {
           heads[local] = Math.max(heads[local], ends[predecessor]);
         } else {
           edges.add(local, localIds[predecessor]);
         }
       }
-      for (int successor : problem.successors.of(job)) {
+      for (int successor : problem.successors.of(activity)) {
         deadline = places[successor] >= to ? Math.min(deadline, late.starts[successor]) : deadline;
       }
       tails[local] = late.makespan - deadline;
     }
-    Adjacency predecessors = edges.build(jobs.length);
+    Adjacency predecessors = edges.build(activities.length);
     return new Problem(
-        Arrays.stream(jobs).mapToLong(job -> problem.ticks[job]).toArray(),
-        Arrays.stream(jobs).map(job -> problem.machines[job]).toArray(),
-        problem.machineCount,
+        Arrays.stream(activities).mapToLong(activity -> problem.ticks[activity]).toArray(),
+        Arrays.stream(activities).map(activity -> problem.machines[activity]).toArray(),
+        problem.pool,
         predecessors,
-        predecessors.inverted(jobs.length),
+        predecessors.inverted(activities.length),
         heads,
         tails,
-        footprint(jobs),
+        footprint(activities),
         problem.capBytes);
   }
 
-  private Footprint footprint(int[] jobs) {
+  private Footprint footprint(int[] activities) {
     Footprint whole = problem.footprint;
     var touchesHere = new LinkedHashMap<Integer, IntList>();
-    for (int local = 0; local < jobs.length; local++) {
-      for (int item : whole.itemsOfNode().of(jobs[local])) {
+    for (int local = 0; local < activities.length; local++) {
+      for (int item : whole.itemsOfNode().of(activities[local])) {
         touchesHere.computeIfAbsent(item, _ -> new IntList()).add(local);
       }
     }
@@ -146,10 +149,11 @@ final class WindowSweep {
       if (!initial || !retained) {
         constantBytes -= initial ? whole.bytes(item) : 0;
         int local = builder.addItem(whole.bytes(item), initial, retained);
-        Arrays.stream(entry.getValue().toArray()).forEach(job -> builder.touch(job, local));
+        Arrays.stream(entry.getValue().toArray())
+            .forEach(activity -> builder.touch(activity, local));
       }
     }
     return builder.build(
-        constantBytes, Arrays.stream(jobs).mapToLong(whole::workingBytes).toArray());
+        constantBytes, Arrays.stream(activities).mapToLong(whole::workingBytes).toArray());
   }
 }

@@ -16,7 +16,7 @@ public final class CollectiveTimes {
   }
 
   /** Empty if the step does not communicate. */
-  public Optional<CollectiveTime> of(Span.Site site) {
+  public Optional<CollectiveTime> of(Site site) {
     return Optional.ofNullable(
         byPlace.get(List.of(site.block().computation().name(), site.step().instruction().name())));
   }

@@ -1,159 +1,192 @@
 package dev.dovetail.simulate;
 
+import dev.dovetail.hlo.Computation;
 import dev.dovetail.memory.Dataflow;
 import dev.dovetail.memory.Frame;
 import dev.dovetail.memory.MemoryModel;
 import dev.dovetail.memory.Orders;
-import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** Runs each block again wherever it is called, and notes what happens when. */
+/** Turns what the simulator does on one device into spans, and adds the live memory. */
 final class LaneLayout {
   /** Calls can multiply a small module. Past this many steps, each further one is a single bar. */
   private static final int MAX_STEPS = 500_000;
 
-  private final Plan plan;
-  private final Prices prices;
-  private final Timeline timeline;
+  private final BlockTimes blocks;
   private final Dataflow flow;
   private final long[] liveBytes;
+  private final Map<Computation, Frame> firstFrames = new HashMap<>();
   private long stepsLaidOut;
 
-  LaneLayout(Plan plan, Prices prices, MemoryModel memory) {
-    this.plan = plan;
-    this.prices = prices;
-    timeline = new Timeline(plan, prices, Orders.AS_WRITTEN);
+  private LaneLayout(BlockTimes blocks, MemoryModel memory) {
+    this.blocks = blocks;
     flow = memory.flow();
     liveBytes = memory.liveBytesByNode(Orders.AS_WRITTEN);
+    flow.frames().forEach(frame -> firstFrames.putIfAbsent(frame.computation(), frame));
   }
 
-  Stretch step() {
-    return stretch(List.of(plan.entry()), List.of(flow.frames().getFirst()));
+  static Stretch step(Plan plan, Timeline timeline, MemoryModel memory) {
+    var layout = new LaneLayout(timeline.blocks(), memory);
+    Draft draft =
+        layout.new Draft(plan.entry(), layout.firstFrames.get(plan.entry().computation()));
+    timeline.replay(draft);
+    return draft.finished(timeline.stepMicros());
   }
 
-  /** Some blocks, one after another. */
-  private Stretch stretch(List<Block> blocks, List<Frame> frames) {
-    var draft = new Draft();
-    double micros = 0;
-    for (int i = 0; i < blocks.size(); i++) {
-      layOut(blocks.get(i), frames.get(i), micros, draft);
-      micros += timeline.micros(blocks.get(i));
-    }
-    return new Stretch(micros, draft.spans, draft.levels);
-  }
-
-  private void layOut(Block block, Frame frame, double offsetMicros, Draft draft) {
+  private Stretch once(Block block, @Nullable Frame frame) {
     stepsLaidOut += block.size();
-    double[] micros = timeline.stepMicros(block);
-    var run = new Recording(block, micros, offsetMicros);
-    for (int id = 0; id < block.size(); id++) {
-      var site = new Span.Site(block, id);
-      Passage passage = run.passages.get(id);
-      draft.level(passage.reachedMicros(), liveBytes[frame.node(id)]);
-      draft.spans.addAll(passage.spans());
-      double begin = passage.resumedMicros();
-      double taken = passage.leftMicros() - begin;
-      List<Frame> callees = flow.callees(frame.node(id));
-      boolean opens = stepsLaidOut < MAX_STEPS;
-      switch (block.step(id)) {
-        case Step.Loop loop when opens && taken > 0 ->
-            draft.spans.add(
-                new Span.Loop(site, begin, loop.assumedTrips(), stretch(loop.blocks(), callees)));
-        case Step.Branch(_, List<Block> blocks) when opens && !blocks.isEmpty() -> {
-          Block slowest =
-              blocks.stream().max(Comparator.comparingDouble(timeline::micros)).orElseThrow();
-          layOut(slowest, callees.get(blocks.indexOf(slowest)), begin, draft);
-        }
-        // It is drawn like one that XLA marks synchronous: on the network, beside its stall.
-        case Step.Collective _ ->
-            draft.work(site, Lanes.ofStream(0), passage.leftMicros() - micros[id], micros[id]);
-        default -> draft.work(site, Lanes.COMPUTE, begin, taken);
+    var draft = new Draft(block, frame);
+    return draft.finished(blocks.simulate(block, draft).micros());
+  }
+
+  private static Stretch sorted(double micros, List<Span> spans, List<Stretch.Level> levels) {
+    return new Stretch(
+        micros,
+        spans.stream()
+            .sorted(
+                Comparator.comparingDouble(Span::beginMicros)
+                    .thenComparing(LaneLayout::isOnComputeStream))
+            .toList(),
+        levels);
+  }
+
+  private static boolean isOnComputeStream(Span span) {
+    return !(span instanceof Span.Work work) || work.lane() == Lanes.COMPUTE;
+  }
+
+  /** The spans of one execution of a block. Where devices differ, it also holds its callees'. */
+  private final class Draft implements Observer {
+    private final Block block;
+    private final @Nullable Frame frame;
+    private final List<Span> spans = new ArrayList<>();
+    private final List<Stretch.Level> levels = new ArrayList<>();
+    private double originMicros;
+    private int nextId;
+
+    Draft(Block block, @Nullable Frame frame) {
+      this.block = block;
+      this.frame = frame;
+    }
+
+    Stretch finished(double micros) {
+      levelsUpTo(block.size() - 1, micros);
+      return sorted(micros, spans, levels);
+    }
+
+    @Override
+    public void restarted(double nowMicros) {
+      spans.clear();
+      levels.clear();
+      originMicros = nowMicros;
+      nextId = 0;
+    }
+
+    @Override
+    public void reached(Site site, double nowMicros) {
+      if (site.block() == block) {
+        levelsUpTo(site.id(), nowMicros - originMicros);
+      } else {
+        level(site, nowMicros - originMicros);
       }
     }
-  }
 
-  /** The compute stream reaches a step, resumes after any stalls, and leaves the step. */
-  private record Passage(
-      double reachedMicros, double resumedMicros, double leftMicros, List<Span> spans) {}
+    @Override
+    public void worked(Site site, int lane, double beginMicros, double endMicros) {
+      double begin = beginMicros - originMicros;
+      double micros = endMicros - beginMicros;
+      List<BlockTimes.Callee> callees = blocks.callees(site);
+      if (micros <= 0) {
+        return;
+      }
+      if (callees.isEmpty() || lane != Lanes.COMPUTE || stepsLaidOut >= MAX_STEPS) {
+        spans.add(new Span.Work(site, lane, begin, micros));
+        return;
+      }
+      // What runs beside a whole loop or call slows all of it evenly.
+      double factor = micros / blocks.micros(site);
+      Stretch inside = inside(site, callees);
+      if (site.step() instanceof Step.Loop loop) {
+        spans.add(new Span.Loop(site, begin, loop.assumedTrips(), inside).moved(begin, factor));
+      } else {
+        Stretch placed = inside.moved(begin, factor);
+        spans.addAll(placed.spans());
+        levels.addAll(placed.memory());
+      }
+    }
 
-  private static final class Draft {
-    final List<Span> spans = new ArrayList<>();
-    final List<Stretch.Level> levels = new ArrayList<>();
+    @Override
+    public void stalled(Site site, double beginMicros, double endMicros) {
+      spans.add(new Span.Stall(site, beginMicros - originMicros, endMicros - beginMicros));
+    }
 
-    void work(Span.Site site, int lane, double beginMicros, double micros) {
-      if (micros > 0) {
-        spans.add(new Span.Work(site, lane, beginMicros, micros));
+    @Override
+    public Period mark(double beginMicros) {
+      int firstSpan = spans.size();
+      int firstLevel = levels.size();
+      return (loop, endMicros, times) -> {
+        Stretch period =
+            sorted(
+                endMicros - beginMicros,
+                spans.subList(firstSpan, spans.size()),
+                levels.subList(firstLevel, levels.size()));
+        spans.add(
+            new Span.Loop(
+                loop,
+                endMicros - originMicros,
+                times,
+                period.moved(originMicros - beginMicros, 1)));
+      };
+    }
+
+    /** One iteration of a loop, or a branch. */
+    private Stretch inside(Site site, List<BlockTimes.Callee> callees) {
+      Frame own = frameOf(site);
+      var allSpans = new ArrayList<Span>();
+      var allLevels = new ArrayList<Stretch.Level>();
+      double micros = 0;
+      for (BlockTimes.Callee callee : callees) {
+        int index = site.step().blocks().indexOf(callee.block());
+        Stretch part =
+            once(callee.block(), own == null ? null : flow.callees(own.node(site.id())).get(index))
+                .moved(micros, 1);
+        allSpans.addAll(part.spans());
+        allLevels.addAll(part.memory());
+        micros += part.micros();
+      }
+      return new Stretch(micros, allSpans, allLevels);
+    }
+
+    /** Steps that launch nothing still take and free memory. */
+    private void levelsUpTo(int id, double micros) {
+      for (; nextId <= id; nextId++) {
+        level(new Site(block, nextId), micros);
       }
     }
 
     /** A loop's iteration has levels of its own, so the one after a loop is never a repeat. */
-    void level(double beginMicros, long bytes) {
+    private void level(Site site, double micros) {
+      Frame own = frameOf(site);
+      if (own == null) {
+        return;
+      }
+      long bytes = liveBytes[own.node(site.id())];
       if (levels.isEmpty()
           || levels.getLast().liveBytes() != bytes
           || (!spans.isEmpty() && spans.getLast() instanceof Span.Loop)) {
-        levels.add(new Stretch.Level(beginMicros, bytes));
-      }
-    }
-  }
-
-  /** One execution of a block, on the clock of the stretch that it is in. */
-  private final class Recording implements RunObserver {
-    final List<Passage> passages = new ArrayList<>();
-    private final Block block;
-    private final double[] micros;
-    private final double offsetMicros;
-    private final List<Span> pending = new ArrayList<>();
-    private double beganMicros;
-    private double reachedMicros;
-    private double resumedMicros;
-
-    Recording(Block block, double[] micros, double offsetMicros) {
-      this.block = block;
-      this.micros = micros;
-      this.offsetMicros = offsetMicros;
-      int[] order = Orders.AS_WRITTEN.of(block.computation());
-      var _ = new BlockRun(block, order, micros, prices, plan.streams(), this);
-    }
-
-    @Override
-    public void began(double nowMicros) {
-      passages.clear();
-      beganMicros = nowMicros;
-      reachedMicros = offsetMicros;
-      resumedMicros = offsetMicros;
-    }
-
-    @Override
-    public void queued(int id, int stream, double beginMicros) {
-      if (micros[id] > 0) {
-        var site = new Span.Site(block, id);
-        pending.add(new Span.Work(site, Lanes.ofStream(stream), local(beginMicros), micros[id]));
+        levels.add(new Stretch.Level(micros, bytes));
       }
     }
 
-    @Override
-    public void stalled(int id, double fromMicros, double untilMicros) {
-      var site = new Span.Site(block, id);
-      pending.add(new Span.Stall(site, local(fromMicros), untilMicros - fromMicros));
-      resumedMicros = local(untilMicros);
-    }
-
-    @Override
-    public void passed(int id, double nowMicros) {
-      passages.add(
-          new Passage(reachedMicros, resumedMicros, local(nowMicros), List.copyOf(pending)));
-      pending.clear();
-      reachedMicros = local(nowMicros);
-      resumedMicros = reachedMicros;
-    }
-
-    private double local(double runMicros) {
-      return offsetMicros + (runMicros - beganMicros);
+    private @Nullable Frame frameOf(Site site) {
+      return site.block() == block ? frame : firstFrames.get(site.block().computation());
     }
   }
 }

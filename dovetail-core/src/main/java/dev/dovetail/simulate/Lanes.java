@@ -1,27 +1,29 @@
 package dev.dovetail.simulate;
 
 import dev.dovetail.memory.MemoryModel;
-import dev.dovetail.model.Prices;
 import dev.dovetail.plan.DeviceStream;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Streams;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 
 /**
- * A {@link Timeline} laid out for drawing, with all devices taken as alike.
+ * One device's part in a step, laid out for drawing.
  *
  * @param names the compute stream's, then those of the other {@link Streams} in their order
+ * @param device the device shown, which is the busiest; empty if all are alike
  */
-public record Lanes(List<String> names, Stretch step) {
+public record Lanes(List<String> names, Stretch step, OptionalInt device) {
   public static final int COMPUTE = 0;
 
   public Lanes {
     names = List.copyOf(names);
   }
 
-  public static Lanes of(Plan plan, Prices prices, MemoryModel memory) {
-    return new Lanes(names(plan.streams()), new LaneLayout(plan, prices, memory).step());
+  static Lanes of(Plan plan, Timeline timeline, MemoryModel memory) {
+    return new Lanes(
+        names(plan.streams()), LaneLayout.step(plan, timeline, memory), timeline.busiestDevice());
   }
 
   static int ofStream(int stream) {

@@ -50,7 +50,7 @@ public final class LowerBound {
             .mapToDouble(id -> bound.heads[id] + lengths[id])
             .max()
             .orElse(0);
-    double compute = bound.oneMachine(id -> !mayOverlap(plan, block.step(id)), 1);
+    double compute = bound.oneMachine(id -> !KernelClock.mayOverlap(plan, block.step(id)), 1);
     double network =
         bound.oneMachine(
             id -> !block.step(id).communications().isEmpty() || block.step(id).bypassesQueue(),
@@ -58,10 +58,6 @@ public final class LowerBound {
     return Math.max(
         Math.max(path, acrossIterations(block, micros, lengths, streams)),
         Math.max(compute, network));
-  }
-
-  private static boolean mayOverlap(Plan plan, Step step) {
-    return step instanceof Step.Start || plan.maySplit(step);
   }
 
   /**
@@ -103,26 +99,14 @@ public final class LowerBound {
     return Math.max(0, heads[to]);
   }
 
-  /** Communication is either waited for, or hidden behind work that it slows down, or does not. */
-  static double withSlowdown(Plan plan, Block block, double[] micros, Prices prices) {
-    Streams streams = plan.streams();
-    double compute = 0;
-    double unhidden = 0;
-    double slowdown = 0;
-    for (int id = 0; id < micros.length; id++) {
-      Step step = block.step(id);
-      compute += mayOverlap(plan, step) ? 0 : micros[id];
-      if (plan.maySplit(step)) {
-        unhidden += micros[id] / streams.communicationCount();
-      } else if (step instanceof Step.Start start && start.resource().communicates()) {
-        unhidden += start.doneId() < 0 ? 0 : micros[id] / streams.communicationCount();
-      } else if (step instanceof Step.Compute && prices.slowdown(block, id) > 0) {
-        slowdown = prices.slowdown(block, id);
-      } else if (!(step instanceof Step.Start) && !step.bypassesQueue()) {
-        unhidden -= micros[id];
-      }
-    }
-    return compute + Math.max(0, unhidden) * slowdown / (1 + slowdown);
+  /** The same bound, with the least that kernels must lose to the collectives that they hide. */
+  static double withContention(Plan plan, Block block, double[] micros, Prices prices) {
+    KernelClock clock = KernelClock.optimistic(plan, block, micros, prices);
+    double[] lengths = clock.lengths();
+    double plain = micros(plan, block, micros);
+    return Arrays.equals(lengths, micros)
+        ? plain
+        : Math.max(plain, clock.micros(micros(plan, block, lengths)));
   }
 
   /** Several streams do no better than one that is as many times faster. */

@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.Optional;
 
 /** What narrow scatters would add to a step if their indices collided, which no module tells. */
-public final class ScatterRisk {
+final class ScatterRisk {
   /** Between two published cases of heavy collision, at 1.8 and 11.5; see docs/costs.md. */
   private static final int COLLIDING_NANOS = 5;
 
@@ -21,12 +21,11 @@ public final class ScatterRisk {
   private ScatterRisk() {}
 
   /** A warning, if the risk is large and the cluster does not say what the data is like. */
-  public static Optional<String> note(
-      Plan plan, Prices prices, Timeline timeline, Cluster cluster) {
+  static Optional<String> note(Plan plan, Prices prices, Timeline timeline, Cluster cluster) {
     if (!cluster.numbers(KernelModel.RETRY_KEY).isEmpty()) {
       return Optional.empty();
     }
-    double[] executions = timeline.executions();
+
     var names = new ArrayList<String>();
     double micros = 0;
     for (Block block : plan.blocks()) {
@@ -38,7 +37,7 @@ public final class ScatterRisk {
                   plan.module(), step.instruction(), block.computation().operandShapes(id));
           if (elements > 0) {
             names.add(step.instruction().name());
-            micros += executions[block.index()] * elements * COLLIDING_NANOS / 1e3;
+            micros += timeline.executions(new Site(block, id)) * elements * COLLIDING_NANOS / 1e3;
           }
         }
       }

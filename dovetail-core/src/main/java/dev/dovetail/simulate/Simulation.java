@@ -1,28 +1,33 @@
 package dev.dovetail.simulate;
 
 import dev.dovetail.cost.Cluster;
-import dev.dovetail.cost.Estimator;
+import dev.dovetail.cost.CostSource;
+import dev.dovetail.hlo.view.SourceLines;
 import dev.dovetail.memory.MemoryModel;
 import dev.dovetail.memory.Orders;
 import dev.dovetail.model.CostSettings;
-import dev.dovetail.model.FixedPricer;
-import dev.dovetail.model.ModelPricer;
-import dev.dovetail.model.Pricer;
 import dev.dovetail.model.Prices;
+import dev.dovetail.model.ProfileDoubt;
 import dev.dovetail.model.ProfilePricer;
 import dev.dovetail.model.ProfileWriter;
-import dev.dovetail.model.TablePricer;
+import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
 import dev.dovetail.result.Analysis;
+import dev.dovetail.result.Cause;
+import dev.dovetail.result.CollectiveTime;
 import dev.dovetail.result.CostShare;
 import dev.dovetail.result.Prediction;
 import dev.dovetail.result.ProfileCoverage;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.function.LongUnaryOperator;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A plan with its prices and its timeline, and all that is read from those. Immutable. */
@@ -31,45 +36,41 @@ public final class Simulation {
   private final CostSettings settings;
   private final Prices prices;
   private final Optional<ProfileCoverage> coverage;
-  private final List<Plan> asyncPrograms;
   private final Timeline timeline;
-  private final Optional<DeviceTimeline> devices;
-  private final List<String> notes = new ArrayList<>();
+  private final boolean devicesHang;
 
   private Simulation(
-      Plan plan,
-      CostSettings settings,
-      Prices prices,
-      Optional<ProfileCoverage> coverage,
-      List<Plan> asyncPrograms) {
+      Plan plan, CostSettings settings, Prices prices, Optional<ProfileCoverage> coverage) {
     this.plan = plan;
     this.settings = settings;
     this.prices = prices;
     this.coverage = coverage;
-    this.asyncPrograms = asyncPrograms;
-    timeline = new Timeline(plan, prices, Orders.AS_WRITTEN);
-    devices = DeviceTimeline.of(plan, prices, timeline, notes::add);
-    noteUnknownTrips(devices.isPresent());
+    var blocks = new BlockTimes(plan, prices, Orders.AS_WRITTEN);
+    Optional<Fleet> fleet = Fleet.of(plan, prices, blocks);
+    Optional<Timeline> followed =
+        fleet.flatMap(devices -> Timeline.following(plan, blocks, devices));
+    devicesHang = fleet.isPresent() && followed.isEmpty();
+    // Where following shows nothing new, the blocks' own times serve better: their loops stay
+    // whole.
+    timeline =
+        followed
+            .filter(each ->
+                Fleet.sendsOrReceives(plan)
+                    || Math.abs(each.stepMicros() - blocks.stepMicros())
+                        > 1e-9 * blocks.stepMicros())
+            .orElseGet(() -> new Timeline(plan, blocks));
   }
 
   /** Prices a plan, and simulates it in the order in which it is written. */
   public static Simulation of(Plan plan, CostSettings settings) {
-    Optional<ProfilePricer> profile =
-        settings.profile().map(measured -> new ProfilePricer(plan.module(), measured));
-    Optional<ProfileCoverage> coverage = profile.map(pricer -> pricer.coverage(plan));
-    AsyncCallPricer pricer = pricer(plan, settings, profile);
-    var prices =
-        new Prices(
-            plan,
-            pricer,
-            settings.contention() ? settings.cluster().number("gpu.overlap_slowdown") : 0);
-    return new Simulation(plan, settings, prices, coverage, pricer.programs());
+    Optional<ProfileCoverage> coverage =
+        settings.profile().map(profile -> new ProfilePricer(plan.module(), profile).coverage(plan));
+    return new Simulation(plan, settings, Prices.of(plan, settings), coverage);
   }
 
   /** The simulation of the same instructions in another order, which need no new prices. */
   public Simulation reordered(Plan reordered) {
-    return new Simulation(
-        reordered, settings, prices.movedTo(plan, reordered), coverage, asyncPrograms);
+    return new Simulation(reordered, settings, prices.movedTo(plan, reordered), coverage);
   }
 
   public Plan plan() {
@@ -84,8 +85,9 @@ public final class Simulation {
     return prices;
   }
 
-  public Timeline timeline() {
-    return timeline;
+  /** Each block's own time. */
+  public BlockTimes blocks() {
+    return timeline.blocks();
   }
 
   /** What the profile covers, if there is one. */
@@ -93,109 +95,152 @@ public final class Simulation {
     return coverage;
   }
 
-  /** What had to be assumed for the prediction. */
-  public List<String> notes() {
-    return List.copyOf(notes);
-  }
-
-  public List<CostShare> costShares() {
-    return timeline.costShares();
-  }
-
-  /** The predicted costs, as the text of a PGLE profile. */
-  public String profile() {
-    return ProfileWriter.text(plan, timeline::stepMicros);
+  public double stepMicros() {
+    return timeline.stepMicros();
   }
 
   /** The step's figures, with the peak memory that the caller has found for this order. */
   public Prediction prediction(long peakBytes) {
-    if (devices.isEmpty()) {
-      return timeline.prediction(peakBytes);
-    }
-    Prediction each = devices.get().prediction(peakBytes);
+
     return new Prediction(
-        each.stepMicros(),
-        each.computeMicros(),
-        each.communicationMicros(),
-        each.exposedMicros(),
-        Math.min(
-            each.stepMicros(),
-            Math.max(each.boundMicros(), TransferBound.micros(plan, prices, timeline))),
+        timeline.stepMicros(),
+        timeline.computeMicros(),
+        collectives().mapToDouble(site -> timeline.executions(site) * costMicros(site)).sum(),
+        Math.max(0, timeline.stepMicros() - timeline.computeMicros()),
+        StepBound.micros(plan, prices, timeline),
         peakBytes);
   }
 
   /** The figures, with what is exposed and why. Its notes follow the earlier ones. */
   public Analysis analysis(
-      MemoryModel memory, LongUnaryOperator limitBytesForPeak, List<String> earlierNotes) {
-    long peakBytes = memory.peakBytes(Orders.AS_WRITTEN);
+      MemoryModel memory, long peakBytes, Prospects prospects, List<String> earlierNotes) {
     Cluster cluster = settings.cluster();
-    var all = new ArrayList<>(earlierNotes);
-    all.addAll(notes);
-    ScatterRisk.note(plan, prices, timeline, cluster).ifPresent(all::add);
+    var notes = new ArrayList<>(earlierNotes);
+    notes.addAll(notes());
+    ScatterRisk.note(plan, prices, timeline, cluster).ifPresent(notes::add);
     if (peakBytes > cluster.memoryBytes()) {
-      all.add(
+      notes.add(
           "The module needs "
               + Units.bytes(peakBytes)
               + ", more than a device's "
               + Units.bytes(cluster.memoryBytes())
               + ".");
     }
+    Prediction prediction = prediction(peakBytes);
     return new Analysis(
         plan.module().name(),
         cluster.name(),
         plan.grid().deviceCount(),
-        prediction(peakBytes),
+        prediction,
         memory.liveAtPeak(Orders.AS_WRITTEN, true).liveBytes(),
-        Exposure.rank(
-            plan, prices, timeline, devices, limitBytesForPeak.applyAsLong(peakBytes) - peakBytes),
-        timeline.costShares(),
+        mostExposedFirst(Causes.of(plan, prices, timeline, prediction.boundMicros(), prospects)),
+        costShares(),
         coverage,
-        all);
+        notes);
   }
 
-  private void noteUnknownTrips(boolean followsEachDevice) {
+  /** The step laid out for drawing. */
+  public Lanes lanes(MemoryModel memory) {
+    return Lanes.of(plan, timeline, memory);
+  }
+
+  /** The predicted costs, as the text of a PGLE profile. */
+  public String profile() {
+    return ProfileWriter.text(
+        plan,
+        block ->
+            IntStream.range(0, block.size())
+                .mapToDouble(id -> costMicros(new Site(block, id)))
+                .toArray());
+  }
+
+  /** Where the step's costs came from, largest share first. */
+  public List<CostShare> costShares() {
+    record Priced(String name, CostSource source, double micros) {}
+    Map<CostSource, List<Priced>> bySource =
+        Site.all(plan)
+            .filter(site -> Prices.takesTime(site.step()))
+            .map(site ->
+                new Priced(
+                    site.step().instruction().name(),
+                    source(site),
+                    timeline.executions(site) * costMicros(site)))
+            .sorted(Comparator.comparingDouble(priced -> -priced.micros()))
+            .collect(Collectors.groupingBy(Priced::source, TreeMap::new, Collectors.toList()));
+    return bySource.entrySet().stream()
+        .map(entry ->
+            new CostShare(
+                entry.getKey(),
+                entry.getValue().stream().map(Priced::name).toList(),
+                entry.getValue().stream().mapToDouble(Priced::micros).sum()))
+        .sorted(Comparator.comparingDouble(share -> -share.totalMicros()))
+        .toList();
+  }
+
+  /** What had to be assumed for the prediction, and what is doubtful in it. */
+  public List<String> notes() {
+    var notes = new ArrayList<String>();
+    if (devicesHang) {
+      notes.add(
+          "The devices do not all reach the end (see dovetail check), so the prediction treats them"
+              + " as alike.");
+    }
     List<String> loops =
-        Stream.concat(Stream.of(plan), asyncPrograms.stream())
-            .flatMap(each -> each.blocks().stream())
+        plan.allBlocks().stream()
             .flatMap(block -> block.steps().stream())
             .filter(step -> step instanceof Step.Loop loop && loop.tripCount().isEmpty())
             .map(step -> step.instruction().name())
-            .distinct()
             .toList();
     if (!loops.isEmpty()) {
       notes.add(
           "The trip count of "
               + Units.some(loops)
-              + (followsEachDevice
-                  ? " is not fixed. A loop that communicates follows each device's own counter if"
-                      + " it has one; otherwise 1 is assumed."
+              + (timeline.fleet().isPresent()
+                  ? " is not fixed. A loop follows each device's own counter if it has one;"
+                      + " otherwise 1 is assumed."
                   : " is unknown, so 1 is assumed."));
     }
+    if (coverage.isPresent()) {
+      ProfileDoubt.note(plan, prices, settings.cluster(), blocks().executions(), stepMicros())
+          .ifPresent(notes::add);
+    }
+    return notes;
   }
 
-  private static AsyncCallPricer pricer(
-      Plan plan, CostSettings settings, Optional<ProfilePricer> profile) {
-    Cluster cluster = settings.cluster();
-    Pricer estimate =
-        switch (settings.estimator()) {
-          case MODEL -> new ModelPricer(plan, cluster);
-          case XLA_FIXED -> new FixedPricer();
-          case NONE -> Pricer.NONE;
-        };
-    Pricer table =
-        settings
-            .table()
-            .<Pricer>map(given -> new TablePricer(plan, cluster, given))
-            .orElse(Pricer.NONE);
-    Pricer measured =
-        settings
-            .costModel()
-            .map(Pricer::of)
-            .orElse(Pricer.NONE)
-            .orElse(profile.isPresent() ? profile.get() : Pricer.NONE);
-    // XLA's baseline gives every start one size, whatever it runs.
-    Pricer rest = Pricer.SKIPPED_TRANSFERS.orElse(table).orElse(estimate);
-    return new AsyncCallPricer(
-        plan, settings.estimator() == Estimator.XLA_FIXED ? measured.orElse(rest) : measured, rest);
+  private List<CollectiveTime> mostExposedFirst(Map<Site, Cause> causes) {
+    var lines = new SourceLines(plan.module());
+    return collectives()
+        .map(site -> {
+          List<Communication> communications = site.step().communications();
+          return new CollectiveTime(
+              site.step().instruction().name(),
+              site.block().computation().name(),
+              communications.getFirst().operation().opcodeText(),
+              communications.stream().mapToLong(Communication::bytes).sum(),
+              communications.getFirst().groupSize(),
+              (long) Math.ceil(timeline.executions(site) * (1 - 1e-12)),
+              costMicros(site),
+              timeline.wait(site).micros(),
+              causes.getOrDefault(site, Cause.HIDDEN),
+              source(site),
+              lines.nearest(site.block().computation(), site.id()));
+        })
+        .sorted(Comparator.comparingDouble(collective -> -collective.exposedMicros()))
+        .toList();
+  }
+
+  private Stream<Site> collectives() {
+    return Site.all(plan).filter(site -> !site.step().communications().isEmpty());
+  }
+
+  /** The time of one execution alone, without the gap before a kernel. */
+  private double costMicros(Site site) {
+    return site.step() instanceof Step.Compute
+        ? prices.of(site.block(), site.id()).micros()
+        : blocks().micros(site);
+  }
+
+  private CostSource source(Site site) {
+    return prices.of(site.block(), site.id()).source();
   }
 }

@@ -1,8 +1,5 @@
 package dev.dovetail.simulate;
 
-import dev.dovetail.plan.Block;
-import dev.dovetail.plan.Step;
-
 /** Something that takes time in a {@link Stretch}. It begins so long after the stretch does. */
 public sealed interface Span {
   Site site();
@@ -11,24 +8,36 @@ public sealed interface Span {
 
   double micros();
 
-  /** A step of a plan. */
-  record Site(Block block, int id) {
-    public Step step() {
-      return block.step(id);
+  /** The same span, begun at another time and taking so many times as long. */
+  Span moved(double newBeginMicros, double factor);
+
+  /** A kernel, a collective or a copy, in one of the {@link Lanes}. */
+  record Work(Site site, int lane, double beginMicros, double micros) implements Span {
+    @Override
+    public Span moved(double newBeginMicros, double factor) {
+      return new Work(site, lane, newBeginMicros, micros * factor);
     }
   }
 
-  /** A kernel, a collective or a copy, in one of the {@link Lanes}. */
-  record Work(Site site, int lane, double beginMicros, double micros) implements Span {}
-
   /** The compute stream waits for the work of the site. */
-  record Stall(Site site, double beginMicros, double micros) implements Span {}
+  record Stall(Site site, double beginMicros, double micros) implements Span {
+    @Override
+    public Span moved(double newBeginMicros, double factor) {
+      return new Stall(site, newBeginMicros, micros * factor);
+    }
+  }
 
   /** A loop, all of whose iterations are alike. */
   record Loop(Site site, double beginMicros, long trips, Stretch iteration) implements Span {
     @Override
     public double micros() {
       return trips * iteration.micros();
+    }
+
+    @Override
+    public Span moved(double newBeginMicros, double factor) {
+      return new Loop(
+          site, newBeginMicros, trips, factor == 1 ? iteration : iteration.moved(0, factor));
     }
   }
 }

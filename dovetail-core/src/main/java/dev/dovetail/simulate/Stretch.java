@@ -14,6 +14,18 @@ public record Stretch(double micros, List<Span> spans, List<Level> memory) {
     memory = List.copyOf(memory);
   }
 
+  /** The same, taking so many times as long, with all in it later by an offset. */
+  Stretch moved(double offsetMicros, double factor) {
+    return new Stretch(
+        micros * factor,
+        spans.stream()
+            .map(span -> span.moved(offsetMicros + span.beginMicros() * factor, factor))
+            .toList(),
+        memory.stream()
+            .map(level -> new Level(offsetMicros + level.beginMicros * factor, level.liveBytes))
+            .toList());
+  }
+
   /** The bytes that are live from a moment on. */
   public record Level(double beginMicros, long liveBytes) {}
 }

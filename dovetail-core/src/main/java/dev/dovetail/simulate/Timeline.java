@@ -1,163 +1,146 @@
 package dev.dovetail.simulate;
 
-import dev.dovetail.cost.CostSource;
-import dev.dovetail.memory.Orders;
-import dev.dovetail.model.Prices;
-import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
-import dev.dovetail.result.CostShare;
-import dev.dovetail.result.Prediction;
-import java.util.Arrays;
-import java.util.Comparator;
+import dev.dovetail.plan.follow.Event;
+import java.util.DoubleSummaryStatistics;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.function.ToDoubleFunction;
-import java.util.stream.Collectors;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
-/** A whole plan under some orders. Each block is run once, however often it executes. */
-public final class Timeline {
+/**
+ * One step of a job, as the {@link Simulator} ran it. Figures, causes and lanes all read this.
+ *
+ * <p>If the devices are alike, the step is the entry's block. Otherwise each {@link Cohort} follows
+ * its own clock, and only what runs the same everywhere is taken from the blocks' own times.
+ */
+final class Timeline {
   private final Plan plan;
-  private final Prices prices;
-  private final BlockRun[] runs;
+  private final BlockTimes blocks;
+  private final Optional<Fleet> fleet;
+  private final double stepMicros;
+  private final double computeMicros;
+  private final OptionalInt busiestDevice;
 
-  public Timeline(Plan plan, Prices prices, Orders orders) {
+  /** How often each block runs as a whole, on an average device. */
+  private final double[] wholeExecutions;
+
+  /** What the cohorts do outside those, on an average device. */
+  private final Map<Site, Double> executions = new HashMap<>();
+
+  private final Map<Site, Wait> waits = new HashMap<>();
+
+  /** The step of devices that are alike. */
+  Timeline(Plan plan, BlockTimes blocks) {
     this.plan = plan;
-    this.prices = prices;
-    runs = new BlockRun[plan.blocks().size()];
-    for (Block block : plan.blocks()) {
-      runs[block.index()] =
-          new BlockRun(
-              block,
-              orders.of(block.computation()),
-              stepMicros(block, prices, this::micros),
-              prices,
-              plan.streams());
+    this.blocks = blocks;
+    fleet = Optional.empty();
+    stepMicros = blocks.micros(plan.entry());
+    computeMicros = blocks.computeMicros(plan.entry());
+    busiestDevice = OptionalInt.empty();
+    wholeExecutions = blocks.executions();
+  }
+
+  private Timeline(Plan plan, BlockTimes blocks, Fleet fleet, List<Run> runs) {
+    this.plan = plan;
+    this.blocks = blocks;
+    this.fleet = Optional.of(fleet);
+    List<Cohort> cohorts = fleet.cohorts();
+    double[] entries = new double[plan.allBlocks().size()];
+    double[] compute = runs.stream().mapToDouble(Run::busyMicros).toArray();
+    for (int index = 0; index < runs.size(); index++) {
+      double share = (double) cohorts.get(index).size() / plan.grid().deviceCount();
+      runs.get(index)
+          .waits()
+          .forEach((site, wait) -> waits.merge(site, Wait.NONE.plus(share, wait), Wait::plus));
+      compute[index] -= count(cohorts.get(index), share, entries);
     }
+    stepMicros = runs.stream().mapToDouble(Run::micros).max().orElseThrow();
+    int busiest =
+        IntStream.range(0, compute.length)
+            .reduce((a, b) -> compute[b] > compute[a] ? b : a)
+            .orElseThrow();
+    computeMicros = compute[busiest];
+    busiestDevice = OptionalInt.of(cohorts.get(busiest).device());
+    wholeExecutions = blocks.withCallees(entries);
   }
 
-  /** The time of each step of a block, given that of the blocks that it runs. */
-  public static double[] stepMicros(
-      Block block, Prices prices, ToDoubleFunction<Block> blockMicros) {
-    double[] micros = new double[block.size()];
-    Arrays.setAll(
-        micros,
-        id ->
-            switch (block.step(id)) {
-              case Step.Loop loop ->
-                  loop.assumedTrips()
-                      * (blockMicros.applyAsDouble(loop.condition())
-                          + blockMicros.applyAsDouble(loop.body()));
-              case Step.Branch branch ->
-                  branch.blocks().stream().mapToDouble(blockMicros).max().orElse(0);
-              default -> prices.of(block, id).micros();
-            });
-    return micros;
+  /** The step of devices that differ; empty unless all reach the end. */
+  static Optional<Timeline> following(Plan plan, BlockTimes blocks, Fleet fleet) {
+    return Simulator.run(plan.streams(), fleet, _ -> Observer.NONE)
+        .map(runs -> new Timeline(plan, blocks, fleet, runs));
   }
 
-  public double[] stepMicros(Block block) {
-    return stepMicros(block, prices, this::micros);
-  }
-
-  public double stepMicros() {
-    return micros(plan.entry());
-  }
-
-  public double micros(Block block) {
-    return runs[block.index()].elapsedMicros();
-  }
-
-  BlockRun run(Block block) {
-    return runs[block.index()];
-  }
-
-  /** Each block's lower bound. */
-  public double[] boundMicros() {
-    return boundMicros(true);
-  }
-
-  /** Each block's lower bound, with or without what overlap must cost the kernels. */
-  public double[] boundMicros(boolean withSlowdown) {
-    double[] bounds = new double[runs.length];
-    for (Block block : plan.blocks()) {
-      double[] micros = stepMicros(block, prices, callee -> bounds[callee.index()]);
-      bounds[block.index()] =
-          Math.max(
-              LowerBound.micros(plan, block, micros),
-              withSlowdown ? LowerBound.withSlowdown(plan, block, micros, prices) : 0);
-    }
-    return bounds;
-  }
-
-  /** How often each block runs in a step, when every conditional takes its slowest branch. */
-  public double[] executions() {
-    double[] counts = new double[runs.length];
-    counts[plan.entry().index()] = 1;
-    for (Block block : plan.blocks().reversed()) {
-      double count = counts[block.index()];
-      for (Step step : block.steps()) {
-        if (step instanceof Step.Loop loop) {
-          loop.blocks().forEach(callee -> counts[callee.index()] += count * loop.assumedTrips());
-        } else if (step instanceof Step.Branch branch) {
-          counts[
-                  branch.blocks().stream()
-                      .max(Comparator.comparingDouble(this::micros))
-                      .orElseThrow()
-                      .index()] +=
-              count;
-        }
+  /** Counts what a cohort runs, and returns how long it waits within whole blocks. */
+  private double count(Cohort cohort, double share, double[] entries) {
+    var exposed = new DoubleSummaryStatistics();
+    cohort.forEachCommand((command, times) -> {
+      if (command instanceof Command.Run(Site site, _, _)) {
+        executions.merge(site, share * times, Double::sum);
+        blocks
+            .callees(site)
+            .forEach(callee -> entries[callee.block().index()] += share * times * callee.times());
+        exposed.accept(times * blocks.exposedWithin(site));
+      } else if (command instanceof Command.Issue(Site site, _, _, _, Event.Issue meeting)) {
+        executions.merge(
+            site,
+            share * times / (meeting == null ? 1 : site.step().communications().size()),
+            Double::sum);
+      } else if (command instanceof Command.Spawn(Site site, _, _)) {
+        executions.merge(site, share * times, Double::sum);
       }
-    }
-    return counts;
+    });
+    return exposed.getSum();
   }
 
-  public Prediction prediction(long peakBytes) {
-    double[] counts = executions();
-    double compute = 0;
-    double communication = 0;
-    for (Block block : plan.blocks()) {
-      compute += counts[block.index()] * run(block).slowedMicros();
-      for (int id = 0; id < block.size(); id++) {
-        double micros = counts[block.index()] * prices.of(block, id).micros();
-        compute += block.step(id) instanceof Step.Compute ? micros : 0;
-        communication += block.step(id).communications().isEmpty() ? 0 : micros;
-      }
-    }
-    double step = stepMicros();
-    return new Prediction(
-        step,
-        compute,
-        communication,
-        Math.max(0, step - compute),
-        Math.min(step, boundMicros()[plan.entry().index()]),
-        peakBytes);
+  BlockTimes blocks() {
+    return blocks;
   }
 
-  /** Where the step's costs came from, largest share first. */
-  public List<CostShare> costShares() {
-    record Priced(String name, CostSource source, double micros) {}
-    double[] counts = executions();
-    Map<CostSource, List<Priced>> bySource =
-        plan.blocks().stream()
-            .flatMap(block ->
-                IntStream.range(0, block.size())
-                    .filter(id -> Prices.takesTime(block.step(id)))
-                    .mapToObj(id ->
-                        new Priced(
-                            block.step(id).instruction().name(),
-                            prices.of(block, id).source(),
-                            counts[block.index()] * prices.of(block, id).micros())))
-            .sorted(Comparator.comparingDouble(priced -> -priced.micros()))
-            .collect(Collectors.groupingBy(Priced::source, TreeMap::new, Collectors.toList()));
-    return bySource.entrySet().stream()
-        .map(entry ->
-            new CostShare(
-                entry.getKey(),
-                entry.getValue().stream().map(Priced::name).toList(),
-                entry.getValue().stream().mapToDouble(Priced::micros).sum()))
-        .sorted(Comparator.comparingDouble(share -> -share.totalMicros()))
-        .toList();
+  /** Empty if the devices are alike. */
+  Optional<Fleet> fleet() {
+    return fleet;
+  }
+
+  /** When the last device ends. */
+  double stepMicros() {
+    return stepMicros;
+  }
+
+  /** How long the busiest device runs kernels, with their gaps and slowdowns. */
+  double computeMicros() {
+    return computeMicros;
+  }
+
+  /** The device whose compute that is, if they differ. */
+  OptionalInt busiestDevice() {
+    return busiestDevice;
+  }
+
+  /** How often a device runs a site, on average. */
+  double executions(Site site) {
+    return wholeExecutions[site.block().index()] + executions.getOrDefault(site, 0.0);
+  }
+
+  /** How long a device waits for a site in all, on average. */
+  Wait wait(Site site) {
+    return waits
+        .getOrDefault(site, Wait.NONE)
+        .plus(wholeExecutions[site.block().index()], blocks.wait(site));
+  }
+
+  /** Tells an observer what the busiest device does. Spans are many, so they are not kept. */
+  void replay(Observer observer) {
+    if (fleet.isEmpty()) {
+      blocks.simulate(plan.entry(), observer);
+    } else {
+      Simulator.run(
+              plan.streams(),
+              fleet.get(),
+              device -> device == busiestDevice.orElseThrow() ? observer : Observer.NONE)
+          .orElseThrow();
+    }
   }
 }

@@ -1,17 +1,19 @@
 package dev.dovetail.simulate;
 
-import dev.dovetail.model.Prices;
+import static java.util.Objects.requireNonNull;
+
+import dev.dovetail.model.Load;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Requests;
 import dev.dovetail.plan.Step;
-import dev.dovetail.plan.follow.Device;
-import dev.dovetail.plan.follow.Machine;
-import dev.dovetail.plan.follow.Operation;
-import dev.dovetail.plan.follow.Program;
+import dev.dovetail.plan.follow.Event;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
@@ -19,40 +21,52 @@ import java.util.stream.IntStream;
  * the transfers and their dones. So the devices are run on those alone, with only the work that no
  * order can move out from between two of them.
  */
-public final class TransferBound {
+final class TransferBound {
   private TransferBound() {}
 
-  /** The bound; 0 for a plan without sends and receives. */
-  public static double micros(Plan plan, Prices prices, Timeline alike) {
+  /** The bound, given the least time of each step of each block; 0 without sends and receives. */
+  static double micros(Plan plan, Fleet fleet, Map<Block, double[]> thunkMicros) {
     if (plan.entry().steps().stream().noneMatch(TransferBound::transfers)) {
       return 0;
     }
-    double[] bounds = alike.boundMicros(false);
-    List<double[]> pinned =
-        plan.blocks().stream()
-            .map(block ->
-                pinnedMicros(
-                    block, Timeline.stepMicros(block, prices, callee -> bounds[callee.index()])))
-            .toList();
-    Plan bare =
-        plan.withoutSyncMarks()
-            .withSteps((block, id) ->
-                isFixed(block, id) || block.step(id) instanceof Step.Compute
-                    ? block.step(id)
-                    : new Step.Compute(block.step(id).instruction(), true));
-    var machine =
-        new Machine(
-            Program.timedTraces(bare, block -> pinned.get(block.index())),
-            new Machine.Observer() {
-              @Override
-              public double micros(Operation operation) {
-                return prices.of(operation.block(), operation.id()).micros()
-                    / operation.block().step(operation.id()).communications().size();
-              }
-            });
-    return machine.run() == Machine.Ending.AT_REST
-        ? machine.devices().stream().mapToDouble(Device::nowMicros).max().orElseThrow()
-        : 0;
+    var pinned = new HashMap<Block, double[]>();
+    thunkMicros.forEach((block, micros) -> pinned.put(block, pinnedMicros(block, micros)));
+    return Simulator.run(
+            plan.streams(), fleet.map(program -> bare(program, pinned)), _ -> Observer.NONE)
+        .stream()
+        .flatMap(List::stream)
+        .mapToDouble(Run::micros)
+        .max()
+        .orElse(0);
+  }
+
+  /** A program's transfers and pinned work, with no contention. */
+  private static List<Command> bare(List<Command> program, Map<Block, double[]> pinned) {
+    var kept = new ArrayList<Command>();
+    for (Command command : program) {
+      switch (command) {
+        case Command.Run(Site site, _, _) -> {
+          double micros = requireNonNull(pinned.get(site.block()))[site.id()];
+          if (!kept.isEmpty() && kept.getLast() instanceof Command.Run last) {
+            micros += last.micros();
+            kept.removeLast();
+          }
+          kept.add(new Command.Run(site, micros, Load.NONE));
+        }
+        case Command.Issue(Site site, int stream, double micros, _, Event.Issue meeting)
+            when transfers(site.step()) ->
+            kept.add(new Command.Issue(site, stream, micros, Load.NONE, meeting));
+        case Command.Spawn(Site site, int stream, List<Command> called)
+            when transfers(site.step()) ->
+            kept.add(new Command.Spawn(site, stream, bare(called, pinned)));
+        case Command.Await(Site start) when transfers(start.step()) -> kept.add(command);
+        case Command.AwaitCarried _ -> kept.add(command);
+        case Command.Repeat(Site loop, long count, List<Command> body) ->
+            kept.add(new Command.Repeat(loop, count, bare(body, pinned)));
+        default -> {}
+      }
+    }
+    return kept;
   }
 
   private static boolean transfers(Step step) {

@@ -39,7 +39,8 @@ class CostModelTest {
   private static final double MEMORY_BYTES_PER_MICRO = H100.number("gpu.memory_gb_per_s") * 1e3;
 
   private static Analysis analyze(String callees, String entry) {
-    return Dovetail.analyze(Fixtures.module("", callees, entry), Options.defaults());
+    return Dovetail.analyze(
+        Fixtures.module("", callees, entry), Options.defaults().withContention(false));
   }
 
   private static double micros(String callees, String entry) {

@@ -100,8 +100,8 @@ class TraceTest {
         .containsExactly(
             "Communication: r 0-10",
             "Compute: stall: r 0-10",
-            "Compute: stall: y 10-14",
             "Communication: y 10-14",
+            "Compute: stall: y 10-14",
             "Compute: z 14-15");
   }
 
@@ -186,12 +186,19 @@ class TraceTest {
         assertThat(thread.get(i).begin()).isGreaterThanOrEqualTo(thread.get(i - 1).end());
       }
     }
-    if (!report.trace().contains("devices taken as alike")) {
-      Prediction step = report.analysis().prediction();
-      double rounding = 1e-3 * (slices.size() + 1);
-      assertThat(micros(slices, "compute")).isCloseTo(step.computeMicros(), within(rounding));
-      assertThat(micros(slices, "stall")).isCloseTo(step.exposedMicros(), within(rounding));
-    }
+    Prediction step = report.analysis().prediction();
+    double rounding = 1e-3 * (slices.size() + 1);
+    assertThat(micros(slices, "compute")).isCloseTo(step.computeMicros(), within(rounding));
+    // The busiest device may end before the last one does.
+    double endMicros =
+        slices.stream()
+                .filter(slice -> slice.lane().equals("Compute"))
+                .mapToLong(Slice::end)
+                .max()
+                .orElse(0)
+            / 1e3;
+    assertThat(micros(slices, "stall") + step.stepMicros() - endMicros)
+        .isCloseTo(step.exposedMicros(), within(rounding));
   }
 
   private static double micros(List<Slice> slices, String category) {

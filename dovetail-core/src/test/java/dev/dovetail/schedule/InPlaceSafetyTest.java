@@ -119,7 +119,7 @@ class InPlaceSafetyTest {
         Fixtures.module(
             "",
             """
-            more { p = (f32[8], f32[8]) parameter(0) ROOT t = pred[] constant(false) }
+            more { p = (f32[8], f32[8]) parameter(0) ROOT t = pred[] constant(true) }
             body { p = (f32[8], f32[8]) parameter(0) old = f32[8] get-tuple-element(p), index=0
               reader = f32[8] reverse(old), dimensions={0}
               next = f32[8] negate(old)

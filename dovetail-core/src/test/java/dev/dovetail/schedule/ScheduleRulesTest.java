@@ -270,7 +270,9 @@ class ScheduleRulesTest {
   void memoryLimitsOverlapAndAnImpossibleLimitIsExplained() {
     HloModule module = Dovetail.read(Fixtures.EXAMPLES.resolve("overlap.hlo"));
     Options options =
-        Options.defaults().withProfile(Profile.read(Fixtures.EXAMPLES.resolve("overlap.pbtxt")));
+        Options.defaults()
+            .withProfile(Profile.read(Fixtures.EXAMPLES.resolve("overlap.pbtxt")))
+            .withContention(false);
     assertThat(Dovetail.schedule(module, options).after().stepMicros()).isEqualTo(3400);
     assertThatThrownBy(() -> Dovetail.schedule(module, options.withMemoryLimitBytes(1 << 20)))
         .isInstanceOf(NoOrderFitsException.class)

@@ -151,7 +151,11 @@ class AnalysisTest {
             """);
     Analysis analysis =
         Dovetail.analyze(
-            module, Options.defaults().withProfile(profile).withEstimator(Estimator.NONE));
+            module,
+            Options.defaults()
+                .withProfile(profile)
+                .withEstimator(Estimator.NONE)
+                .withContention(false));
     assertThat(analysis.prediction())
         .extracting(Prediction::computeMicros, Prediction::communicationMicros)
         .containsExactly(15.0, 40.0);

@@ -3,14 +3,15 @@ package dev.dovetail.model.kernel;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Shape;
-import dev.dovetail.hlo.view.BackendConfig;
+import dev.dovetail.hlo.attribute.BackendConfig;
+import dev.dovetail.hlo.view.LibraryCall;
 import dev.dovetail.io.Json;
 import dev.dovetail.model.kernel.Attention.Trait;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 
@@ -22,14 +23,17 @@ final class AttentionCalls {
   private AttentionCalls() {}
 
   static Optional<Attention> read(Instruction call, List<Shape> operands) {
-    String target = call.customCallTarget();
+
     if (operands.isEmpty() || !(operands.getFirst() instanceof ArrayShape query)) {
       return Optional.empty();
     }
     Optional<Attention> attention =
-        target.startsWith("te_fused_attn")
-            ? Optional.of(transformerEngine(call, query))
-            : target.startsWith("__cudnn$fmha") ? cudnn(call, query, operands) : Optional.empty();
+        switch (LibraryCall.of(call)) {
+          case ENGINE_ATTENTION, ENGINE_ATTENTION_BACKWARD ->
+              Optional.of(transformerEngine(call, query));
+          case CUDNN_ATTENTION, CUDNN_ATTENTION_BACKWARD -> cudnn(call, query, operands);
+          default -> Optional.empty();
+        };
     return attention.filter(found ->
         DoubleStream.of(
                 found.heads(),
@@ -41,25 +45,26 @@ final class AttentionCalls {
   }
 
   private static Attention transformerEngine(Instruction call, ArrayShape query) {
-    var fields = new FfiAttributes(call);
-    double left = fields.number("window_size_left");
-    double right = fields.number("window_size_right");
-    boolean causal = fields.number("mask_type") >= FIRST_CAUSAL_MASK;
+    Map<String, Long> fields = BackendConfig.dictionary(call);
+    ToDoubleFunction<String> field = name -> (double) fields.getOrDefault(name, 0L);
+    double left = field.applyAsDouble("window_size_left");
+    double right = field.applyAsDouble("window_size_right");
+    boolean causal = field.applyAsDouble("mask_type") >= FIRST_CAUSAL_MASK;
     // Earlier releases give one width for both.
-    double width = fields.number("head_dim");
+    double width = field.applyAsDouble("head_dim");
     return new Attention(
-        (double) fields.number("input_batch") * fields.number("attn_heads"),
-        fields.number("q_max_seqlen"),
-        fields.number("kv_max_seqlen"),
+        field.applyAsDouble("input_batch") * field.applyAsDouble("attn_heads"),
+        field.applyAsDouble("q_max_seqlen"),
+        field.applyAsDouble("kv_max_seqlen"),
         window(left > 0 ? left + (causal ? 0 : Math.max(0, right)) : 0),
-        width + fields.number("qk_head_dim"),
-        width + fields.number("v_head_dim"),
+        width + field.applyAsDouble("qk_head_dim"),
+        width + field.applyAsDouble("v_head_dim"),
         traits(
             call,
             query,
             causal,
-            fields.flag("deterministic"),
-            fields.number("max_segments_per_seq") > 1));
+            field.applyAsDouble("deterministic") != 0,
+            field.applyAsDouble("max_segments_per_seq") > 1));
   }
 
   private static Optional<Attention> cudnn(
@@ -99,7 +104,7 @@ final class AttentionCalls {
   private static Set<Trait> traits(
       Instruction call, ArrayShape query, boolean causal, boolean deterministic, boolean ragged) {
     return Map.of(
-            Trait.BACKWARD, call.customCallTarget().toLowerCase(Locale.ROOT).contains("backward"),
+            Trait.BACKWARD, LibraryCall.of(call).isAttentionBackward(),
             Trait.CAUSAL, causal,
             Trait.FP8, query.type().bits() == 8,
             Trait.DETERMINISTIC, deterministic,

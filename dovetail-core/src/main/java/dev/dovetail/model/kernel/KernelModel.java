@@ -30,7 +30,7 @@ public final class KernelModel {
     this.module = module;
     this.cluster = cluster;
     launchMicros = cluster.number("gpu.launch_us");
-    retryMicros = cluster.numbers(RETRY_KEY).getOrDefault(RETRY_KEY, 0.0) / 1e3;
+    retryMicros = cluster.numberOrZero(RETRY_KEY) / 1e3;
     memoryBytesPerMicro = cluster.number("gpu.memory_gb_per_s") * 1e3;
     scalarOperationsPerMicro = cluster.number("gpu.scalar_tflops") * 1e6;
   }
@@ -41,8 +41,7 @@ public final class KernelModel {
       return hostCopy((double) AsyncOps.resultShape(work).byteSize());
     }
     var workload = new Workload(module, work, operands);
-    if (work.opcode() != Opcode.CUSTOM_CALL
-        && (touchesHost(work.shape()) || operands.stream().anyMatch(KernelModel::touchesHost))) {
+    if (crossesHostLink(work, operands)) {
       // A copy reads and writes its bytes, but they cross the link once.
       return hostCopy(workload.bytes() / 2);
     }
@@ -56,6 +55,25 @@ public final class KernelModel {
         workload.isUnderstood() ? CostSource.MODEL : CostSource.GUESS);
   }
 
+  /** How long an operation keeps the device's memory and its arithmetic units busy. */
+  public record Busy(double memoryMicros, double arithmeticMicros) {}
+
+  /** What a plain operation is sure to need; nothing, if the model does not understand it. */
+  public Busy busy(Instruction work, List<Shape> operands) {
+    if (work.opcode() == Opcode.SEND || work.opcode() == Opcode.RECV) {
+      return new Busy((double) AsyncOps.resultShape(work).byteSize() / memoryBytesPerMicro, 0);
+    }
+    var workload = new Workload(module, work, operands);
+    if (crossesHostLink(work, operands)) {
+      return new Busy(workload.bytes() / 2 / memoryBytesPerMicro, 0);
+    }
+    return workload.isUnderstood()
+        ? new Busy(
+            workload.bytes() / memoryBytesPerMicro,
+            Math.max(tensorMicros(workload), workload.operations() / scalarOperationsPerMicro))
+        : new Busy(0, 0);
+  }
+
   /** How many elements of an operation {@link #RETRY_KEY} applies to. */
   public static double retriedElements(HloModule module, Instruction work, List<Shape> operands) {
     return new Workload(module, work, operands).retriedElements();
@@ -64,22 +82,36 @@ public final class KernelModel {
   /** Tensor cores and memory work side by side, so the slower sets the time. */
   private double withTensorCores(Workload workload, double restMicros) {
     double overhead = launchMicros;
-    double work = 0;
+    for (Product product : workload.products()) {
+      overhead = Math.max(overhead, curve(product).overheadMicros());
+    }
+    return overhead + Math.max(tensorMicros(workload), restMicros);
+  }
+
+  private double tensorMicros(Workload workload) {
+    double micros = 0;
     for (Attention attention : workload.attentions()) {
-      work += attention.micros(cluster);
+      micros += attention.micros(cluster);
     }
     for (Product product : workload.products()) {
-      String family = MatmulCurve.family(product.type());
-      MatmulCurve curve = curves.computeIfAbsent(family, _ -> MatmulCurve.of(cluster, family));
-      overhead = Math.max(overhead, curve.overheadMicros());
       // A multiplication and its addition are one scalar operation.
       double burstMicros =
           product.missesTensorCores()
               ? product.flops() / 2 / scalarOperationsPerMicro
-              : curve.workMicros(product);
-      work += burstMicros / cluster.number("gpu.sustained_share");
+              : curve(product).workMicros(product);
+      micros += burstMicros / cluster.number("gpu.sustained_share");
     }
-    return overhead + Math.max(work, restMicros);
+    return micros;
+  }
+
+  private MatmulCurve curve(Product product) {
+    return curves.computeIfAbsent(
+        MatmulCurve.family(product.type()), family -> MatmulCurve.of(cluster, family));
+  }
+
+  private static boolean crossesHostLink(Instruction work, List<Shape> operands) {
+    return work.opcode() != Opcode.CUSTOM_CALL
+        && (touchesHost(work.shape()) || operands.stream().anyMatch(KernelModel::touchesHost));
   }
 
   private Cost hostCopy(double bytes) {

@@ -1,11 +1,12 @@
 package dev.dovetail.model.kernel;
 
 import dev.dovetail.hlo.ArrayShape;
-import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Shape;
-import dev.dovetail.hlo.view.BackendConfig;
+import dev.dovetail.hlo.attribute.BackendConfig;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.view.LibraryCall;
 import dev.dovetail.io.Json;
 import java.util.List;
 import java.util.Locale;
@@ -17,9 +18,6 @@ import java.util.regex.Pattern;
 final class Products {
   /** An algorithm names the type that it multiplies, and how many products make up one. */
   private static final Pattern ALGORITHM = Pattern.compile("dot_(\\w+?)_\\w+?(?:_x(\\d))?");
-
-  private static final Pattern TRANSFORMER_ENGINE =
-      Pattern.compile("te_(grouped_)?gemm(?:_v\\d+)?_ffi");
 
   private static final int REAL_PRODUCTS_IN_A_COMPLEX_ONE = 4;
 
@@ -37,7 +35,7 @@ final class Products {
 
   static Optional<Product> read(Instruction instruction, List<Shape> operands) {
     // Transformer Engine follows each matrix with its scales.
-    int second = TRANSFORMER_ENGINE.matcher(instruction.customCallTarget()).matches() ? 2 : 1;
+    int second = LibraryCall.of(instruction).isEngineMatmul() ? 2 : 1;
     return operands.size() > second
             && operands.getFirst() instanceof ArrayShape left
             && operands.get(second) instanceof ArrayShape right
@@ -46,48 +44,39 @@ final class Products {
         : Optional.empty();
   }
 
-  /** Whether a product's call also gathers or scatters it among devices, unseen in the module. */
-  static boolean communicates(Instruction instruction) {
-    return TRANSFORMER_ENGINE.matcher(instruction.customCallTarget()).matches()
-        && new FfiAttributes(instruction).flag("collective_op");
-  }
-
   private Optional<Product> product(List<Shape> operands) {
     return switch (instruction.opcode()) {
       case DOT, SCALED_DOT, RAGGED_DOT -> dot();
       case CONVOLUTION -> convolution();
-      default -> call(instruction.customCallTarget(), operands);
+      default -> call(operands);
     };
   }
 
-  private Optional<Product> call(String target, List<Shape> operands) {
-    if (target.startsWith("__cublas$gemm") || target.startsWith("__cublas$lt$matmul")) {
-      return cublas();
-    }
-    if (target.startsWith("__cudnn$conv") && !target.contains("Reorder")) {
-      return convolution();
-    }
-    if (target.equals("__cudnn$blockScaledDot") || target.equals("__op$block_scaled_dot")) {
-      return size(left, List.of(left.rank() - 1L)).map(this::plain);
-    }
-    Matcher engine = TRANSFORMER_ENGINE.matcher(target);
-    boolean isEngine = engine.matches();
-    if (target.equals("__cublas$lt$groupedMatmul") || (isEngine && engine.group(1) != null)) {
-      return Optional.of(bySizes(groupCount(operands)));
-    }
-    return isEngine ? Optional.of(bySizes(1)) : Optional.empty();
+  private Optional<Product> call(List<Shape> operands) {
+    return switch (LibraryCall.of(instruction)) {
+      case MATMUL, SCALED_MATMUL -> cublas();
+      case CONVOLUTION, CONVOLUTION_FILTER_GRADIENT, CONVOLUTION_INPUT_GRADIENT -> convolution();
+      case BLOCK_SCALED_MATMUL -> size(left, List.of(left.rank() - 1L)).map(this::plain);
+      case GROUPED_MATMUL, ENGINE_GROUPED_MATMUL -> Optional.of(bySizes(groupCount(operands)));
+      case ENGINE_MATMUL -> Optional.of(bySizes(1));
+      default -> Optional.empty();
+    };
   }
 
   private Optional<Product> dot() {
-    List<Long> contracting = instruction.longs("lhs_contracting_dims");
-    List<Long> ragged = instruction.longs("lhs_ragged_dims");
+    List<Long> contracting = Keys.LHS_CONTRACTING_DIMS.of(instruction);
+    List<Long> ragged = Keys.LHS_RAGGED_DIMS.of(instruction);
     // Where the depth is ragged, each group has a result of its own from a part of the depth.
     double groups =
         !ragged.isEmpty() && contracting.containsAll(ragged)
             ? size(result, List.of(0L)).orElse(1.0)
             : 1;
     return size(left, contracting)
-        .map(depth -> precise(depth / groups, text("operand_precision"), text("algorithm")));
+        .map(depth ->
+            precise(
+                depth / groups,
+                Keys.OPERAND_PRECISION.of(instruction),
+                Keys.ALGORITHM.of(instruction)));
   }
 
   private Optional<Product> cublas() {
@@ -112,13 +101,15 @@ final class Products {
    * Each output takes a filter's worth of inputs; the gradients do the same sums in another order.
    */
   private Optional<Product> convolution() {
-    String labels = text("dim_labels");
-    String target = instruction.customCallTarget();
-    ArrayShape filter = target.contains("BackwardFilter") ? result : right;
+    String labels = Keys.DIM_LABELS.find(instruction).orElse("");
+    LibraryCall call = LibraryCall.of(instruction);
+    ArrayShape filter = call == LibraryCall.CONVOLUTION_FILTER_GRADIENT ? result : right;
     ArrayShape output =
-        target.contains("BackwardFilter")
-            ? right
-            : target.contains("BackwardInput") ? left : result;
+        switch (call) {
+          case CONVOLUTION_FILTER_GRADIENT -> right;
+          case CONVOLUTION_INPUT_GRADIENT -> left;
+          default -> result;
+        };
     return size(filter, List.of(labels.indexOf('o') - labels.indexOf('_') - 1L))
         .map(features ->
             new Product(elements(output), elements(filter) / features, left.type(), false));
@@ -160,10 +151,6 @@ final class Products {
         real * (named.group(2) == null ? 1 : Integer.parseInt(named.group(2))),
         ElementType.fromText(named.group(1)).orElse(wider),
         named.group(1).equals("f32"));
-  }
-
-  private String text(String attribute) {
-    return instruction.attribute(attribute).map(Attribute::value).orElse("");
   }
 
   private static double elements(ArrayShape shape) {

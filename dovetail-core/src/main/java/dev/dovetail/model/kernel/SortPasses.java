@@ -3,7 +3,8 @@ package dev.dovetail.model.kernel;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.view.LibraryCalls;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.view.LibraryCall;
 import java.util.List;
 
 /** How many kernels a sort takes, each of which reads and writes all its data. */
@@ -17,7 +18,7 @@ final class SortPasses {
 
   /** 1 for any other instruction. */
   static int of(Instruction instruction) {
-    boolean radix = LibraryCalls.isRadixSort(instruction.customCallTarget());
+    boolean radix = LibraryCall.of(instruction) == LibraryCall.RADIX_SORT;
     if ((!radix && instruction.opcode() != Opcode.SORT) || instruction.shape().leafCount() == 0) {
       return 1;
     }
@@ -26,7 +27,7 @@ final class SortPasses {
       // One pass counts the digits, and one for each digit moves the data.
       return 1 + Math.ceilDiv(keys.type().bits(), RADIX_BITS);
     }
-    List<Long> along = instruction.longs("dimensions");
+    List<Long> along = Keys.DIMENSIONS.of(instruction);
     if (along.size() != 1 || along.getFirst() < 0 || along.getFirst() >= keys.rank()) {
       return 1;
     }

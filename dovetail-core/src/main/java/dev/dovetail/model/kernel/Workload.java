@@ -1,12 +1,15 @@
 package dev.dovetail.model.kernel;
 
+import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
-import dev.dovetail.hlo.view.WindowFields;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.attribute.WindowAxis;
+import dev.dovetail.hlo.view.LibraryCall;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -125,7 +128,7 @@ final class Workload {
         written = 2.0 * results * (double) updated.byteSize();
         Arrays.fill(shares, 0, results, 0);
         // Updates to one place queue on its atomics, for a time that only the indices decide.
-        understood &= instruction.flag("unique_indices");
+        understood &= Keys.UNIQUE_INDICES.of(instruction);
         retriedElements += retries(instruction) ? elements(updated) : 0;
       }
       case BROADCAST ->
@@ -234,7 +237,7 @@ final class Workload {
     passes = Math.max(passes, SortPasses.of(call));
     understood &=
         attention.map(Attention::isUnderstood).orElse(product.isPresent())
-            && !Products.communicates(call);
+            && !LibraryCall.mayCommunicate(call);
   }
 
   private void add(Product product) {
@@ -254,22 +257,21 @@ final class Workload {
   }
 
   private static double windowSize(Instruction instruction) {
-    return WindowFields.numbers(WindowFields.of(instruction).getOrDefault("size", ""))
-        .filter(size -> size >= 0)
-        .asDoubleStream()
+    return WindowAxis.of(instruction).stream()
+        .mapToDouble(WindowAxis::size)
         .reduce(1, (a, b) -> a * b);
   }
 
   /** Combining values narrower than a word is slow under contention; overwriting them is not. */
   private boolean retries(Instruction scatter) {
-    return !scatter.flag("unique_indices")
+    return !Keys.UNIQUE_INDICES.of(scatter)
         && scatter.shape().leaves().stream().anyMatch(array -> array.type().bits() < Integer.SIZE)
         && module.callees(scatter).stream()
             .anyMatch(combiner -> combiner.root().opcode() != Opcode.PARAMETER);
   }
 
   private static boolean passesOn(Opcode opcode) {
-    return opcode == Opcode.TUPLE || opcode == Opcode.BITCAST;
+    return Forwarding.of(opcode).keepsBuffer();
   }
 
   private static double elements(Shape shape) {

@@ -25,7 +25,6 @@ public final class NetworkModel {
   private static final double TREE_TIME_FACTOR = 2;
 
   private static final double LARGE_BYTES = 1e12;
-  private static final String HANDSHAKE = "network.handshake_us";
 
   private final Map<Traffic, CurveFamily> curves = new EnumMap<>(Traffic.class);
   private final Cluster cluster;
@@ -33,7 +32,7 @@ public final class NetworkModel {
 
   public NetworkModel(Cluster cluster) {
     this.cluster = cluster;
-    handshakeMicros = cluster.numbers(HANDSHAKE).getOrDefault(HANDSHAKE, 0.0);
+    handshakeMicros = cluster.numberOrZero("network.handshake_us");
     for (Traffic traffic : Traffic.values()) {
       String prefix = "domain." + traffic.text() + ".";
       var byMembers = new TreeMap<Integer, DoubleUnaryOperator>();
@@ -63,6 +62,38 @@ public final class NetworkModel {
         : acrossDomains(route, bytes);
   }
 
+  /** How long some traffic keeps a device's links busy, in each direction. */
+  public record Busy(double nvlinkMicros, double networkMicros) {}
+
+  /** The time that its bytes take on each kind of link at the full rate, latency aside. */
+  public Busy busy(Route route, double bytes) {
+    Traffic traffic = route.traffic();
+    int members = route.members();
+    int local = route.membersPerDomain();
+    if (route.domains() == 1) {
+      return new Busy(atFullRate(traffic, members, bytes * traffic.busFactor(members)), 0);
+    }
+    double linkMicros = linkMicros(traffic, bytes);
+    if (traffic.isPermute()) {
+      return new Busy(0, linkMicros);
+    }
+    if (traffic == Traffic.ALL_TO_ALL) {
+      return new Busy(
+          atFullRate(traffic, local, bytes * (local - 1) / members),
+          linkMicros * (members - local) / members);
+    }
+    double bus = traffic.busFactor(members);
+    return new Busy(atFullRate(Traffic.ALL_GATHER, local, bytes * bus), linkMicros * bus / local);
+  }
+
+  private double atFullRate(Traffic traffic, int members, double busBytes) {
+    return streaming(traffic, members, LARGE_BYTES) * busBytes / LARGE_BYTES;
+  }
+
+  private double linkMicros(Traffic traffic, double bytes) {
+    return bytes / (cluster.number("network.gb_per_s") * 1e3 * efficiency(traffic));
+  }
+
   /** The share of the network's line rate that traffic reaches. */
   public double efficiency(Traffic traffic) {
     SortedMap<String, Double> known = cluster.numbers("network.efficiency.");
@@ -88,7 +119,7 @@ public final class NetworkModel {
     int local = route.membersPerDomain();
     double hop = cluster.number("network.hop_us");
     double domainHop = cluster.number("network.domain_hop_us");
-    double linkMicros = bytes / (cluster.number("network.gb_per_s") * 1e3 * efficiency(traffic));
+    double linkMicros = linkMicros(traffic, bytes);
     if (traffic.isPermute()) {
       return inDomain(traffic, members, 0) + hop + linkMicros;
     }

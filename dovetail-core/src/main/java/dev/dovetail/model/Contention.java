@@ -1,0 +1,96 @@
+package dev.dovetail.model;
+
+import dev.dovetail.cost.Cluster;
+import dev.dovetail.cost.Cost;
+import dev.dovetail.cost.CostSource;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Communication;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Step;
+import dev.dovetail.plan.StreamResource;
+import dev.dovetail.plan.Streams;
+
+/**
+ * Gives each operation its {@link Load} and its launch gap.
+ *
+ * <p>What a cost already holds is not added again. A profile's times were measured in a real step,
+ * beside whatever ran there, so they do not slow down; but they are the kernels' own, without the
+ * gaps between them. A resource's share is its busy time over the cost, so two collectives that
+ * were measured while they shared a link ask for half of it each.
+ */
+final class Contention {
+  private final Demands demands;
+  private final boolean enabled;
+  private final boolean sharesLinks;
+  private final boolean sharesCores;
+  private final double kernelSlowdown;
+  private final double collectiveSlowdown;
+  private final double fullPressureBytes;
+  private final double gapMicros;
+
+  Contention(Plan plan, CostSettings settings) {
+    Cluster cluster = settings.cluster();
+    demands = new Demands(plan, cluster);
+    enabled = settings.contention();
+    kernelSlowdown = cluster.number("gpu.overlap_slowdown");
+    collectiveSlowdown = cluster.numberOrZero("gpu.collective_slowdown");
+    fullPressureBytes = cluster.numberOrZero("gpu.overlap_full_bytes");
+    gapMicros = enabled ? cluster.numberOrZero("gpu.launch_gap_us") : 0;
+    // Demands are dear to work out, and matter only where a second stream can ask for the same.
+    Streams streams = plan.streams();
+    sharesLinks = !streams.isOneQueue();
+    sharesCores = enabled && (sharesLinks || streams.count() > streams.communicationCount());
+  }
+
+  /** The time that the compute stream loses before a kernel of this cost. */
+  double gapMicros(Step step, Cost cost) {
+    return step instanceof Step.Compute && (isAlone(cost) || cost.source() == CostSource.PROFILE)
+        ? gapMicros
+        : 0;
+  }
+
+  Load load(Block block, int id, Cost cost) {
+    Step step = block.step(id);
+    if (cost.micros() == 0 || runsOnHost(step)) {
+      return Load.NONE;
+    }
+    boolean communicates = !step.communications().isEmpty();
+    Load load = enabled ? interference(step, cost) : Load.NONE;
+    if (communicates ? sharesLinks : sharesCores) {
+      double micros = cost.micros() + gapMicros(step, cost);
+      for (var demand : demands.micros(block, id).entrySet()) {
+        load = load.using(demand.getKey(), demand.getValue() / micros);
+      }
+    }
+    return load;
+  }
+
+  private Load interference(Step step, Cost cost) {
+    if (!step.communications().isEmpty()) {
+      // NCCL launches fewer blocks for less data, and leaves the other cores to kernels.
+      double bytes =
+          step.communications().stream().mapToDouble(Communication::bytes).max().orElse(0);
+      return Load.ofCollective(
+          bytes >= fullPressureBytes ? 1 : bytes / fullPressureBytes,
+          isAlone(cost) ? collectiveSlowdown : 0);
+    }
+    // Copies run on engines of their own.
+    return step instanceof Step.Start start && start.resource() == StreamResource.COPIES
+        ? Load.NONE
+        : Load.ofKernel(isAlone(cost) ? kernelSlowdown : 0);
+  }
+
+  /** Whether a cost is that of an operation with the device to itself. */
+  private static boolean isAlone(Cost cost) {
+    return switch (cost.source()) {
+      case MODEL, GUESS, TABLE -> true;
+      case PROFILE, CUSTOM, FIXED, NONE -> false;
+    };
+  }
+
+  private static boolean runsOnHost(Step step) {
+    return step instanceof Step.Start
+        && Keys.ASYNC_EXECUTION_THREAD.find(step.instruction()).filter("host"::equals).isPresent();
+  }
+}

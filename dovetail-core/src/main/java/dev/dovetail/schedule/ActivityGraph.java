@@ -1,0 +1,171 @@
+package dev.dovetail.schedule;
+
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Step;
+import dev.dovetail.util.Adjacency;
+import dev.dovetail.util.IntList;
+import dev.dovetail.util.Permutations;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.function.Predicate;
+
+/**
+ * A block as activities on machines. Steps that take no time are folded into the edges, which
+ * halves the graph. Activity ids follow the block's own order wherever that is legal.
+ */
+final class ActivityGraph {
+  private static final int MAX_FOLDED_EDGES = 8;
+
+  final Block block;
+  final Adjacency stepPredecessors;
+  final Adjacency stepSuccessors;
+  final Adjacency predecessors;
+  final Adjacency successors;
+  final int[] machines;
+  final Machines pool;
+
+  /**
+   * Each activity's step. A start whose issue matters to others has two activities: issue, then
+   * transfer.
+   */
+  final int[] steps;
+
+  private final int[] activityOfStep;
+
+  /** The plain collectives that are taken as split get a stream, although they have no start. */
+  ActivityGraph(
+      Block block, Adjacency stepPredecessors, Machines pool, Predicate<Step> isTakenAsSplit) {
+    this.block = block;
+    this.stepPredecessors = stepPredecessors;
+    this.stepSuccessors = stepPredecessors.inverted(block.size());
+    this.pool = pool;
+    activityOfStep = new int[block.size()];
+    int[][] awaited = new int[block.size()][];
+    int[] lastActivities = new int[block.size()];
+    var stepOfActivity = new IntList();
+    var machineOfActivity = new IntList();
+    var edges = new Adjacency.Builder();
+    for (int id : Permutations.topological(stepPredecessors, stepSuccessors, id -> id)) {
+      Step step = block.step(id);
+      int[] needs = needs(id, awaited);
+      if (step instanceof Step.Compute compute
+          && compute.isFree()
+          && (needs.length <= 1 || stepSuccessors.count(id) == 1)
+          && needs.length <= MAX_FOLDED_EDGES
+          && !reservesMemory(step)) {
+        activityOfStep[id] = -1;
+        awaited[id] = needs;
+        continue;
+      }
+      int activity = stepOfActivity.size();
+      activityOfStep[id] = activity;
+      awaited[id] = new int[] {activity};
+      Arrays.stream(needs).forEach(need -> edges.add(activity, need));
+      stepOfActivity.add(id);
+      if (step instanceof Step.Start start && !start.isSync()) {
+        if (stepSuccessors.count(id) > 1 || start.doneId() < 0) {
+          machineOfActivity.add(Problem.COMPUTE);
+          stepOfActivity.add(id);
+          edges.add(activity + 1, activity);
+        }
+        machineOfActivity.add(pool.of(start));
+      } else if (isTakenAsSplit.test(step)) {
+        machineOfActivity.add(pool.ofStream(0));
+      } else if (step instanceof Step.Done(_, int startId)) {
+        if (startId >= 0) {
+          edges.add(activity, lastActivities[startId]);
+        }
+        machineOfActivity.add(Problem.NO_MACHINE);
+      } else {
+        machineOfActivity.add(
+            step.bypassesQueue()
+                ? Problem.ALL_MACHINES
+                : step instanceof Step.Compute compute && compute.isFree()
+                    ? Problem.NO_MACHINE
+                    : Problem.COMPUTE);
+      }
+      lastActivities[id] = stepOfActivity.size() - 1;
+    }
+    steps = stepOfActivity.toArray();
+    machines = machineOfActivity.toArray();
+    predecessors = edges.build(steps.length);
+    successors = predecessors.inverted(steps.length);
+    pinDonesThatStartsAwait();
+  }
+
+  int size() {
+    return steps.length;
+  }
+
+  /** The activity that issues a step; -1 if the step is folded away. */
+  int activityOf(int id) {
+    return activityOfStep[id];
+  }
+
+  /** The activity that does a step's work. */
+  int lastActivityOf(int id) {
+    return activityOfStep[id] + (isIssueOnly(activityOfStep[id]) ? 1 : 0);
+  }
+
+  boolean isIssueOnly(int activity) {
+    return activity + 1 < size() && steps[activity + 1] == steps[activity];
+  }
+
+  boolean isQueued(int activity) {
+    return machines[activity] > Problem.COMPUTE;
+  }
+
+  /** The length of each activity, given that of each step. */
+  double[] lengths(double[] thunkLengths) {
+    double[] lengths = new double[size()];
+    Arrays.setAll(lengths, activity -> isIssueOnly(activity) ? 0 : thunkLengths[steps[activity]]);
+    return lengths;
+  }
+
+  private int[] needs(int id, int[][] awaited) {
+    if (stepPredecessors.count(id) == 1) {
+      return awaited[stepPredecessors.item(stepPredecessors.begin(id))];
+    }
+    var needs = new IntList();
+    for (int predecessor : stepPredecessors.of(id)) {
+      for (int activity : awaited[predecessor]) {
+        needs.add(activity);
+      }
+    }
+    return needs.toArray();
+  }
+
+  private static boolean reservesMemory(Step step) {
+    return step.instruction().opcode() == Opcode.CUSTOM_CALL;
+  }
+
+  /** The compute stream issues every start, so it must be free between a done and such a start. */
+  private void pinDonesThatStartsAwait() {
+    var feedsStart = new BitSet();
+    for (int activity = size() - 1; activity >= 0; activity--) {
+      if (machines[activity] == Problem.NO_MACHINE
+          && Arrays.stream(successors.of(activity))
+              .anyMatch(next -> isQueued(next) || feedsStart.get(next))) {
+        if (block.step(steps[activity]) instanceof Step.Done) {
+          machines[activity] = Problem.COMPUTE;
+        } else {
+          feedsStart.set(activity);
+        }
+      }
+    }
+  }
+
+  /** The activities of an order of steps. */
+  int[] activitiesIn(int[] order) {
+    var activities = new IntList();
+    for (int id : order) {
+      for (int activity = activityOf(id);
+          activity >= 0 && activity <= lastActivityOf(id);
+          activity++) {
+        activities.add(activity);
+      }
+    }
+    return activities.toArray();
+  }
+}

@@ -1,0 +1,126 @@
+package dev.dovetail.schedule;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dovetail.hlo.Computation;
+import dev.dovetail.memory.Dataflow;
+import dev.dovetail.memory.Footprint;
+import dev.dovetail.memory.Frame;
+import dev.dovetail.memory.MemoryModel;
+import dev.dovetail.memory.Orders;
+import dev.dovetail.model.Prices;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.simulate.Prospects;
+import dev.dovetail.simulate.Simulation;
+import dev.dovetail.util.Permutations;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shows what reordering could gain, from the search's first constructions alone. It writes no
+ * order, so it can take the collectives that {@code schedule} would make async as being so.
+ */
+public final class QuickProspects implements Prospects {
+  /** Every construction is tried on a block below this size. */
+  private static final int SMALL_ACTIVITIES = 200;
+
+  private final Simulation simulation;
+  private final MemoryModel memory;
+  private final long spareBytes;
+
+  private @Nullable Prepared prepared;
+
+  /** What all blocks share, which is worked out only if some block is asked for. */
+  private record Prepared(
+      Plan plan,
+      OrderRules rules,
+      Map<Computation, Frame> frames,
+      Map<Computation, Long> roomBytes) {}
+
+  /** Spare bytes are what the memory limit leaves unused. */
+  public QuickProspects(Simulation simulation, MemoryModel memory, long spareBytes) {
+    this.simulation = simulation;
+    this.memory = memory;
+    this.spareBytes = spareBytes;
+  }
+
+  @Override
+  public Found find(Block given) {
+    prepared = prepared == null ? prepare() : prepared;
+    Plan plan = prepared.plan;
+    Block block = plan.blocks().get(given.index());
+    Prices prices = simulation.prices();
+    var graph =
+        new ActivityGraph(
+            block,
+            prepared.rules.dependencies(block),
+            new Machines(plan.streams(), block, prices),
+            plan::maySplit);
+    Footprint footprint =
+        Footprint.of(
+            memory.flow(),
+            requireNonNull(prepared.frames.get(block.computation())),
+            graph::activityOf,
+            graph.size());
+    var lengths = new Lengths(plan, prices, block, simulation.blocks().thunkMicros(block));
+    long capBytes =
+        footprint.peakBytes(Permutations.identity(graph.size()))
+            + requireNonNull(prepared.roomBytes.get(block.computation()));
+    Timetable free = best(lengths.problem(graph, footprint, Long.MAX_VALUE));
+    Prospect unlimited = prospect(graph, lengths, free);
+    if (unlimited.micros() >= simulation.blocks().micros(block)
+        || footprint.peakBytes(free.byStart()) <= capBytes) {
+      return new Found(unlimited, Optional.of(unlimited));
+    }
+    Timetable capped = best(lengths.problem(graph, footprint, capBytes));
+    return new Found(
+        unlimited,
+        capped.overflowBytes > 0
+            ? Optional.empty()
+            : Optional.of(prospect(graph, lengths, capped)));
+  }
+
+  private Prepared prepare() {
+    Plan plan = simulation.plan().withoutSyncMarks();
+    Dataflow flow = memory.flow();
+    long[] liveBytes = memory.liveBytesByNode(Orders.AS_WRITTEN);
+    long ceilingBytes = Arrays.stream(liveBytes).max().orElse(0) + spareBytes;
+    var frames = new HashMap<Computation, Frame>();
+    var roomBytes = new HashMap<Computation, Long>();
+    for (Frame frame : flow.frames()) {
+      frames.putIfAbsent(frame.computation(), frame);
+      long peakBytes =
+          IntStream.range(0, frame.computation().size())
+              .mapToLong(id -> liveBytes[frame.node(id)])
+              .max()
+              .orElse(0);
+      roomBytes.merge(frame.computation(), ceilingBytes - peakBytes, Math::min);
+    }
+    return new Prepared(
+        plan, new OrderRules(plan, flow, true, Integer.MAX_VALUE), frames, roomBytes);
+  }
+
+  private static Timetable best(Problem problem) {
+    int[] given = Permutations.identity(problem.size());
+    var improver = new Improver(problem);
+    return StartingLists.recipes(problem.size() < SMALL_ACTIVITIES).stream()
+        .map(recipe -> improver.settle(improver.place(recipe.list(problem, given)), 1))
+        .reduce((a, b) -> b.isBetterThan(a) ? b : a)
+        .orElseThrow();
+  }
+
+  private static Prospect prospect(ActivityGraph graph, Lengths lengths, Timetable timetable) {
+    double[] exposedMicros = new double[graph.block.size()];
+    double[] shares = timetable.exposedShares();
+    for (int activity = 0; activity < graph.size(); activity++) {
+      exposedMicros[graph.steps[activity]] =
+          shares[activity] * lengths.thunkMicros()[graph.steps[activity]];
+    }
+    return new Prospect(lengths.micros(timetable), exposedMicros);
+  }
+}

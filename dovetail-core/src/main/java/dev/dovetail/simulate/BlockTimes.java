@@ -1,0 +1,135 @@
+package dev.dovetail.simulate;
+
+import dev.dovetail.memory.Orders;
+import dev.dovetail.model.Prices;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Step;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * Each block of a plan simulated once, however often it runs, on a device whose peers keep pace.
+ * Its caller then runs it as one piece of work, with the mean load of what it holds.
+ */
+public final class BlockTimes {
+  private final Plan plan;
+  private final Prices prices;
+  private final Orders orders;
+  private final Run[] runs;
+  private final double[][] thunkMicros;
+  private final double[] exposedMicros;
+
+  /** A block that a step runs, so many times. */
+  record Callee(Block block, double times) {}
+
+  public BlockTimes(Plan plan, Prices prices, Orders orders) {
+    this.plan = plan;
+    this.prices = prices;
+    this.orders = orders;
+    runs = new Run[plan.allBlocks().size()];
+    thunkMicros = new double[runs.length][];
+    exposedMicros = new double[runs.length];
+    for (Block block : plan.allBlocks()) {
+      thunkMicros[block.index()] = prices.thunkMicros(block, this::micros);
+      runs[block.index()] = simulate(block, Observer.NONE);
+      for (int id = 0; id < block.size(); id++) {
+        var site = new Site(block, id);
+        exposedMicros[block.index()] += wait(site).micros() + exposedWithin(site);
+      }
+    }
+  }
+
+  /** The time of one block in an order, if its steps take these times when alone. */
+  public static double micros(
+      Plan plan, Prices prices, Block block, int[] order, double[] thunkMicros) {
+    return Simulator.runAlone(
+            plan.streams(), BlockCommands.of(block, order, thunkMicros, prices), Observer.NONE)
+        .micros();
+  }
+
+  public double stepMicros() {
+    return micros(plan.entry());
+  }
+
+  public double micros(Block block) {
+    return runs[block.index()].micros();
+  }
+
+  /** The time of each step of a block when it runs alone. */
+  public double[] thunkMicros(Block block) {
+    return thunkMicros[block.index()].clone();
+  }
+
+  /** How often each block runs in a step. */
+  public double[] executions() {
+    double[] counts = new double[runs.length];
+    counts[plan.entry().index()] = 1;
+    return withCallees(counts);
+  }
+
+  /** How often each block runs in all, if each is entered from outside so many times. */
+  double[] withCallees(double[] entries) {
+    double[] counts = entries.clone();
+    for (Block block : plan.blocks().reversed()) {
+      for (int id = 0; id < block.size(); id++) {
+        for (Callee callee : callees(new Site(block, id))) {
+          counts[callee.block.index()] += counts[block.index()] * callee.times;
+        }
+      }
+    }
+    return counts;
+  }
+
+  /** What a step runs on its own stream. A conditional takes its slowest branch. */
+  List<Callee> callees(Site site) {
+    return switch (site.step()) {
+      case Step.Loop loop ->
+          loop.blocks().stream()
+              .map(block -> new Callee(block, (double) loop.assumedTrips()))
+              .toList();
+      case Step.Branch branch ->
+          branch.blocks().stream()
+              .max(Comparator.comparingDouble(this::micros))
+              .map(block -> new Callee(block, 1))
+              .stream()
+              .toList();
+      default -> List.of();
+    };
+  }
+
+  double micros(Site site) {
+    return thunkMicros[site.block().index()][site.id()];
+  }
+
+  /** How long one execution of its block waits for a site. */
+  Wait wait(Site site) {
+    return site.step() instanceof Step.Compute
+        ? Wait.NONE
+        : runs[site.block().index()].waits().getOrDefault(site, Wait.NONE);
+  }
+
+  /** How long the compute stream runs kernels in one execution of a block. */
+  double computeMicros(Block block) {
+    return runs[block.index()].busyMicros()
+        - IntStream.range(0, block.size())
+            .mapToDouble(id -> exposedWithin(new Site(block, id)))
+            .sum();
+  }
+
+  /** How much of a loop's or a branch's time the compute stream waits. */
+  double exposedWithin(Site site) {
+    double micros = 0;
+    for (Callee callee : callees(site)) {
+      micros += callee.times * exposedMicros[callee.block.index()];
+    }
+    return micros;
+  }
+
+  Run simulate(Block block, Observer observer) {
+    List<Command> commands =
+        BlockCommands.of(block, orders.of(block.computation()), thunkMicros[block.index()], prices);
+    return Simulator.runAlone(plan.streams(), commands, observer);
+  }
+}

@@ -1,0 +1,159 @@
+package dev.dovetail.simulate;
+
+import dev.dovetail.model.Prices;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Step;
+import dev.dovetail.result.Cause;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/**
+ * Says why the compute stream waits for each collective. Queues and late peers are read from the
+ * timeline. The order is to blame only where a search has found a better one.
+ */
+public final class Causes {
+  /** A time this close to the best has no better order worth having. */
+  public static final double AT_BOUND = 1.005;
+
+  /** A collective that would lose less than this share of its wait is not helped. */
+  private static final double LEAST_RELIEF = 0.1;
+
+  /** Past so many exposed collectives in a block, the rest get the plainest cause. */
+  private static final int MAX_RELATED = 2048;
+
+  private final Plan plan;
+  private final Timeline timeline;
+  private final Set<Site> helpedWithinMemory;
+  private final Set<Site> helpedWithMoreMemory;
+  private final BitSet repeated = new BitSet();
+
+  private Causes(
+      Plan plan, Prices prices, Timeline timeline, double boundMicros, Prospects prospects) {
+    this.plan = plan;
+    this.timeline = timeline;
+    var found = new LinkedHashMap<Block, Prospects.Found>();
+    if (timeline.stepMicros() > AT_BOUND * boundMicros) {
+      plan.blocks().stream()
+          .filter(block -> !exposed(block).isEmpty())
+          .filter(block ->
+              timeline.blocks().micros(block)
+                  > AT_BOUND
+                      * LowerBound.withContention(
+                          plan, block, timeline.blocks().thunkMicros(block), prices))
+          .forEach(block -> found.put(block, prospects.find(block)));
+    }
+    helpedWithinMemory = helped(found, Prospects.Found::withinMemory);
+    helpedWithMoreMemory = helped(found, each -> Optional.of(each.withAnyMemory()));
+    Site.all(plan)
+        .forEach(site -> {
+          if (site.step() instanceof Step.Loop loop && loop.tripCount().orElse(2) > 1) {
+            repeated.set(loop.body().index());
+          }
+        });
+  }
+
+  /** The cause of each exposed collective. */
+  static Map<Site, Cause> of(
+      Plan plan, Prices prices, Timeline timeline, double boundMicros, Prospects prospects) {
+    var judge = new Causes(plan, prices, timeline, boundMicros, prospects);
+    var causes = new HashMap<Site, Cause>();
+    plan.blocks().forEach(block -> judge.explain(block, causes));
+    return causes;
+  }
+
+  /** The collectives that other orders hide better; none, unless the step gains noticeably. */
+  private Set<Site> helped(
+      Map<Block, Prospects.Found> byBlock,
+      Function<Prospects.Found, Optional<Prospects.Prospect>> which) {
+    BlockTimes blocks = timeline.blocks();
+    var helped = new HashSet<Site>();
+    double savedMicros = 0;
+    for (var entry : byBlock.entrySet()) {
+      Block block = entry.getKey();
+      List<Site> exposed = exposed(block);
+      Optional<Prospects.Prospect> found = which.apply(entry.getValue());
+      if (found.isPresent() && found.get().micros() < blocks.micros(block)) {
+        savedMicros +=
+            timeline.executions(exposed.getFirst()) * (blocks.micros(block) - found.get().micros());
+        exposed.stream()
+            .filter(site ->
+                found.get().exposedMicros()[site.id()]
+                    < (1 - LEAST_RELIEF) * blocks.wait(site).micros())
+            .forEach(helped::add);
+      }
+    }
+    return timeline.stepMicros() > AT_BOUND * (timeline.stepMicros() - savedMicros)
+        ? helped
+        : Set.of();
+  }
+
+  private void explain(Block block, Map<Site, Cause> causes) {
+    var unexplained = new ArrayList<Site>();
+    for (Site site : exposed(block)) {
+      Optional<Cause> evident = evident(site);
+      causes.put(site, evident.orElse(Cause.NOTHING_INDEPENDENT));
+      if (evident.isEmpty()
+          && unexplained.size() < MAX_RELATED
+          && (repeated.get(block.index()) || staysPlain(site.step()))) {
+        unexplained.add(site);
+      }
+    }
+    List<Relatives> relatives =
+        Relatives.of(
+            block,
+            timeline.blocks().thunkMicros(block),
+            unexplained.stream().mapToInt(Site::id).toArray());
+    for (int i = 0; i < relatives.size(); i++) {
+      Site site = unexplained.get(i);
+      if (staysPlain(site.step())
+          && relatives.get(i).independentMicros()
+              >= LEAST_RELIEF * timeline.blocks().micros(site)) {
+        causes.put(site, Cause.SYNCHRONOUS);
+      } else if (repeated.get(block.index()) && relatives.get(i).isAtAnEnd()) {
+        causes.put(site, Cause.LOOP_BOUNDARY);
+      }
+    }
+  }
+
+  private Optional<Cause> evident(Site site) {
+    Wait wait = timeline.wait(site);
+    if (wait.peerMicros() > wait.micros() / 2) {
+      return Optional.of(Cause.PEER);
+    }
+    if (wait.queuedMicros() > wait.micros() / 2) {
+      return Optional.of(Cause.QUEUED);
+    }
+    if (helpedWithinMemory.contains(site) && !staysPlain(site.step())) {
+      return Optional.of(
+          site.step() instanceof Step.Start start && start.isSync()
+              ? Cause.SYNCHRONOUS
+              : Cause.ORDER);
+    }
+    return helpedWithMoreMemory.contains(site) ? Optional.of(Cause.MEMORY) : Optional.empty();
+  }
+
+  /** The block's collectives that the compute stream waits for, the longest wait first. */
+  private List<Site> exposed(Block block) {
+    return IntStream.range(0, block.size())
+        .filter(id -> !block.step(id).communications().isEmpty())
+        .mapToObj(id -> new Site(block, id))
+        .filter(site -> timeline.wait(site).micros() > 0)
+        .sorted(Comparator.comparingDouble(site -> -timeline.wait(site).micros()))
+        .toList();
+  }
+
+  private boolean staysPlain(Step step) {
+    return step instanceof Step.Collective && !plan.maySplit(step);
+  }
+}

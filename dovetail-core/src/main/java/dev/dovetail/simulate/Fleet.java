@@ -1,0 +1,65 @@
+package dev.dovetail.simulate;
+
+import dev.dovetail.model.Prices;
+import dev.dovetail.plan.Communication;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Step;
+import dev.dovetail.plan.follow.Itineraries;
+import dev.dovetail.plan.follow.Symmetry;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** The devices of a job in which they differ, sorted into cohorts. */
+record Fleet(Symmetry symmetry, List<Cohort> cohorts) {
+  /** Empty if the blocks' own times must tell all: nothing sends, and nothing picks a way. */
+  static Optional<Fleet> of(Plan plan, Prices prices, BlockTimes blocks) {
+    if (!sendsOrReceives(plan) && steps(plan).noneMatch(Fleet::decides)) {
+      return Optional.empty();
+    }
+    Itineraries itineraries = Itineraries.timed(plan, blocks::micros);
+    Symmetry symmetry = itineraries.symmetry();
+    var commands = new ItineraryCommands(prices, blocks);
+    return Optional.of(
+        new Fleet(
+            symmetry,
+            Arrays.stream(symmetry.followed())
+                .mapToObj(device ->
+                    new Cohort(
+                        device,
+                        (int) symmetry.devices(device).count(),
+                        commands.of(itineraries.of(device))))
+                .toList()));
+  }
+
+  /** The same devices, each with a changed program. */
+  Fleet map(UnaryOperator<List<Command>> change) {
+    var changed = new IdentityHashMap<List<Command>, List<Command>>();
+    return new Fleet(
+        symmetry,
+        cohorts.stream()
+            .map(cohort ->
+                new Cohort(
+                    cohort.device(),
+                    cohort.size(),
+                    changed.computeIfAbsent(cohort.program(), change)))
+            .toList());
+  }
+
+  static boolean sendsOrReceives(Plan plan) {
+    return steps(plan)
+        .flatMap(step -> step.communications().stream())
+        .anyMatch(Communication::isSendOrReceive);
+  }
+
+  private static boolean decides(Step step) {
+    return step instanceof Step.Loop loop ? loop.tripCount().isEmpty() : step.blocks().size() > 1;
+  }
+
+  private static Stream<Step> steps(Plan plan) {
+    return plan.allBlocks().stream().flatMap(block -> block.steps().stream());
+  }
+}

@@ -1,0 +1,105 @@
+package dev.dovetail.simulate;
+
+import dev.dovetail.model.Load;
+import dev.dovetail.model.Prices;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Step;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/**
+ * A clock on which a block has no contention.
+ *
+ * <p>While a collective runs, let the clock go as much slower as kernels do. A kernel then takes
+ * its own time wherever it runs, and a collective takes the kernel time that it can hide. Lengths
+ * no longer depend on the order, so list scheduling and its bounds apply, and the true time follows
+ * from the length of the whole. That is exact for one stream of collectives and kernels that slow
+ * alike, as modelled ones do. It leaves out what copies and async compute share with kernels.
+ */
+public final class KernelClock {
+  private final double[] lengths;
+
+  /** The length of all that the compute stream runs. */
+  private double busyLength;
+
+  /** What kernels lose if all communication is hidden. */
+  private double lostMicros;
+
+  /** The mean cost of a unit of length in which communication is not hidden. */
+  private final double exposedRate;
+
+  private KernelClock(
+      Plan plan, Block block, double[] micros, Prices prices, double slowdown, boolean isBound) {
+    lengths = micros.clone();
+    double hideableLength = 0;
+    double exposedMicros = 0;
+    for (int id = 0; id < micros.length; id++) {
+      Step step = block.step(id);
+      Load load = prices.load(block, id);
+      if (!mayOverlap(plan, step)) {
+        busyLength += micros[id];
+      } else if (step.communications().isEmpty() || isCarried(step)) {
+        lengths[id] /= isBound ? 1 + slowdown : 1;
+      } else {
+        double rate = slowdown * load.pressure();
+        lengths[id] *= (1 + (isBound ? 0 : load.slowdownBesideKernel())) / (1 + rate);
+        lostMicros += rate * lengths[id];
+        hideableLength += lengths[id];
+        exposedMicros += micros[id] - rate * lengths[id];
+      }
+    }
+    exposedRate = hideableLength > 0 ? exposedMicros / hideableLength : 1;
+  }
+
+  /** The clock that comes nearest to the simulator, for a block whose steps take these times. */
+  public static KernelClock of(Plan plan, Block block, double[] micros, Prices prices) {
+    double total = 0;
+    double lost = 0;
+    for (int id : kernels(block, micros)) {
+      total += micros[id];
+      lost += micros[id] * prices.load(block, id).slowdownBesideCollective();
+    }
+    return new KernelClock(plan, block, micros, prices, total > 0 ? lost / total : 0, false);
+  }
+
+  /** A clock that never overstates contention, so that a bound on it holds for the simulator. */
+  static KernelClock optimistic(Plan plan, Block block, double[] micros, Prices prices) {
+    double least =
+        Arrays.stream(kernels(block, micros))
+            .mapToDouble(id -> prices.load(block, id).slowdownBesideCollective())
+            .min()
+            .orElse(0);
+    return new KernelClock(
+        plan, block, micros, prices, plan.streams().isOneQueue() ? least : 0, true);
+  }
+
+  /** Each step's length on this clock. */
+  public double[] lengths() {
+    return lengths.clone();
+  }
+
+  /** The true time of an order that has this length. */
+  public double micros(double length) {
+    return busyLength + lostMicros + exposedRate * (length - busyLength);
+  }
+
+  /** Whether some order could run a step beside kernels. */
+  static boolean mayOverlap(Plan plan, Step step) {
+    return step instanceof Step.Start || plan.maySplit(step);
+  }
+
+  private static boolean isCarried(Step step) {
+    return step instanceof Step.Start start && start.doneId() < 0;
+  }
+
+  /** The steps that a collective can run beside. */
+  private static int[] kernels(Block block, double[] micros) {
+    return IntStream.range(0, micros.length)
+        .filter(id ->
+            micros[id] > 0
+                && !(block.step(id) instanceof Step.Start)
+                && !block.step(id).bypassesQueue())
+        .toArray();
+  }
+}
