@@ -4,17 +4,17 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Places blocks in one heap, each in the tightest hole that is free whenever the block is live.
+ * Places buffers in one heap, each in the tightest hole that is free whenever the buffer is live.
  *
  * <p>A tree over time keeps, at each node, the addresses taken throughout its span and those taken
- * at any point of it. Adjacent blocks fuse into one range, so a query merges a few short lists
- * instead of visiting every block that it overlaps.
+ * at any point of it. Adjacent buffers fuse into one range, so a query merges a few short lists
+ * instead of visiting every buffer that it overlaps.
  */
 final class AddressSpace {
   static final int ALIGNMENT_BYTES = 256;
 
   /**
-   * Long-lived blocks are recorded in each of this many spans, where they fuse with one another.
+   * Long-lived buffers are recorded in each of this many spans, where they fuse with one another.
    */
   private static final int TOP_SPANS = 32;
 
@@ -84,7 +84,7 @@ final class AddressSpace {
     return heightBytes;
   }
 
-  /** Places a block that is live in these spans: pairs of first and last times. */
+  /** Places a buffer that is live in these spans: pairs of first and last times. */
   void place(long bytes, int[] spans) {
     taken.size = 0;
     wantedBytes = bytes;

@@ -1,5 +1,6 @@
 package dev.dovetail.memory;
 
+import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -15,8 +16,9 @@ import java.util.stream.IntStream;
  *
  * @param overwritten the operands' arrays that it writes
  * @param results for each array of the result, where it lies
+ * @param temporaries its other buffers, which XLA keeps from the start to the done
  */
-record AsyncCall(List<Integer> overwritten, List<Result> results) {
+record AsyncCall(List<Integer> overwritten, List<Result> results, List<ArrayShape> temporaries) {
   /**
    * @param sameValue the first array with this value, which may be this one
    * @param sameBuffer the first array in this buffer, which may be this one
@@ -47,11 +49,22 @@ record AsyncCall(List<Integer> overwritten, List<Result> results) {
               firstOfValue.computeIfAbsent(value, _ -> places.size()),
               firstOfBuffer.computeIfAbsent(callee.buffer(value), _ -> places.size())));
     }
+    int[] others =
+        IntStream.range(0, callee.valueCount())
+            .filter(value ->
+                callee.exists(value)
+                    && callee.buffer(value) == value
+                    && !firstOfBuffer.containsKey(value))
+            .toArray();
     return new AsyncCall(
         IntStream.range(0, operands.length)
             .filter(i -> written.get(callee.buffer(operands[i])))
             .boxed()
             .toList(),
-        List.copyOf(places.subList(operands.length, arrays.length)));
+        List.copyOf(places.subList(operands.length, arrays.length)),
+        // What runs on the host has its memory there.
+        computation.executionThread().equals("host")
+            ? List.of()
+            : Arrays.stream(others).mapToObj(callee::shape).toList());
   }
 }

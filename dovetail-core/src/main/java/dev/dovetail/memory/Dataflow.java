@@ -40,6 +40,8 @@ public final class Dataflow {
   /** The most instructions that a module may have once each call has its own copy of the callee. */
   public static final int MAX_NODES = 20_000_000;
 
+  private static final int[] NONE = {};
+
   private final HloModule module;
   private final boolean inPlace;
   private final List<Frame> frames = new ArrayList<>();
@@ -59,6 +61,7 @@ public final class Dataflow {
   private final BitSet donated = new BitSet();
   private final Map<String, AsyncCall> asyncCalls;
   private final Map<Integer, int[]> overwrittenWithin = new HashMap<>();
+  private final Map<Integer, int[]> temporariesWithin = new HashMap<>();
   private int nodeCount;
 
   public Dataflow(HloModule module) {
@@ -129,6 +132,13 @@ public final class Dataflow {
     return leaves[node];
   }
 
+  /** A node's values, and those that an async call which it launches has to itself. */
+  int[] valuesAndTemporaries(int node) {
+    return temporariesWithin.isEmpty()
+        ? leaves[node]
+        : concat(leaves[node], temporariesWithin.getOrDefault(node, NONE));
+  }
+
   /** The values that a frame returns. Not to be changed. */
   public int[] result(Frame frame) {
     return leaves[frame.node(frame.computation().rootId())];
@@ -195,7 +205,7 @@ public final class Dataflow {
       }
     }
     if (!overwrittenWithin.isEmpty()) {
-      for (int value : overwrittenWithin.getOrDefault(node, new int[0])) {
+      for (int value : overwrittenWithin.getOrDefault(node, NONE)) {
         written.add(sameValue.find(value));
       }
     }
@@ -207,9 +217,9 @@ public final class Dataflow {
     Frame frame = frameOf(node);
     int id = node - frame.firstNode();
     return switch (instruction(node).opcode()) {
-      case WHILE, CALL -> new int[0];
+      case WHILE, CALL -> NONE;
       case CONDITIONAL -> operand(frame, id, 0);
-      default -> Forwarding.of(instruction(node)).keepsBuffer() ? new int[0] : taken(frame, id);
+      default -> Forwarding.of(instruction(node)).keepsBuffer() ? NONE : taken(frame, id);
     };
   }
 
@@ -236,7 +246,22 @@ public final class Dataflow {
         }
       }
     }
+    for (int node = 0; node < leaves.length && !temporariesWithin.isEmpty(); node++) {
+      if (instruction(node).opcode() == Opcode.ASYNC_DONE) {
+        keepTemporaries(node, found);
+      }
+    }
     return found.build(valueCount());
+  }
+
+  private void keepTemporaries(int done, Adjacency.Builder found) {
+    Frame frame = frameOf(done);
+    for (int stage : AsyncOps.stages(frame.computation(), done - frame.firstNode())) {
+      for (int value : temporariesWithin.getOrDefault(frame.node(stage), NONE)) {
+        found.add(value, frame.node(stage));
+        found.add(value, done);
+      }
+    }
   }
 
   private static int expandedSize(HloModule module, Computation root) {
@@ -424,6 +449,7 @@ public final class Dataflow {
     }
     overwrittenWithin.put(
         node, call.overwritten().stream().mapToInt(array -> operands[array]).toArray());
+    temporariesWithin.put(node, define(node, call.temporaries()));
     IntUnaryOperator valueOf =
         array ->
             array < operands.length
@@ -512,13 +538,16 @@ public final class Dataflow {
   }
 
   private int[] define(Frame frame, int id) {
-    List<ArrayShape> arrays = frame.computation().instruction(id).shape().leaves();
+    return define(frame.node(id), frame.computation().instruction(id).shape().leaves());
+  }
+
+  private int[] define(int node, List<ArrayShape> arrays) {
     int[] values = new int[arrays.size()];
     for (int i = 0; i < values.length; i++) {
       values[i] = sameValue.add();
       chains.add();
       buffers.add();
-      definers.add(frame.node(id));
+      definers.add(node);
       shapes.add(arrays.get(i));
     }
     return values;

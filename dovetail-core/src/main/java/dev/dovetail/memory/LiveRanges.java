@@ -4,6 +4,7 @@ import dev.dovetail.hlo.Opcode;
 import dev.dovetail.util.Adjacency;
 import dev.dovetail.util.Permutations;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -11,6 +12,7 @@ import java.util.Map;
 final class LiveRanges {
   private final Dataflow flow;
   private final Orders orders;
+  private final int[] ranks;
   private final int[] timeOfNode;
   private final int[] nodeAtTime;
   private final int[] frameBegin;
@@ -20,7 +22,8 @@ final class LiveRanges {
   private final Map<Integer, Integer> originals = new HashMap<>();
   private int clock;
 
-  LiveRanges(Dataflow flow, Orders orders) {
+  LiveRanges(Dataflow flow, Orders orders, int[] ranks) {
+    this.ranks = ranks;
     this.flow = flow;
     this.orders = orders;
     timeOfNode = new int[flow.nodeCount()];
@@ -39,12 +42,18 @@ final class LiveRanges {
               : timeOfNode[definer];
       end[value] = flow.isArgument(value) && !flow.isDonated(value) ? clock : timeOfNode[definer];
       for (int i = keepers.begin(value); i < keepers.end(value); i++) {
-        end[value] = Math.max(end[value], keptUntil(value, keepers.item(i)));
+        end[value] = Math.max(end[value], neededUntil(keepers.item(i)));
       }
     }
     for (Frame frame : flow.frames()) {
       for (int value : flow.result(frame)) {
         end[value] = Math.max(end[value], frameEnd[frame.index()]);
+      }
+      if (frame.parent() >= 0) {
+        int caller = flow.frames().get(frame.parent()).node(frame.callerId());
+        for (int value : flow.values(caller)) {
+          end[value] = Math.max(end[value], timeOfNode[caller]);
+        }
       }
     }
   }
@@ -76,15 +85,12 @@ final class LiveRanges {
     return nodeAtTime[Math.min(time, clock - 1)];
   }
 
-  /** A loop needs the state that it replaces only until its body begins. */
-  private int keptUntil(int value, int node) {
-    if (flow.instruction(node).opcode() != Opcode.WHILE || flow.definer(value) == node) {
-      return timeOfNode[node];
-    }
-    Frame body = flow.callees(node).getLast();
-    return Arrays.stream(flow.values(node)).anyMatch(held -> held == value)
-        ? timeOfNode[node]
-        : frameBegin[body.index()];
+  /** A loop or a call needs what it takes only until its body begins, whose own uses then count. */
+  private int neededUntil(int node) {
+    Opcode opcode = flow.instruction(node).opcode();
+    return opcode == Opcode.WHILE || opcode == Opcode.CALL
+        ? frameBegin[flow.callees(node).getLast().index()]
+        : timeOfNode[node];
   }
 
   private void number(Frame frame) {
@@ -101,12 +107,14 @@ final class LiveRanges {
     if (values.length == 1) {
       return values;
     }
-    long[] keys = new long[values.length];
-    Arrays.setAll(keys, i -> (long) begin[values[i]] << Integer.SIZE | values[i]);
-    Arrays.sort(keys);
-    int[] sorted = new int[values.length];
-    Arrays.setAll(sorted, i -> (int) keys[i]);
-    return sorted;
+    return Arrays.stream(values)
+        .boxed()
+        .sorted(
+            Comparator.<Integer>comparingInt(value -> begin[value])
+                .thenComparingInt(value -> end[value])
+                .thenComparingInt(value -> ranks[value]))
+        .mapToInt(Integer::intValue)
+        .toArray();
   }
 
   /** Makes a dropped copy's result one value with its source. */

@@ -1,18 +1,16 @@
 package dev.dovetail.memory;
 
-import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Layout;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
-import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.util.Adjacency;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -25,6 +23,12 @@ import java.util.stream.IntStream;
  */
 public final class MemoryModel {
   private static final int POINTER_BYTES = 8;
+  private static final int DEFAULT_SPACE = 0;
+
+  /**
+   * Keeps a collective's buffer out of the results' allocations, in the heap of all temporaries.
+   */
+  private static final int TEMPORARY_SPACE = 7;
 
   private final Dataflow flow;
   private final OperandReuse reuse;
@@ -41,14 +45,13 @@ public final class MemoryModel {
   public MemoryModel(Dataflow flow) {
     this.flow = flow;
     reuse = new OperandReuse(flow);
-    ranks = ValueRanks.of(flow);
-    byRank =
-        IntStream.range(0, ranks.length)
-            .filter(flow::exists)
-            .mapToLong(value -> (long) ranks[value] << Integer.SIZE | value)
-            .sorted()
-            .mapToInt(key -> (int) key)
-            .toArray();
+    byRank = ValueRanks.inOrder(flow);
+    ranks = new int[flow.valueCount()];
+    int[] bufferRanks = new int[flow.valueCount()];
+    for (int rank = byRank.length - 1; rank >= 0; rank--) {
+      ranks[byRank[rank]] = rank;
+      bufferRanks[flow.buffer(byRank[rank])] = rank;
+    }
     copies =
         InPlace.appliesTo(flow.module())
             ? Arrays.stream(CopyRemoval.candidates(flow))
@@ -63,16 +66,14 @@ public final class MemoryModel {
       ownAllocation.set(flow.buffer(value));
       lendable.set(flow.buffer(value));
     }
-    for (int value = 0; value < flow.valueCount(); value++) {
-      if (flow.exists(value)) {
-        int buffer = flow.buffer(value);
-        members.add(buffer, value);
-        bufferBytes[buffer] = Math.max(bufferBytes[buffer], flow.bytes(value));
-        if (flow.isArgument(value)
-            || flow.instruction(flow.definer(value)).opcode() == Opcode.CONSTANT) {
-          ownAllocation.set(buffer);
-          lendable.set(buffer, flow.isDonated(value));
-        }
+    for (int value : byRank) {
+      int buffer = flow.buffer(value);
+      members.add(buffer, value);
+      bufferBytes[buffer] = Math.max(bufferBytes[buffer], flow.bytes(value));
+      if (flow.isArgument(value)
+          || flow.instruction(flow.definer(value)).opcode() == Opcode.CONSTANT) {
+        ownAllocation.set(buffer);
+        lendable.set(buffer, flow.isDonated(value));
       }
     }
     valuesOfBuffer = members.build(flow.valueCount());
@@ -83,7 +84,7 @@ public final class MemoryModel {
             .sorted(
                 Comparator.<Integer>comparingLong(buffer -> -bufferBytes[buffer])
                     .thenComparing(buffer -> !ownAllocation.get(buffer))
-                    .thenComparingInt(buffer -> ranks[buffer]))
+                    .thenComparingInt(buffer -> bufferRanks[buffer]))
             .mapToInt(Integer::intValue)
             .toArray();
     fixedBytes =
@@ -94,13 +95,22 @@ public final class MemoryModel {
             + bookkeepingBytes();
   }
 
+  public static MemoryModel of(HloModule module) {
+    return new MemoryModel(new Dataflow(module));
+  }
+
   public Dataflow flow() {
     return flow;
   }
 
-  /** The device memory that the module needs under these orders. */
+  /** The device memory that the module needs as it is written. */
+  public long peakBytes() {
+    return peakBytes(Orders.AS_WRITTEN);
+  }
+
+  /** The same for the module that these orders would make of it. */
   public long peakBytes(Orders orders) {
-    var ranges = new LiveRanges(flow, orders);
+    var ranges = new LiveRanges(flow, orders, ranks);
     // A buffer can borrow, and share a heap, only within its own memory space.
     var lenders = new HashMap<Integer, IdleAllocations>();
     var heaps = new HashMap<Integer, TemporaryHeap>();
@@ -111,14 +121,16 @@ public final class MemoryModel {
       if (values.length == 0) {
         continue;
       }
-      int space = flow.shape(buffer).layout().map(Layout::memorySpace).orElse(0);
+      int space = flow.shape(buffer).layout().map(Layout::memorySpace).orElse(DEFAULT_SPACE);
       IdleAllocations idle =
           lenders.computeIfAbsent(space, _ -> new IdleAllocations(ranges, reuse));
       if (lendable.get(buffer)) {
         idle.add(values);
       } else if (!ownAllocation.get(buffer) && !idle.lend(values)) {
         heaps
-            .computeIfAbsent(space, _ -> new TemporaryHeap(flow, ranges, reuse, ranks))
+            .computeIfAbsent(
+                space == TEMPORARY_SPACE ? DEFAULT_SPACE : space,
+                _ -> new TemporaryHeap(flow, ranges, reuse, ranks))
             .add(values);
       }
     }
@@ -127,7 +139,7 @@ public final class MemoryModel {
 
   /** The bytes that are live in device memory while each node of the dataflow runs. */
   public long[] liveBytesByNode(Orders orders) {
-    var ranges = new LiveRanges(flow, orders);
+    var ranges = new LiveRanges(flow, orders, ranks);
     long[] byTime = liveBytesByTime(ranges, buffers(false));
     long[] byNode = new long[flow.nodeCount()];
     for (int time = 0; time < ranges.horizon(); time++) {
@@ -161,7 +173,7 @@ public final class MemoryModel {
 
   /** What is live when the most is, in device memory or on the host. */
   public Peak liveAtPeak(Orders orders, boolean onHost) {
-    var ranges = new LiveRanges(flow, orders);
+    var ranges = new LiveRanges(flow, orders, ranks);
     int[] buffers = buffers(onHost);
     long[] live = liveBytesByTime(ranges, buffers);
     int peak =
@@ -182,23 +194,9 @@ public final class MemoryModel {
     return new Peak(live[peak], flow.instruction(ranges.nodeAt(peak)), held);
   }
 
-  /** Each tuple is a table of pointers, and each reducer or host computation has its own values. */
+  /** Each tuple is a table of pointers. */
   private long bookkeepingBytes() {
-    var applied = new HashSet<String>();
-    for (Computation computation : flow.module().computations()) {
-      for (Instruction instruction : computation.instructions()) {
-        if (!instruction.calledComputations().isEmpty()
-            && !instruction.opcode().isControlFlow()
-            && !Keys.CALLS.isIn(instruction)) {
-          applied.addAll(instruction.calledComputations());
-        }
-      }
-    }
-    long bytes =
-        applied.stream()
-            .flatMap(name -> flow.module().computation(name).instructions().stream())
-            .mapToLong(instruction -> instruction.shape().byteSize())
-            .sum();
+    long bytes = 0;
     for (int node = 0; node < flow.nodeCount(); node++) {
       Instruction instruction = flow.instruction(node);
       boolean forwards =

@@ -40,13 +40,18 @@ final class OperandReuse {
         IntStream.range(0, operands.length)
             .filter(i -> Arrays.equals(flow.values(frame.node(operands[i])), new int[] {dying}))
             .toArray();
+    int leaf = value - flow.values(node)[0];
     if (inputs.length == 0 || user.opcode() != Opcode.FUSION) {
-      return inputs.length > 0 && keepsIndices(user);
+      return inputs.length > 0
+          && (keepsIndices(user)
+              || (worksInPlace(user) && Arrays.equals(inputs, new int[] {leaf})));
     }
     Computation fused = flow.module().callees(user).getFirst();
     int output = fused.rootId();
+    if (fused.root().opcode() == Opcode.SORT) {
+      return inputs.length == 1 && fused.operandId(output, leaf) == fused.parameterId(inputs[0]);
+    }
     if (fused.root().opcode() == Opcode.TUPLE) {
-      int leaf = value - flow.values(node)[0];
       if (fused.root().operands().size() != flow.values(node).length) {
         return false;
       }
@@ -76,5 +81,13 @@ final class OperandReuse {
 
   private static boolean keepsIndices(Instruction instruction) {
     return instruction.opcode().isElementwise() && instruction.opcode() != Opcode.COPY;
+  }
+
+  /** Whether each result may take the place of the operand in the same position. */
+  private static boolean worksInPlace(Instruction instruction) {
+    return switch (instruction.opcode()) {
+      case SORT, ALL_REDUCE, COLLECTIVE_BROADCAST -> true;
+      default -> false;
+    };
   }
 }

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -22,7 +23,7 @@ final class TemporaryHeap {
   private final int[] lastTime;
 
   /** Values at one address, with the first and last event of each. */
-  private record Block(
+  private record Tenant(
       long bytes, int rank, int firstLength, int wholeLength, Adjacency members, int owner) {}
 
   TemporaryHeap(Dataflow flow, LiveRanges ranges, OperandReuse reuse, int[] ranks) {
@@ -51,11 +52,11 @@ final class TemporaryHeap {
 
   /** Packs, given all values in the order of their ranks. */
   long pack(int[] byRank) {
-    for (int value : byRank) {
-      if (owner[value] >= 0) {
-        births.add(ranges.begin(value), value);
-        deaths.add(lastTime[value], value);
-      }
+    // XLA takes the values of one moment by when they begin, then by when they end, then by rank.
+    int[] held = Arrays.stream(byRank).filter(value -> owner[value] >= 0).toArray();
+    for (int value : sortedBy(sortedBy(held, value -> lastTime[value]), ranges::begin)) {
+      births.add(ranges.begin(value), value);
+      deaths.add(lastTime[value], value);
     }
     Adjacency born = births.build(ranges.horizon() + 1);
     Adjacency dying = deaths.build(ranges.horizon() + 1);
@@ -83,11 +84,11 @@ final class TemporaryHeap {
       }
     }
     Adjacency members = sharers.build(owner.length);
-    var blocks = new ArrayList<Block>();
+    var tenants = new ArrayList<Tenant>();
     for (int value = 0; value < owner.length; value++) {
       if (members.count(value) > 0) {
-        blocks.add(
-            new Block(
+        tenants.add(
+            new Tenant(
                 flow.bytes(value),
                 ranks[value],
                 last[value] - first[value],
@@ -96,19 +97,27 @@ final class TemporaryHeap {
                 value));
       }
     }
-    Comparator<Block> larger = (a, b) -> Long.compare(b.bytes, a.bytes);
-    Comparator<Block> bySize =
-        larger.thenComparingInt(block -> -block.firstLength).thenComparingInt(Block::rank);
-    Comparator<Block> byLifetime =
-        Comparator.<Block>comparingInt(block -> -block.wholeLength)
+    Comparator<Tenant> larger = (a, b) -> Long.compare(b.bytes, a.bytes);
+    Comparator<Tenant> bySize =
+        larger.thenComparingInt(tenant -> -tenant.firstLength).thenComparingInt(Tenant::rank);
+    Comparator<Tenant> byLifetime =
+        Comparator.<Tenant>comparingInt(tenant -> -tenant.wholeLength)
             .thenComparing(larger)
-            .thenComparingInt(Block::rank);
+            .thenComparingInt(Tenant::rank);
     int[] moments = moments(first, event);
     return Stream.of(bySize, byLifetime)
         .parallel()
-        .mapToLong(order -> height(blocks, order, first, last, moments))
+        .mapToLong(order -> height(tenants, order, first, last, moments))
         .min()
         .orElseThrow();
+  }
+
+  /** The values by a time of each; those with the same time keep their order. */
+  private static int[] sortedBy(int[] values, IntUnaryOperator time) {
+    long[] keys = new long[values.length];
+    Arrays.setAll(keys, i -> (long) time.applyAsInt(values[i]) << Integer.SIZE | i);
+    Arrays.sort(keys);
+    return Arrays.stream(keys).mapToInt(key -> values[(int) key]).toArray();
   }
 
   /** Numbers events so that a run of allocations and the releases after it are one moment. */
@@ -148,13 +157,13 @@ final class TemporaryHeap {
   }
 
   private static long height(
-      List<Block> blocks, Comparator<Block> order, int[] first, int[] last, int[] moments) {
+      List<Tenant> tenants, Comparator<Tenant> order, int[] first, int[] last, int[] moments) {
     var space = new AddressSpace(moments[moments.length - 1] + 1);
-    for (Block block : blocks.stream().sorted(order).toList()) {
-      int[] values = block.members.of(block.owner);
+    for (Tenant tenant : tenants.stream().sorted(order).toList()) {
+      int[] values = tenant.members.of(tenant.owner);
       int[] spans = new int[2 * values.length];
       Arrays.setAll(spans, i -> moments[i % 2 == 0 ? first[values[i / 2]] : last[values[i / 2]]]);
-      space.place(block.bytes, spans);
+      space.place(tenant.bytes, spans);
     }
     return space.heightBytes();
   }

@@ -1,35 +1,70 @@
 package dev.dovetail.memory;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Opcode;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** The tie-break among values of one size: XLA numbers them depth first from the results. */
+/**
+ * The tie-break among values. XLA numbers them computation by computation, depth first from the
+ * results. No two have the same rank, and the order of the instructions changes none.
+ */
 final class ValueRanks {
   private ValueRanks() {}
 
-  static int[] of(Dataflow flow) {
+  /** The values that exist, by rank. */
+  static int[] inOrder(Dataflow flow) {
+    var depthFirst = new HashMap<Computation, int[]>();
+    var frames = new HashMap<Computation, List<Frame>>();
+    collect(flow, flow.frames().getFirst(), depthFirst, frames);
     int[] nodeRanks = new int[flow.nodeCount()];
     int rank = 0;
-    Map<Computation, List<Frame>> frames =
-        flow.frames().stream().collect(Collectors.groupingBy(Frame::computation));
-    for (Frame frame :
-        flow.module().computations().stream()
-            .flatMap(computation -> frames.getOrDefault(computation, List.of()).stream())
-            .toList()) {
-      for (int id : DepthFirst.order(frame.computation())) {
-        nodeRanks[frame.node(id)] = rank++;
+    for (Computation computation : flow.module().computations()) {
+      for (Frame frame : frames.getOrDefault(computation, List.of())) {
+        for (int id : requireNonNull(depthFirst.get(computation))) {
+          nodeRanks[frame.node(id)] = rank++;
+        }
       }
     }
-    // Wrapped work has a computation of its own, and callees are numbered before their callers.
     return IntStream.range(0, flow.valueCount())
-        .map(flow::definer)
-        .map(node ->
-            nodeRanks[node]
-                - (flow.instruction(node).opcode() == Opcode.ASYNC_START ? nodeRanks.length : 0))
+        .filter(flow::exists)
+        .mapToLong(value -> {
+          int node = flow.definer(value);
+          return ((long) round(flow, value) * flow.nodeCount() + nodeRanks[node]) << Integer.SIZE
+              | value;
+        })
+        .sorted()
+        .mapToInt(key -> (int) key)
         .toArray();
+  }
+
+  /**
+   * Wrapped work has a computation of its own, which comes before its caller. The values that merge
+   * a loop's or a conditional's paths are numbered after all others.
+   */
+  private static int round(Dataflow flow, int value) {
+    Opcode opcode = flow.instruction(flow.definer(value)).opcode();
+    if (opcode == Opcode.ASYNC_START) {
+      return 0;
+    }
+    return opcode.isControlFlow() || (opcode == Opcode.PARAMETER && !flow.isArgument(value))
+        ? 2
+        : 1;
+  }
+
+  private static void collect(
+      Dataflow flow,
+      Frame frame,
+      Map<Computation, int[]> depthFirst,
+      Map<Computation, List<Frame>> frames) {
+    frames.computeIfAbsent(frame.computation(), _ -> new ArrayList<>()).add(frame);
+    for (int id : depthFirst.computeIfAbsent(frame.computation(), DepthFirst::order)) {
+      flow.callees(frame.node(id)).forEach(callee -> collect(flow, callee, depthFirst, frames));
+    }
   }
 }
