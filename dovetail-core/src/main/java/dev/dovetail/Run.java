@@ -94,6 +94,7 @@ final class Run {
     while (seconds.size() < settings.repeats()) {
       switch (session.run(arguments, timeout)) {
         case Outcome.Stopped(List<Finding> findings) -> {
+          notes.addAll(session.notes());
           return new RunResult(devices, findings, seconds, List.of(), notes);
         }
         case Outcome.Finished finished -> {
@@ -102,6 +103,7 @@ final class Run {
         }
       }
     }
+    notes.addAll(session.notes());
     SequencedMap<String, ArrayValue> arrays = stacked(results);
     if (transport.isFirst()) {
       settings.outputs().ifPresent(file -> Npz.write(file, arrays));

@@ -5,6 +5,7 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.ControlFlow;
 import java.util.Arrays;
 import java.util.List;
@@ -13,63 +14,82 @@ import java.util.List;
 final class Calls {
   private Calls() {}
 
-  static Kernel call(Kernels kernels, Site site) {
-    Shape shape = site.instruction().shape();
-    Computation callee = kernels.module().callees(site.instruction()).getFirst();
-    Routine routine = routine(kernels, site, callee, site.operands(), shape);
+  static Kernel call(Kernels kernels, Signature signature) {
+    Shape shape = signature.instruction().shape();
+    Computation callee = kernels.module().callees(signature.instruction()).getFirst();
+    Routine routine = routine(kernels, signature, callee, signature.operands(), shape);
     LaneProgram fused =
         Mapping.lieAlike(shape.leaves())
             ? LaneCompiler.elementwise(kernels, callee, shape.leaves().getFirst().dimensions())
             : null;
     return fused != null
-        ? Plumbing.onArrays(site, new Mapping(site, fused))
-        : Plumbing.withNewStorage(
-            (operands, ids) -> Plumbing.conform(routine.run(operands, ids), shape));
+        ? Plumbing.onArrays(signature, new Mapping(signature, fused))
+        : Plumbing.withNewStorage((operands, surroundings) ->
+            Plumbing.conform(routine.run(operands, surroundings), shape));
   }
 
-  static Kernel loop(Kernels kernels, Site site) {
-    Shape shape = site.instruction().shape();
-    Plumbing.requireSameTypes(site, shape, site.operands().getFirst());
+  static Kernel loop(Kernels kernels, Signature signature) {
+    Shape shape = signature.instruction().shape();
+    Plumbing.requireSameTypes(signature, shape, signature.operands().getFirst());
     Routine condition =
         routine(
             kernels,
-            site,
-            kernels.callee(site, "condition"),
-            site.operands(),
+            signature,
+            kernels.callee(signature, Keys.CONDITION),
+            signature.operands(),
             ArrayShape.of(ElementType.PRED));
-    Routine body = routine(kernels, site, kernels.callee(site, "body"), site.operands(), shape);
-    return Plumbing.withNewStorage((operands, ids) -> {
+    Routine body =
+        routine(
+            kernels, signature, kernels.callee(signature, Keys.BODY), signature.operands(), shape);
+    var claims = new LoopClaims(signature.instruction());
+    return Plumbing.withNewStorage((operands, surroundings) -> {
       Value[] state = {operands[0]};
-      while (((ArrayValue) condition.run(state, ids)).longAt(0) != 0) {
-        state[0] = body.run(state, ids);
+      for (long iteration = 0; ; iteration++) {
+        Surroundings within = surroundings.within(iteration);
+        boolean holds = ((ArrayValue) condition.run(state, within)).longAt(0) != 0;
+        claims.compare(state[0], holds, within);
+        if (claims.trips().isPresent() ? iteration >= claims.trips().getAsLong() : !holds) {
+          return Plumbing.conform(state[0], shape);
+        }
+        state[0] = body.run(state, within);
       }
-      return Plumbing.conform(state[0], shape);
     });
   }
 
-  static Kernel conditional(Kernels kernels, Site site) {
-    Shape shape = site.instruction().shape();
-    List<Computation> callees = kernels.module().callees(site.instruction());
+  static Kernel conditional(Kernels kernels, Signature signature) {
+    Shape shape = signature.instruction().shape();
+    List<Computation> callees = kernels.module().callees(signature.instruction());
     var branches = new Routine[callees.size()];
     Arrays.setAll(
         branches,
-        i -> routine(kernels, site, callees.get(i), List.of(site.operands().get(i + 1)), shape));
-    boolean isBoolean = site.operand(0).type() == ElementType.PRED && branches.length == 2;
+        i ->
+            routine(
+                kernels,
+                signature,
+                callees.get(i),
+                List.of(signature.operands().get(i + 1)),
+                shape));
+    boolean isBoolean = signature.operand(0).type() == ElementType.PRED && branches.length == 2;
     ElementType selectorType = isBoolean ? ElementType.PRED : ElementType.S32;
-    site.requireScalar(0, selectorType);
-    return Plumbing.withNewStorage((operands, ids) -> {
+    signature.requireScalar(0, selectorType);
+    return Plumbing.withNewStorage((operands, surroundings) -> {
       long selector = ((ArrayValue) operands[0]).longAt(0);
       int taken = ControlFlow.branchTaken(selectorType, selector, branches.length);
-      return Plumbing.conform(branches[taken].run(new Value[] {operands[taken + 1]}, ids), shape);
+      return Plumbing.conform(
+          branches[taken].run(new Value[] {operands[taken + 1]}, surroundings), shape);
     });
   }
 
   private static Routine routine(
-      Kernels kernels, Site site, Computation callee, List<Shape> arguments, Shape result) {
+      Kernels kernels,
+      Signature signature,
+      Computation callee,
+      List<Shape> arguments,
+      Shape result) {
     var routine = new Routine(kernels, callee);
     Plumbing.requireSameTypes(
-        site, new TupleShape(routine.parameterShapes()), new TupleShape(arguments));
-    Plumbing.requireSameTypes(site, result, routine.resultShape());
+        signature, new TupleShape(routine.parameterShapes()), new TupleShape(arguments));
+    Plumbing.requireSameTypes(signature, result, routine.resultShape());
     return routine;
   }
 }

@@ -1,8 +1,7 @@
 package dev.dovetail.eval;
 
 import dev.dovetail.hlo.ArrayShape;
-import dev.dovetail.hlo.view.Effects;
-import dev.dovetail.hlo.view.LibraryCalls;
+import dev.dovetail.hlo.view.LibraryCall;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,30 +11,20 @@ final class CustomCalls {
   /** By size. XLA gives each cuBLAS call tens of megabytes that nothing reads. */
   private final Map<Long, MemorySegment> workspaces = new ConcurrentHashMap<>();
 
-  Kernel kernel(Site site) {
-    String target = site.instruction().customCallTarget();
-    if (Effects.isNoOpTarget(target)) {
-      return Sources.zeros(site);
-    }
-    if (LibraryCalls.isRadixSort(target)) {
-      return Plumbing.onArrays(site, Sorting.radixSort(site, this::workspace));
-    }
-    return switch (target) {
-      case "Sharding",
-          "LayoutConstraint",
-          "MoveToHost",
-          "MoveToDevice",
-          "PinToDevice",
-          "annotate_device_placement",
-          "xla.sdy.FuncResultSharding",
-          "Pin",
-          "Unpin" ->
-          Plumbing.firstOperand(site);
-      case "CreateBuffer" -> Sources.zeros(site);
-      case "TopK", "__gpu$TopK" -> Plumbing.onArrays(site, Sorting.topK(site));
-      case "__cublas$gemm", "__cublas$lt$matmul" ->
-          Plumbing.onArrays(site, new Gemm(site, this::workspace));
-      default -> throw new Unsupported("the custom call \"" + target + "\" is not supported");
+  Kernel kernel(Signature signature) {
+    return switch (LibraryCall.of(signature.instruction())) {
+      case LibraryCall call when call.isNoOp() -> Sources.zeros(signature);
+      case LibraryCall call when call.returnsOperand() -> Plumbing.firstOperand(signature);
+      case CREATE_BUFFER -> Sources.zeros(signature);
+      case RADIX_SORT ->
+          Plumbing.onArrays(signature, Sorting.radixSort(signature, this::workspace));
+      case TOP_K -> Plumbing.onArrays(signature, Sorting.topK(signature));
+      case MATMUL -> Plumbing.onArrays(signature, new Gemm(signature, this::workspace));
+      default ->
+          throw new Unsupported(
+              "the custom call \""
+                  + signature.instruction().customCallTarget()
+                  + "\" is not supported");
     };
   }
 

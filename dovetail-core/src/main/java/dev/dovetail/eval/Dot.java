@@ -4,6 +4,7 @@ import dev.dovetail.eval.scalar.Codec;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.util.Permutations;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -22,17 +23,17 @@ final class Dot {
    * @param contracted the dimensions that are summed over
    */
   record Factor(ElementType type, View batch, View free, View contracted) {
-    static Factor of(Site site, int operand, List<Long> batch, List<Long> contracting) {
-      View view = View.of(site.operand(operand));
+    static Factor of(Signature signature, int operand, List<Long> batch, List<Long> contracting) {
+      View view = View.of(signature.operand(operand));
       int[] listed =
-          site.dimensions(
+          signature.dimensions(
               "its batch and contracting dimensions",
               Stream.concat(batch.stream(), contracting.stream()).toList(),
               view.rank());
       return new Factor(
-          site.operand(operand).type(),
+          signature.operand(operand).type(),
           view.select(Arrays.copyOf(listed, batch.size())),
-          view.select(Site.others(view.rank(), listed)),
+          view.select(Signature.others(view.rank(), listed)),
           view.select(Arrays.copyOfRange(listed, batch.size(), listed.length)));
     }
   }
@@ -50,8 +51,8 @@ final class Dot {
   private final Codec resultCodec;
 
   /** The result is dense, and its view has the batch dimensions, then each operand's free ones. */
-  Dot(Site site, Factor first, Factor second, View result, ElementType resultType) {
-    site.require(
+  Dot(Signature signature, Factor first, Factor second, View result, ElementType resultType) {
+    signature.require(
         Arrays.equals(first.batch().sizes(), second.batch().sizes())
             && Arrays.equals(first.contracted().sizes(), second.contracted().sizes()),
         "needs batch and contracting dimensions of equal sizes in both operands");
@@ -83,15 +84,15 @@ final class Dot {
     resultCodec = Codec.of(resultType);
   }
 
-  static Kernel.OfArrays kernel(Site site) {
-    site.requireOperands(2);
-    Instruction dot = site.instruction();
-    ArrayShape shape = site.result();
+  static Kernel.OfArrays kernel(Signature signature) {
+    signature.requireOperands(2);
+    Instruction dot = signature.instruction();
+    ArrayShape shape = signature.result();
     var product =
         new Dot(
-            site,
-            Factor.of(site, 0, dot.longs("lhs_batch_dims"), dot.longs("lhs_contracting_dims")),
-            Factor.of(site, 1, dot.longs("rhs_batch_dims"), dot.longs("rhs_contracting_dims")),
+            signature,
+            Factor.of(signature, 0, Keys.LHS_BATCH_DIMS.of(dot), Keys.LHS_CONTRACTING_DIMS.of(dot)),
+            Factor.of(signature, 1, Keys.RHS_BATCH_DIMS.of(dot), Keys.RHS_CONTRACTING_DIMS.of(dot)),
             View.of(shape),
             shape.type());
     return in -> ArrayValue.of(shape, product.apply(in[0].data(), in[1].data()));

@@ -37,14 +37,15 @@ public final class Evaluator {
    * its layout must change. A constant's is shared and read-only. The workspace that a cuBLAS or
    * CUB call returns is shared, and its contents mean nothing.
    */
-  public Value evaluate(Computation computation, int id, List<Value> operands, DeviceIds ids) {
+  public Value evaluate(
+      Computation computation, int id, List<Value> operands, Surroundings surroundings) {
     Kernel kernel;
     try {
       kernel = kernels.of(computation, id);
     } catch (Unsupported unsupported) {
       throw refusal(computation.instruction(id), unsupported);
     }
-    return kernel.apply(operands.toArray(new Value[0]), ids);
+    return kernel.apply(operands.toArray(new Value[0]), surroundings);
   }
 
   /** Why an instruction, or one in a computation that it calls, cannot be evaluated. */

@@ -6,7 +6,7 @@ import dev.dovetail.eval.scalar.Codec;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Shape;
-import dev.dovetail.hlo.view.BackendConfig;
+import dev.dovetail.hlo.attribute.BackendConfig;
 import dev.dovetail.io.Json;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -43,12 +43,12 @@ final class Gemm implements Kernel.OfArrays {
   private final boolean hasAux;
   private final Activation activation;
 
-  Gemm(Site site, Function<ArrayShape, ArrayValue> workspaces) {
+  Gemm(Signature signature, Function<ArrayShape, ArrayValue> workspaces) {
     this.workspaces = workspaces;
-    shape = site.instruction().shape();
+    shape = signature.instruction().shape();
     results = shape.leaves();
-    Json config = BackendConfig.of(site.instruction()).get("gemm_backend_config");
-    site.require(config.isObject(), "needs a backend_config with a gemm_backend_config");
+    Json config = BackendConfig.of(signature.instruction()).get("gemm_backend_config");
+    signature.require(config.isObject(), "needs a backend_config with a gemm_backend_config");
     // Protobuf may leave out a field that is zero.
     alpha = config.get("alpha_real").number().orElse(0);
     beta = config.get("beta").number().orElse(0);
@@ -61,17 +61,17 @@ final class Gemm implements Kernel.OfArrays {
         epilogue.group(1) == null ? Activation.NONE : Activation.valueOf(epilogue.group(1));
     hasBias = name.startsWith("BIAS");
     hasAux = name.endsWith("AUX");
-    site.requireOperands(2 + (beta == 0 ? 0 : 1) + (hasBias ? 1 : 0));
+    signature.requireOperands(2 + (beta == 0 ? 0 : 1) + (hasBias ? 1 : 0));
     int computed = hasAux ? 2 : 1;
-    output = site.results(Math.clamp(results.size(), computed, computed + 1)).getFirst();
-    site.require(
+    output = signature.results(Math.clamp(results.size(), computed, computed + 1)).getFirst();
+    signature.require(
         Mapping.lieAlike(results.subList(0, computed)), "must give two arrays of one shape");
     if (beta != 0) {
-      site.requireSizes(site.operand(2), View.of(output));
+      signature.requireSizes(signature.operand(2), View.of(output));
     }
     if (hasBias) {
-      long length = site.operand(site.operands().size() - 1).elementCount();
-      site.require(
+      long length = signature.operand(signature.operands().size() - 1).elementCount();
+      signature.require(
           output.elementCount() == 0 || (length > 0 && output.elementCount() % length == 0),
           "has a bias that does not fit its result");
     }
@@ -79,9 +79,9 @@ final class Gemm implements Kernel.OfArrays {
     Json dimensions = config.get("dot_dimension_numbers");
     dot =
         new Dot(
-            site,
-            factor(site, 0, "lhs", dimensions),
-            factor(site, 1, "rhs", dimensions),
+            signature,
+            factor(signature, 0, "lhs", dimensions),
+            factor(signature, 1, "rhs", dimensions),
             View.of(output),
             sumType);
   }
@@ -90,9 +90,9 @@ final class Gemm implements Kernel.OfArrays {
     return alpha == 1 && beta == 0 && !hasBias && activation == Activation.NONE;
   }
 
-  private static Dot.Factor factor(Site site, int operand, String side, Json dimensions) {
+  private static Dot.Factor factor(Signature signature, int operand, String side, Json dimensions) {
     return Dot.Factor.of(
-        site,
+        signature,
         operand,
         numbers(dimensions.get(side + "_batch_dimensions")),
         numbers(dimensions.get(side + "_contracting_dimensions")));

@@ -4,6 +4,8 @@ import dev.dovetail.eval.scalar.Codec;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.attribute.Key;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.util.Units;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -15,28 +17,32 @@ import org.jspecify.annotations.Nullable;
 final class Indexing {
   /** What gather and scatter each call the same things. */
   private record Names(
-      String window, String dropped, String indexMap, String arrayBatch, String indicesBatch) {}
+      Key<List<Long>> window,
+      Key<List<Long>> dropped,
+      Key<List<Long>> indexMap,
+      Key<List<Long>> arrayBatch,
+      Key<List<Long>> indicesBatch) {}
 
   private static final Names GATHER =
       new Names(
-          "offset_dims",
-          "collapsed_slice_dims",
-          "start_index_map",
-          "operand_batching_dims",
-          "start_indices_batching_dims");
+          Keys.OFFSET_DIMS,
+          Keys.COLLAPSED_SLICE_DIMS,
+          Keys.START_INDEX_MAP,
+          Keys.OPERAND_BATCHING_DIMS,
+          Keys.START_INDICES_BATCHING_DIMS);
   private static final Names SCATTER =
       new Names(
-          "update_window_dims",
-          "inserted_window_dims",
-          "scatter_dims_to_operand_dims",
-          "input_batching_dims",
-          "scatter_indices_batching_dims");
+          Keys.UPDATE_WINDOW_DIMS,
+          Keys.INSERTED_WINDOW_DIMS,
+          Keys.SCATTER_DIMS_TO_OPERAND_DIMS,
+          Keys.INPUT_BATCHING_DIMS,
+          Keys.SCATTER_INDICES_BATCHING_DIMS);
 
   private Indexing() {}
 
-  static Codec indexCodec(Site site, int operand) {
-    ElementType type = site.operand(operand).type();
-    site.require(
+  static Codec indexCodec(Signature signature, int operand) {
+    ElementType type = signature.operand(operand).type();
+    signature.require(
         type.isSignedInteger() || type.isUnsignedInteger(),
         "expected integer indices, not " + type.text());
     return Codec.of(type);
@@ -49,15 +55,16 @@ final class Indexing {
   }
 
   /** A window that would reach outside the operand is moved back inside. */
-  static Kernel.OfArrays gather(Site site) {
-    ArrayShape shape = site.result();
-    View array = site.view(0, shape.type());
-    var places = new Places(site, GATHER, array, 1, View.of(shape), site.sizes("slice_sizes"));
+  static Kernel.OfArrays gather(Signature signature) {
+    ArrayShape shape = signature.result();
+    View array = signature.view(0, shape.type());
+    var places =
+        new Places(signature, GATHER, array, 1, View.of(shape), signature.sizes(Keys.SLICE_SIZES));
     var copy =
         new StridedCopy(
             places.window, View.of(shape).select(places.windowDimensions), shape.type());
     View targets = View.of(shape).select(places.listDimensions);
-    site.require(
+    signature.require(
         places.count == 0 || places.window.count() == 0 || array.count() > 0,
         "cannot gather from an empty array");
     return in -> {
@@ -75,19 +82,20 @@ final class Indexing {
   }
 
   /** Applies the updates in the order listed, and skips a window that would reach outside. */
-  static Kernel.OfArrays scatter(Kernels kernels, Site site) {
-    int arity = site.operands().size() / 2;
-    site.requireOperands(2 * arity + 1);
-    List<ArrayShape> results = site.results(arity);
-    Shape shape = site.instruction().shape();
+  static Kernel.OfArrays scatter(Kernels kernels, Signature signature) {
+    int arity = signature.operands().size() / 2;
+    signature.requireOperands(2 * arity + 1);
+    List<ArrayShape> results = signature.results(arity);
+    Shape shape = signature.instruction().shape();
     List<ElementType> types = Plumbing.types(shape);
-    var combiner = new Combiner(kernels, kernels.callee(site, "to_apply"), types);
+    var combiner = new Combiner(kernels, kernels.callee(signature, Keys.TO_APPLY), types);
     // All the arrays are worked on in the first result's layout.
     View array = View.of(results.getFirst());
-    IntFunction<View> updates = i -> site.view(arity + 1 + i, types.get(i));
-    var places = new Places(site, SCATTER, array, arity, updates.apply(0), null);
+    IntFunction<View> updates = i -> signature.view(arity + 1 + i, types.get(i));
+    var places = new Places(signature, SCATTER, array, arity, updates.apply(0), null);
     View list = updates.apply(0).select(places.listDimensions, places.windowDimensions).packed();
-    StridedCopy[] start = StridedCopy.forEach(types, i -> site.view(i, types.get(i)), _ -> array);
+    StridedCopy[] start =
+        StridedCopy.forEach(types, i -> signature.view(i, types.get(i)), _ -> array);
     StridedCopy[] listUpdates =
         StridedCopy.forEach(
             types,
@@ -155,49 +163,51 @@ final class Indexing {
 
     /** Without given sizes, a window is as large as the slices say. */
     Places(
-        Site site,
+        Signature signature,
         Names names,
         View array,
         int indicesOperand,
         View slices,
         long @Nullable [] givenSizes) {
       this.array = array;
-      codec = indexCodec(site, indicesOperand);
-      View indices = View.of(site.operand(indicesOperand));
-      long vectorDimension = site.instruction().requiredAttribute("index_vector_dim").asLong();
+      codec = indexCodec(signature, indicesOperand);
+      View indices = View.of(signature.operand(indicesOperand));
+      long vectorDimension = Keys.INDEX_VECTOR_DIM.of(signature.instruction());
       int[] vector =
-          site.dimensions("index_vector_dim", List.of(vectorDimension), indices.rank() + 1);
+          signature.dimensions(
+              Keys.INDEX_VECTOR_DIM.name(), List.of(vectorDimension), indices.rank() + 1);
       if (vectorDimension == indices.rank()) {
         indices = indices.times(View.rowMajor(1));
       }
-      int[] along = Site.others(indices.rank(), vector);
+      int[] along = Signature.others(indices.rank(), vector);
       vectors = indices.select(along);
       count = vectors.count();
       componentStride = indices.stride(vector[0]);
-      indexMap = site.dimensions(names.indexMap(), array.rank());
-      site.require(
+      indexMap = signature.dimensions(names.indexMap(), array.rank());
+      signature.require(
           indexMap.length == indices.size(vector[0]),
           "needs an entry of " + names.indexMap() + " for each component of an index");
 
-      windowDimensions = site.dimensions(names.window(), slices.rank());
-      listDimensions = Site.others(slices.rank(), windowDimensions);
-      site.require(
+      windowDimensions = signature.dimensions(names.window(), slices.rank());
+      listDimensions = Signature.others(slices.rank(), windowDimensions);
+      signature.require(
           Arrays.equals(slices.select(listDimensions).sizes(), vectors.sizes()),
           "expected a window for each of "
               + vectors
               + " indices, but found "
               + slices.select(listDimensions));
 
-      int[] arrayBatch = site.dimensions(names.arrayBatch(), array.rank());
-      int[] indicesBatch = site.dimensions(names.indicesBatch(), indices.rank());
-      site.require(
+      int[] arrayBatch = signature.dimensions(names.arrayBatch(), array.rank());
+      int[] indicesBatch = signature.dimensions(names.indicesBatch(), indices.rank());
+      signature.require(
           Arrays.equals(array.select(arrayBatch).sizes(), indices.select(indicesBatch).sizes()),
           "needs batching dimensions of equal sizes");
       batches = array.select(arrayBatch).broadcast(indices.sizes(), indicesBatch).select(along);
 
       int[] spanned =
-          Site.others(array.rank(), site.dimensions(names.dropped(), array.rank()), arrayBatch);
-      site.require(
+          Signature.others(
+              array.rank(), signature.dimensions(names.dropped(), array.rank()), arrayBatch);
+      signature.require(
           spanned.length == windowDimensions.length,
           "expected " + Units.count(spanned.length, "dimension") + " in " + names.window());
       long[] sizes = new long[array.rank()];

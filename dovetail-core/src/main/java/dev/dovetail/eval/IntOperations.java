@@ -9,7 +9,8 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Layout;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
-import dev.dovetail.hlo.view.ShapeRules;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.attribute.SliceAxis;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -57,7 +58,7 @@ public final class IntOperations {
     if (instruction.opcode().isElementwise()) {
       return elementwise(instruction, operands, shape);
     }
-    List<Long> dimensions = instruction.longs("dimensions");
+    List<Long> dimensions = Keys.DIMENSIONS.of(instruction);
     return switch (instruction.opcode()) {
       case RESHAPE -> in -> new IntArray(shape, in[0].elements);
       case BITCAST, BITCAST_CONVERT ->
@@ -68,7 +69,7 @@ public final class IntOperations {
               ? in -> generate(shape, i -> in[0].elements[i])
               : null;
       case IOTA -> {
-        int dimension = (int) instruction.requiredAttribute("iota_dimension").asLong();
+        int dimension = Keys.IOTA_DIMENSION.of(instruction);
         yield dimension < 0 || dimension >= shape.rank()
             ? null
             : _ -> generate(shape, i -> index(shape, i)[dimension]);
@@ -83,14 +84,18 @@ public final class IntOperations {
                   i ->
                       read(in[0], d -> index(shape, i)[Math.max(0, dimensions.indexOf((long) d))]));
       case SLICE -> {
-        List<long[]> bounds = ShapeRules.sliceBounds(instruction);
+        List<SliceAxis> bounds = SliceAxis.of(instruction);
         yield bounds.size() != input.rank()
             ? null
             : in ->
                 generate(
                     shape,
                     i ->
-                        read(in[0], d -> bounds.get(d)[0] + index(shape, i)[d] * bounds.get(d)[2]));
+                        read(
+                            in[0],
+                            d ->
+                                bounds.get(d).start()
+                                    + index(shape, i)[d] * bounds.get(d).stride()));
       }
       case DYNAMIC_SLICE ->
           operands.size() != input.rank() + 1 || shape.rank() != input.rank()

@@ -1,5 +1,6 @@
 package dev.dovetail.eval;
 
+import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.eval.scalar.Codec;
 import dev.dovetail.hlo.ArrayShape;
@@ -8,7 +9,7 @@ import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
-import java.util.List;
+import dev.dovetail.hlo.attribute.Key;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -37,16 +38,16 @@ final class Kernels {
     }
     if (kernels.get(id) == null) {
       kernels.compareAndSet(
-          id, null, prepare(new Site(computation.instruction(id), computation.operandShapes(id))));
+          id,
+          null,
+          prepare(new Signature(computation.instruction(id), computation.operandShapes(id))));
     }
     return kernels.get(id);
   }
 
   /** The computation that an attribute names. */
-  Computation callee(Site site, String attribute) {
-    List<String> names = site.instruction().requiredAttribute(attribute).asNames();
-    site.require(names.size() == 1, "must name exactly one computation in " + attribute);
-    return module.computation(names.getFirst());
+  Computation callee(Signature signature, Key<String> attribute) {
+    return module.computation(attribute.of(signature.instruction()));
   }
 
   static Optional<String> unsupported(Shape shape) {
@@ -75,87 +76,96 @@ final class Kernels {
    * Views and segments check their own sizes and bounds, so a kernel need not foresee each way in
    * which shapes and attributes can disagree: such a refusal becomes a fault of the instruction.
    */
-  private Kernel prepare(Site site) {
-    requireSupported(site.instruction().shape());
-    if (site.instruction().opcode() != Opcode.GET_TUPLE_ELEMENT) {
-      site.operands().forEach(Kernels::requireSupported);
+  private Kernel prepare(Signature signature) {
+    requireSupported(signature.instruction().shape());
+    if (signature.instruction().opcode() != Opcode.GET_TUPLE_ELEMENT) {
+      signature.operands().forEach(Kernels::requireSupported);
     }
     Kernel kernel;
     try {
-      kernel = choose(site);
+      kernel = choose(signature);
     } catch (IllegalArgumentException | IndexOutOfBoundsException | ArithmeticException e) {
-      throw malformed(site, e);
+      throw malformed(signature, e);
     }
-    return (operands, ids) -> {
+    return (operands, surroundings) -> {
       try {
-        return kernel.apply(operands, ids);
+        return kernel.apply(operands, surroundings);
       } catch (IllegalArgumentException | IndexOutOfBoundsException | ArithmeticException e) {
-        throw malformed(site, e);
+        throw malformed(signature, e);
       }
     };
   }
 
-  private static InvalidInputException malformed(Site site, RuntimeException cause) {
+  private static InvalidInputException malformed(Signature signature, RuntimeException cause) {
     InvalidInputException fault =
-        site.fault(
+        signature.fault(
             "has shapes and attributes that do not fit"
                 + (cause instanceof IllegalArgumentException ? ": " + cause.getMessage() : ""));
     fault.initCause(cause);
     return fault;
   }
 
-  private Kernel choose(Site site) {
-    return switch (site.instruction().opcode()) {
+  private Kernel choose(Signature signature) {
+    return switch (Forwarding.of(signature.instruction().opcode())) {
+      case TUPLE -> Plumbing.tuple(signature);
+      case ELEMENT -> Plumbing.element(signature);
+      case IDENTITY -> Plumbing.firstOperand(signature);
+      case SAME_VALUE -> Plumbing.copy(signature);
+      case SAME_BUFFER -> Plumbing.onArrays(signature, Movement.bitcast(signature));
+      case SAME_ELEMENTS -> Plumbing.onArrays(signature, Movement.reshape(signature));
+      case NONE -> chooseComputing(signature);
+    };
+  }
+
+  private Kernel chooseComputing(Signature signature) {
+    return switch (signature.instruction().opcode()) {
       case PARAMETER ->
           (_, _) -> {
             throw new IllegalStateException("a parameter's value comes from the caller");
           };
-      case CONSTANT -> Sources.constant(site);
-      case REPLICA_ID -> Sources.integer(site, DeviceIds::replica);
-      case PARTITION_ID -> Sources.integer(site, DeviceIds::partition);
-      case AFTER_ALL -> Sources.zeros(site);
-      case TUPLE -> Plumbing.tuple(site);
-      case GET_TUPLE_ELEMENT -> Plumbing.element(site);
-      case OPT_BARRIER, ADD_DEPENDENCY, DOMAIN -> Plumbing.firstOperand(site);
-      case COPY -> Plumbing.copy(site);
-      case FUSION, CALL -> Calls.call(this, site);
-      case WHILE -> Calls.loop(this, site);
-      case CONDITIONAL -> Calls.conditional(this, site);
-      case CUSTOM_CALL -> customCalls.kernel(site);
-      default -> Plumbing.onArrays(site, chooseForArrays(site));
+      case CONSTANT -> Sources.constant(signature);
+      case REPLICA_ID -> Sources.integer(signature, Surroundings::replica);
+      case PARTITION_ID -> Sources.integer(signature, Surroundings::partition);
+      case AFTER_ALL -> Sources.zeros(signature);
+
+      case FUSION, CALL -> Calls.call(this, signature);
+      case WHILE -> Calls.loop(this, signature);
+      case CONDITIONAL -> Calls.conditional(this, signature);
+      case DYNAMIC_SLICE -> DynamicSlices.slice(signature);
+      case DYNAMIC_UPDATE_SLICE -> DynamicSlices.update(signature);
+      case CUSTOM_CALL -> customCalls.kernel(signature);
+      default -> Plumbing.onArrays(signature, chooseForArrays(signature));
     };
   }
 
-  private Kernel.OfArrays chooseForArrays(Site site) {
-    return switch (site.instruction().opcode()) {
-      case IOTA -> Sources.iota(site);
-      case BITCAST -> Movement.bitcast(site);
-      case BITCAST_CONVERT -> Movement.bitcastConvert(site);
-      case RESHAPE -> Movement.reshape(site);
-      case BROADCAST -> Movement.broadcast(site);
-      case TRANSPOSE -> Movement.transpose(site);
-      case REVERSE -> Movement.reverse(site);
-      case SLICE -> Movement.slice(site);
-      case DYNAMIC_SLICE -> Movement.dynamicSlice(site);
-      case DYNAMIC_UPDATE_SLICE -> Movement.dynamicUpdateSlice(site);
-      case CONCATENATE -> Movement.concatenate(site);
-      case PAD -> Padding.kernel(site);
-      case GATHER -> Indexing.gather(site);
-      case SCATTER -> Indexing.scatter(this, site);
-      case REDUCE -> Reductions.reduce(this, site);
-      case REDUCE_WINDOW -> Reductions.reduceWindow(this, site);
-      case SELECT_AND_SCATTER -> Reductions.selectAndScatter(this, site);
-      case SORT -> Sorting.sort(this, site);
-      case TOPK -> Sorting.topK(site);
-      case DOT -> Dot.kernel(site);
-      case CONVOLUTION -> Convolution.kernel(site);
-      case MAP -> Mapping.map(this, site);
+  private Kernel.OfArrays chooseForArrays(Signature signature) {
+    return switch (signature.instruction().opcode()) {
+      case IOTA -> Sources.iota(signature);
+
+      case BITCAST_CONVERT -> Movement.bitcastConvert(signature);
+
+      case BROADCAST -> Movement.broadcast(signature);
+      case TRANSPOSE -> Movement.transpose(signature);
+      case REVERSE -> Movement.reverse(signature);
+      case SLICE -> Movement.slice(signature);
+      case CONCATENATE -> Movement.concatenate(signature);
+      case PAD -> Padding.kernel(signature);
+      case GATHER -> Indexing.gather(signature);
+      case SCATTER -> Indexing.scatter(this, signature);
+      case REDUCE -> Reductions.reduce(this, signature);
+      case REDUCE_WINDOW -> Reductions.reduceWindow(this, signature);
+      case SELECT_AND_SCATTER -> Reductions.selectAndScatter(this, signature);
+      case SORT -> Sorting.sort(this, signature);
+      case TOPK -> Sorting.topK(signature);
+      case DOT -> Dot.kernel(signature);
+      case CONVOLUTION -> Convolution.kernel(signature);
+      case MAP -> Mapping.map(this, signature);
       default -> {
-        if (!site.instruction().opcode().isElementwise()) {
+        if (!signature.instruction().opcode().isElementwise()) {
           throw new Unsupported(
-              "the operation " + site.instruction().opcodeText() + " is not supported");
+              "the operation " + signature.instruction().opcodeText() + " is not supported");
         }
-        yield Mapping.elementwise(site);
+        yield Mapping.elementwise(signature);
       }
     };
   }

@@ -1,5 +1,6 @@
 package dev.dovetail.eval;
 
+import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.eval.scalar.Casts;
 import dev.dovetail.eval.scalar.Codec;
@@ -12,7 +13,6 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
-import dev.dovetail.hlo.view.LeafRange;
 import dev.dovetail.util.Units;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns instructions and computations into {@link LaneProgram}s. */
 final class LaneCompiler {
-  private static final DeviceIds ANY_DEVICE = new DeviceIds(0, 0);
+  private static final Surroundings ANY_DEVICE = new Surroundings(0, 0);
 
   /** Inlining nested calls can grow a program exponentially; past this it is interpreted. */
   private static final int MAX_INLINED_INSTRUCTIONS = 1 << 14;
@@ -38,13 +38,13 @@ final class LaneCompiler {
   }
 
   /** One elementwise instruction's operation. */
-  static LaneOperation operation(Site site) {
-    Instruction instruction = site.instruction();
+  static LaneOperation operation(Signature signature) {
+    Instruction instruction = signature.instruction();
     Opcode opcode = instruction.opcode();
-    Codec operand = Codec.of(site.operand(site.operands().size() == 3 ? 1 : 0).type());
-    Codec result = Codec.of(site.result().type());
+    Codec operand = Codec.of(signature.operand(signature.operands().size() == 3 ? 1 : 0).type());
+    Codec result = Codec.of(signature.result().type());
     if (opcode == Opcode.BITCAST_CONVERT) {
-      site.requireSizes(site.result(), View.of(site.operand(0)));
+      signature.requireSizes(signature.result(), View.of(signature.operand(0)));
       return Casts.reinterpret(operand, result);
     }
     LaneOperation operation = Elementwise.of(instruction, operand, result);
@@ -52,22 +52,22 @@ final class LaneCompiler {
       throw new Unsupported(
           "the operation " + opcode.text() + " on " + operand.type().text() + " is not supported");
     }
-    for (int i = 0; i < site.operands().size(); i++) {
+    for (int i = 0; i < signature.operands().size(); i++) {
       requireType(
-          site,
-          site.operand(i),
+          signature,
+          signature.operand(i),
           opcode == Opcode.SELECT && i == 0 ? ElementType.PRED : operand.type());
     }
     if (opcode != Opcode.CONVERT) {
       boolean tests = opcode == Opcode.COMPARE || opcode == Opcode.IS_FINITE;
-      requireType(site, site.result(), tests ? ElementType.PRED : operand.type());
+      requireType(signature, signature.result(), tests ? ElementType.PRED : operand.type());
     }
     return operation;
   }
 
   /** XLA lets floats of different widths mix. */
-  private static void requireType(Site site, ArrayShape shape, ElementType type) {
-    site.require(
+  private static void requireType(Signature signature, ArrayShape shape, ElementType type) {
+    signature.require(
         shape.type() == type || (shape.type().isFloatingPoint() && type.isFloatingPoint()),
         "expected elements of type " + type.text() + ", but found " + shape.withoutLayout());
   }
@@ -146,14 +146,22 @@ final class LaneCompiler {
         return false;
       }
     }
-    var site = new Site(instruction, computation.operandShapes(id));
+    var signature = new Signature(instruction, computation.operandShapes(id));
+    Forwarding forwarding = Forwarding.of(instruction.opcode());
+    if (forwarding == Forwarding.TUPLE
+        || forwarding == Forwarding.ELEMENT
+        || forwarding.keepsValue()) {
+      return true;
+    }
+    if (forwarding.keepsScalar() || instruction.opcode() == Opcode.BROADCAST) {
+      return signature.operand(0).elementCount() == 1
+          && signature.operand(0).type() == signature.result().type();
+    }
     return switch (instruction.opcode()) {
       case PARAMETER -> instruction.shape() instanceof ArrayShape;
-      case TUPLE, GET_TUPLE_ELEMENT -> true;
       case CONSTANT -> instruction.shape() instanceof ArrayShape array && array.elementCount() == 1;
-      case BROADCAST, RESHAPE, BITCAST ->
-          site.operand(0).elementCount() == 1 && site.operand(0).type() == site.result().type();
-      case BITCAST_CONVERT -> site.operand(0).type().bits() == site.result().type().bits();
+      case BITCAST_CONVERT ->
+          signature.operand(0).type().bits() == signature.result().type().bits();
       case FUSION, CALL ->
           isElementwise(kernels.module().callees(instruction).getFirst(), dimensions);
       default -> instruction.opcode().isElementwise();
@@ -172,17 +180,18 @@ final class LaneCompiler {
           Arrays.stream(computation.operandIds(id))
               .flatMap(from -> Arrays.stream(leaves[from]))
               .toArray();
+      if (Forwarding.of(instruction.opcode()) != Forwarding.NONE) {
+        leaves[id] = new int[instruction.shape().leafCount()];
+        for (int leaf = 0; leaf < leaves[id].length; leaf++) {
+          Forwarding.Leaf source = Forwarding.source(computation, new Forwarding.Leaf(id, leaf));
+          leaves[id][leaf] = leaves[source.id()][source.leaf()];
+        }
+        continue;
+      }
       leaves[id] =
           switch (instruction.opcode()) {
             case PARAMETER -> leaves[id];
-            case TUPLE, COPY, BROADCAST, RESHAPE, BITCAST -> operands;
-            case GET_TUPLE_ELEMENT -> {
-              LeafRange range =
-                  LeafRange.ofElement(
-                      computation.instruction(computation.operandId(id, 0)),
-                      instruction.requiredAttribute("index").asLong());
-              yield Arrays.copyOfRange(operands, range.first(), range.first() + range.count());
-            }
+            case BROADCAST -> operands;
             case CONSTANT ->
                 new int[] {
                   program.constant(
@@ -192,7 +201,8 @@ final class LaneCompiler {
             default ->
                 new int[] {
                   program.apply(
-                      operation(new Site(instruction, computation.operandShapes(id))), operands)
+                      operation(new Signature(instruction, computation.operandShapes(id))),
+                      operands)
                 };
           };
     }

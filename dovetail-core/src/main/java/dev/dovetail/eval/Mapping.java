@@ -5,6 +5,7 @@ import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.attribute.Keys;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
@@ -20,36 +21,40 @@ final class Mapping implements Kernel.OfArrays {
   private final boolean[] repeats;
 
   /** The result's arrays must {@linkplain #lieAlike lie alike}. */
-  Mapping(Site site, LaneProgram program) {
+  Mapping(Signature signature, LaneProgram program) {
     this.program = program;
-    shape = site.instruction().shape();
+    shape = signature.instruction().shape();
     results = shape.leaves().toArray(ArrayShape[]::new);
     total = results[0].elementCount();
     resultCodecs = Plumbing.types(shape).stream().map(Codec::of).toArray(Codec[]::new);
-    operandCodecs = new Codec[site.operands().size()];
+    operandCodecs = new Codec[signature.operands().size()];
     repeats = new boolean[operandCodecs.length];
     for (int i = 0; i < repeats.length; i++) {
-      operandCodecs[i] = Codec.of(site.operand(i).type());
-      repeats[i] = site.operand(i).elementCount() == 1;
+      operandCodecs[i] = Codec.of(signature.operand(i).type());
+      repeats[i] = signature.operand(i).elementCount() == 1;
       if (!repeats[i]) {
-        site.requireSizes(site.operand(i), View.of(results[0]));
+        signature.requireSizes(signature.operand(i), View.of(results[0]));
       }
     }
   }
 
-  static Mapping elementwise(Site site) {
+  static Mapping elementwise(Signature signature) {
     var program = new LaneProgram.Builder();
-    int[] inputs = new int[site.operands().size()];
+    int[] inputs = new int[signature.operands().size()];
     Arrays.setAll(inputs, _ -> program.input());
-    return new Mapping(site, program.build(program.apply(LaneCompiler.operation(site), inputs)));
+    return new Mapping(
+        signature, program.build(program.apply(LaneCompiler.operation(signature), inputs)));
   }
 
-  static Mapping map(Kernels kernels, Site site) {
-    List<ElementType> from = Plumbing.types(new TupleShape(site.operands()));
+  static Mapping map(Kernels kernels, Signature signature) {
+    List<ElementType> from = Plumbing.types(new TupleShape(signature.operands()));
     return new Mapping(
-        site,
+        signature,
         LaneCompiler.scalar(
-            kernels, kernels.callee(site, "to_apply"), from, List.of(site.result().type())));
+            kernels,
+            kernels.callee(signature, Keys.TO_APPLY),
+            from,
+            List.of(signature.result().type())));
   }
 
   /** Whether there are arrays, all of the same dimensions and physical order. */

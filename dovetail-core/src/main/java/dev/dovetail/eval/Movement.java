@@ -1,9 +1,9 @@
 package dev.dovetail.eval;
 
-import dev.dovetail.eval.scalar.Codec;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
-import dev.dovetail.hlo.view.ShapeRules;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.attribute.SliceAxis;
 import java.util.List;
 
 /** Operations that rearrange elements without reading them. */
@@ -11,27 +11,27 @@ final class Movement {
   private Movement() {}
 
   /** The kernel whose result is a view of its first operand. */
-  static Kernel.OfArrays copying(Site site, View from) {
-    ArrayShape shape = site.result();
+  static Kernel.OfArrays copying(Signature signature, View from) {
+    ArrayShape shape = signature.result();
     var copy = new StridedCopy(from, View.of(shape), shape.type());
     return in -> copy.toNew(in[0].data(), shape);
   }
 
-  private static View source(Site site) {
-    return site.view(0, site.result().type());
+  private static View source(Signature signature) {
+    return signature.view(0, signature.result().type());
   }
 
-  static Kernel.OfArrays bitcast(Site site) {
-    ArrayShape shape = site.result();
-    requireSameBytes(site);
+  static Kernel.OfArrays bitcast(Signature signature) {
+    ArrayShape shape = signature.result();
+    requireSameBytes(signature);
     return in -> ArrayValue.of(shape, in[0].data());
   }
 
-  static Kernel.OfArrays bitcastConvert(Site site) {
-    ArrayShape shape = site.result();
-    ElementType from = site.operand(0).type();
+  static Kernel.OfArrays bitcastConvert(Signature signature) {
+    ArrayShape shape = signature.result();
+    ElementType from = signature.operand(0).type();
     if (from.bits() == shape.type().bits()) {
-      return Mapping.elementwise(site);
+      return Mapping.elementwise(signature);
     }
     if (Math.min(from.bits(), shape.type().bits()) < Byte.SIZE) {
       throw new Unsupported(
@@ -41,21 +41,21 @@ final class Movement {
               + shape.type().text()
               + " is not supported");
     }
-    return throughRowMajor(site);
+    return throughRowMajor(signature);
   }
 
-  static Kernel.OfArrays reshape(Site site) {
-    var _ = source(site);
-    return throughRowMajor(site);
+  static Kernel.OfArrays reshape(Signature signature) {
+    var _ = source(signature);
+    return throughRowMajor(signature);
   }
 
   /** The same bytes in row-major order under another shape. */
-  private static Kernel.OfArrays throughRowMajor(Site site) {
-    requireSameBytes(site);
-    ArrayShape shape = site.result();
-    View from = View.of(site.operand(0));
+  private static Kernel.OfArrays throughRowMajor(Signature signature) {
+    requireSameBytes(signature);
+    ArrayShape shape = signature.result();
+    View from = View.of(signature.operand(0));
     View to = View.of(shape);
-    var pack = new StridedCopy(from, from.packed(), site.operand(0).type());
+    var pack = new StridedCopy(from, from.packed(), signature.operand(0).type());
     if (to.liesLike(to.packed())) {
       return in -> pack.toNew(in[0].data(), shape);
     }
@@ -63,81 +63,54 @@ final class Movement {
     return in -> unpack.toNew(pack.packedOrSame(in[0].data()), shape);
   }
 
-  private static void requireSameBytes(Site site) {
-    site.require(
-        ArrayValue.storageBytes(site.operand(0)) == ArrayValue.storageBytes(site.result()),
-        "cannot make " + site.result() + " of " + site.operand(0));
+  private static void requireSameBytes(Signature signature) {
+    signature.require(
+        ArrayValue.storageBytes(signature.operand(0))
+            == ArrayValue.storageBytes(signature.result()),
+        "cannot make " + signature.result() + " of " + signature.operand(0));
   }
 
-  static Kernel.OfArrays broadcast(Site site) {
-    View result = View.of(site.result());
-    int[] places = site.dimensions("dimensions", result.rank());
-    site.requireSizes(site.operand(0), result.select(places));
-    return copying(site, source(site).broadcast(result.sizes(), places));
+  static Kernel.OfArrays broadcast(Signature signature) {
+    View result = View.of(signature.result());
+    int[] places = signature.dimensions(Keys.DIMENSIONS, result.rank());
+    signature.requireSizes(signature.operand(0), result.select(places));
+    return copying(signature, source(signature).broadcast(result.sizes(), places));
   }
 
-  static Kernel.OfArrays transpose(Site site) {
-    View from = source(site);
-    int[] order = site.dimensions("dimensions", from.rank());
-    site.require(order.length == from.rank(), "must list every dimension");
-    return copying(site, from.select(order));
+  static Kernel.OfArrays transpose(Signature signature) {
+    View from = source(signature);
+    int[] order = signature.dimensions(Keys.DIMENSIONS, from.rank());
+    signature.require(order.length == from.rank(), "must list every dimension");
+    return copying(signature, from.select(order));
   }
 
-  static Kernel.OfArrays reverse(Site site) {
-    View from = source(site);
-    for (int dimension : site.dimensions("dimensions", from.rank())) {
+  static Kernel.OfArrays reverse(Signature signature) {
+    View from = source(signature);
+    for (int dimension : signature.dimensions(Keys.DIMENSIONS, from.rank())) {
       from = from.reversed(dimension);
     }
-    return copying(site, from);
+    return copying(signature, from);
   }
 
-  static Kernel.OfArrays slice(Site site) {
-    View from = source(site);
-    List<long[]> bounds = ShapeRules.sliceBounds(site.instruction());
-    site.require(bounds.size() == from.rank(), "needs bounds for each dimension");
+  static Kernel.OfArrays slice(Signature signature) {
+    View from = source(signature);
+    List<SliceAxis> bounds = SliceAxis.of(signature.instruction());
+    signature.require(bounds.size() == from.rank(), "needs bounds for each dimension");
     for (int d = 0; d < bounds.size(); d++) {
-      long[] range = bounds.get(d);
-      from = from.along(d, range[0], Math.ceilDiv(range[1] - range[0], range[2]), range[2]);
+      SliceAxis axis = bounds.get(d);
+      from = from.along(d, axis.start(), axis.size(), axis.stride());
     }
-    return copying(site, from);
+    return copying(signature, from);
   }
 
-  static Kernel.OfArrays dynamicSlice(Site site) {
-    ArrayShape shape = site.result();
-    View whole = source(site);
-    View part = whole.corner(View.of(shape).sizes());
-    var start = new DynamicStart(site, 1, whole, part);
-    var copy = new StridedCopy(part, View.of(shape), shape.type());
-    return in -> {
-      ArrayValue result = ArrayValue.allocate(shape);
-      copy.run(in[0].data(), start.offset(in), result.data(), 0);
-      return result;
-    };
-  }
-
-  static Kernel.OfArrays dynamicUpdateSlice(Site site) {
-    ArrayShape shape = site.result();
+  static Kernel.OfArrays concatenate(Signature signature) {
+    ArrayShape shape = signature.result();
     View whole = View.of(shape);
-    View update = site.view(1, shape.type());
-    View part = whole.corner(update.sizes());
-    var start = new DynamicStart(site, 2, whole, part);
-    var copyOld = new StridedCopy(source(site), whole, shape.type());
-    var copyNew = new StridedCopy(update, part, shape.type());
-    return in -> {
-      ArrayValue result = copyOld.toNew(in[0].data(), shape);
-      copyNew.run(in[1].data(), 0, result.data(), start.offset(in));
-      return result;
-    };
-  }
-
-  static Kernel.OfArrays concatenate(Site site) {
-    ArrayShape shape = site.result();
-    View whole = View.of(shape);
-    int dimension = site.dimension("dimensions", whole.rank());
-    var copies = new StridedCopy[site.operands().size()];
+    int dimension = signature.dimension(Keys.DIMENSIONS, whole.rank());
+    var copies = new StridedCopy[signature.operands().size()];
     long start = 0;
     for (int i = 0; i < copies.length; i++) {
-      View part = site.view(i, shape.type());
+      View part = signature.view(i, shape.type());
       copies[i] =
           new StridedCopy(
               part, whole.along(dimension, start, part.size(dimension), 1), shape.type());
@@ -150,40 +123,5 @@ final class Movement {
       }
       return result;
     };
-  }
-
-  /**
-   * Start indices, as a scalar for each dimension or as one vector, clamped so that a part fits.
-   */
-  private static final class DynamicStart {
-    private final int firstOperand;
-    private final View whole;
-    private final View part;
-    private final boolean isVector;
-
-    DynamicStart(Site site, int firstOperand, View whole, View part) {
-      this.firstOperand = firstOperand;
-      this.whole = whole;
-      this.part = part;
-      isVector =
-          site.operands().size() == firstOperand + 1 && site.operand(firstOperand).rank() == 1;
-      site.requireOperands(firstOperand + (isVector ? 1 : whole.rank()));
-      for (int i = firstOperand; i < site.operands().size(); i++) {
-        site.requireSizes(
-            site.operand(i), isVector ? View.rowMajor(whole.rank()) : View.rowMajor());
-        var _ = Indexing.indexCodec(site, i);
-      }
-    }
-
-    long offset(ArrayValue[] operands) {
-      long offset = 0;
-      for (int d = 0; d < whole.rank(); d++) {
-        ArrayValue holder = operands[firstOperand + (isVector ? 0 : d)];
-        long index =
-            Indexing.index(Codec.of(holder.shape().type()), holder.data(), isVector ? d : 0);
-        offset += Math.clamp(index, 0, whole.size(d) - part.size(d)) * whole.stride(d);
-      }
-      return offset;
-    }
   }
 }

@@ -4,64 +4,72 @@ import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.attribute.Keys;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiFunction;
 
 /** Operations that hand values on, and the layouts that values take on the way. */
 final class Plumbing {
   private Plumbing() {}
 
-  static Kernel tuple(Site site) {
-    Shape shape = site.instruction().shape();
-    requireSameTypes(site, shape, new TupleShape(site.operands()));
+  static Kernel tuple(Signature signature) {
+    Shape shape = signature.instruction().shape();
+    requireSameTypes(signature, shape, new TupleShape(signature.operands()));
     return (operands, _) -> conform(new TupleValue(List.of(operands)), shape);
   }
 
-  static Kernel element(Site site) {
-    int index = Math.toIntExact(site.instruction().requiredAttribute("index").asLong());
-    Shape shape = site.instruction().shape();
-    if (!(site.operands().getFirst() instanceof TupleShape(List<Shape> elements))) {
-      throw site.fault("takes a tuple");
+  static Kernel element(Signature signature) {
+    int index = Keys.INDEX.of(signature.instruction());
+    Shape shape = signature.instruction().shape();
+    if (!(signature.operands().getFirst() instanceof TupleShape(List<Shape> elements))) {
+      throw signature.fault("takes a tuple");
     }
-    requireSameTypes(site, shape, elements.get(index));
+    requireSameTypes(signature, shape, elements.get(index));
     return (operands, _) -> conform(((TupleValue) operands[0]).elements().get(index), shape);
   }
 
-  static Kernel firstOperand(Site site) {
-    site.require(!site.operands().isEmpty(), "needs an operand");
-    Shape shape = site.instruction().shape();
-    requireSameTypes(site, shape, site.operands().getFirst());
+  static Kernel firstOperand(Signature signature) {
+    signature.require(!signature.operands().isEmpty(), "needs an operand");
+    Shape shape = signature.instruction().shape();
+    requireSameTypes(signature, shape, signature.operands().getFirst());
     return (operands, _) -> conform(operands[0], shape);
   }
 
-  static Kernel copy(Site site) {
-    if (site.instruction().shape() instanceof ArrayShape result) {
-      return onArrays(site, Movement.copying(site, site.view(0, result.type())));
+  static Kernel copy(Signature signature) {
+    if (signature.instruction().shape() instanceof ArrayShape result) {
+      return onArrays(signature, Movement.copying(signature, signature.view(0, result.type())));
     }
-    return withNewStorage(firstOperand(site));
+    return withNewStorage(firstOperand(signature));
   }
 
   /** Hands a kernel its operands in their declared layouts. */
-  static Kernel onArrays(Site site, Kernel.OfArrays kernel) {
-    var declared = new ArrayShape[site.operands().size()];
-    Arrays.setAll(declared, site::operand);
-    return (operands, _) -> {
+  static Kernel onArrays(Signature signature, Kernel.OfArrays kernel) {
+    return onArrays(signature, (arrays, _) -> kernel.apply(arrays));
+  }
+
+  /** The same for a kernel that minds its surroundings. */
+  static Kernel onArrays(
+      Signature signature, BiFunction<ArrayValue[], Surroundings, Value> kernel) {
+    var declared = new ArrayShape[signature.operands().size()];
+    Arrays.setAll(declared, signature::operand);
+    return (operands, surroundings) -> {
       var arrays = new ArrayValue[declared.length];
       for (int i = 0; i < arrays.length; i++) {
         arrays[i] = conform((ArrayValue) operands[i], declared[i]);
       }
-      return kernel.apply(arrays);
+      return kernel.apply(arrays, surroundings);
     };
   }
 
   /** Copies each array of a kernel's result that is an operand's, a constant's or a repeat. */
   static Kernel withNewStorage(Kernel kernel) {
-    return (operands, ids) -> {
-      Value result = kernel.apply(operands, ids);
+    return (operands, surroundings) -> {
+      Value result = kernel.apply(operands, surroundings);
       Set<MemorySegment> taken = Collections.newSetFromMap(new IdentityHashMap<>(operands.length));
       for (Value operand : operands) {
         operand.leaves().forEach(leaf -> taken.add(leaf.data()));
@@ -105,9 +113,9 @@ final class Plumbing {
   }
 
   /** The verifier compares only dimensions. */
-  static void requireSameTypes(Site site, Shape expected, Shape found) {
+  static void requireSameTypes(Signature signature, Shape expected, Shape found) {
     if (!expected.hasSameDimensions(found) || !types(expected).equals(types(found))) {
-      throw site.fault(
+      throw signature.fault(
           "expected " + expected.withoutLayout() + ", but found " + found.withoutLayout());
     }
   }

@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import dev.dovetail.eval.scalar.Codec;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.util.Permutations;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -21,14 +22,14 @@ final class Reductions {
    * Lays the input out with a row for each reduced index, and folds the rows pairwise. That keeps
    * the rounding error of a long sum small, and makes every step a long flat run.
    */
-  static Kernel.OfArrays reduce(Kernels kernels, Site site) {
-    var fold = new Fold(kernels, site);
-    int rank = site.operand(0).rank();
-    int[] reduced = site.dimensions("dimensions", rank);
+  static Kernel.OfArrays reduce(Kernels kernels, Signature signature) {
+    var fold = new Fold(kernels, signature);
+    int rank = signature.operand(0).rank();
+    int[] reduced = signature.dimensions(Keys.DIMENSIONS, rank);
     Arrays.sort(reduced);
-    int[] kept = Site.others(rank, reduced);
-    View row = View.of(site.operand(0)).select(kept).packed();
-    long rows = View.of(site.operand(0)).select(reduced).count();
+    int[] kept = Signature.others(rank, reduced);
+    View row = View.of(signature.operand(0)).select(kept).packed();
+    long rows = View.of(signature.operand(0)).select(reduced).count();
     long width = row.count();
     StridedCopy[] toRows =
         fold.copies(
@@ -80,9 +81,10 @@ final class Reductions {
   }
 
   /** Folds in one tap of the window at a time, at all positions at once. */
-  static Kernel.OfArrays reduceWindow(Kernels kernels, Site site) {
-    var fold = new Fold(kernels, site);
-    var window = new Window(site, fold.input(0), Permutations.identity(site.operand(0).rank()));
+  static Kernel.OfArrays reduceWindow(Kernels kernels, Signature signature) {
+    var fold = new Fold(kernels, signature);
+    var window =
+        new Window(signature, fold.input(0), Permutations.identity(signature.operand(0).rank()));
     View positions = window.positions();
     long count = positions.count();
     long taps = count == 0 ? 0 : window.taps().count();
@@ -108,23 +110,23 @@ final class Reductions {
   }
 
   /** Slides the window over the operand's offsets, padded with -1, so padding is never chosen. */
-  static Kernel.OfArrays selectAndScatter(Kernels kernels, Site site) {
-    ArrayShape shape = site.result();
+  static Kernel.OfArrays selectAndScatter(Kernels kernels, Signature signature) {
+    ArrayShape shape = signature.result();
     ElementType type = shape.type();
     View whole = View.of(shape);
-    site.requireSizes(site.operand(0), whole);
-    site.requireScalar(2, type);
-    var window = new Window(site, whole, Permutations.identity(whole.rank()));
-    site.requireSizes(site.operand(1), window.positions());
-    View source = site.view(1, type);
-    Codec codec = Codec.of(site.operand(0).type());
+    signature.requireSizes(signature.operand(0), whole);
+    signature.requireScalar(2, type);
+    var window = new Window(signature, whole, Permutations.identity(whole.rank()));
+    signature.requireSizes(signature.operand(1), window.positions());
+    View source = signature.view(1, type);
+    Codec codec = Codec.of(signature.operand(0).type());
     LaneProgram select =
         LaneCompiler.scalar(
             kernels,
-            kernels.callee(site, "select"),
+            kernels.callee(signature, Keys.SELECT),
             List.of(codec.type(), codec.type()),
             List.of(ElementType.PRED));
-    var scatter = new Combiner(kernels, kernels.callee(site, "scatter"), List.of(type));
+    var scatter = new Combiner(kernels, kernels.callee(signature, Keys.SCATTER), List.of(type));
     Padding padding = window.padding(whole, ElementType.S64);
     var fill = new StridedCopy(View.repeated(whole.sizes()), whole, type);
     long taps = window.taps().count();
@@ -165,22 +167,22 @@ final class Reductions {
     final int arity;
     final List<ElementType> types;
     final Combiner combiner;
-    private final Site site;
+    private final Signature signature;
 
-    Fold(Kernels kernels, Site site) {
-      this.site = site;
-      arity = Math.max(1, site.operands().size() / 2);
-      site.requireOperands(2 * arity);
-      types = site.results(arity).stream().map(ArrayShape::type).toList();
+    Fold(Kernels kernels, Signature signature) {
+      this.signature = signature;
+      arity = Math.max(1, signature.operands().size() / 2);
+      signature.requireOperands(2 * arity);
+      types = signature.results(arity).stream().map(ArrayShape::type).toList();
       for (int i = 0; i < arity; i++) {
-        site.requireSizes(site.operand(i), input(0));
-        site.requireScalar(arity + i, types.get(i));
+        signature.requireSizes(signature.operand(i), input(0));
+        signature.requireScalar(arity + i, types.get(i));
       }
-      combiner = new Combiner(kernels, kernels.callee(site, "to_apply"), types);
+      combiner = new Combiner(kernels, kernels.callee(signature, Keys.TO_APPLY), types);
     }
 
     View input(int index) {
-      return site.view(index, types.get(index));
+      return signature.view(index, types.get(index));
     }
 
     StridedCopy[] copies(IntFunction<View> from, IntFunction<View> to) {
@@ -195,12 +197,12 @@ final class Reductions {
 
     /** What makes the instruction's result from totals that lie as in a view. */
     Function<MemorySegment[], Value> unpacking(View packed) {
-      List<ArrayShape> results = site.results(arity);
+      List<ArrayShape> results = signature.results(arity);
       StridedCopy[] copies = copies(_ -> packed, i -> View.of(results.get(i)));
       return totals -> {
         var arrays = new ArrayValue[arity];
         Arrays.setAll(arrays, i -> copies[i].toNew(totals[i], results.get(i)));
-        return Value.of(site.instruction().shape(), List.of(arrays));
+        return Value.of(signature.instruction().shape(), List.of(arrays));
       };
     }
   }

@@ -57,7 +57,7 @@ final class Routine {
   }
 
   /** The root's value, which may share storage with the arguments or with a constant. */
-  Value run(Value[] arguments, DeviceIds ids) {
+  Value run(Value[] arguments, Surroundings surroundings) {
     Cancellation.check();
     var values = new Value[kernels.length];
     for (int number = 0; number < arguments.length; number++) {
@@ -75,7 +75,7 @@ final class Routine {
             values[operand] = RELEASED;
           }
         }
-        values[id] = kernels[id].apply(operands, ids);
+        values[id] = kernels[id].apply(operands, surroundings);
       }
     }
     return values[computation.rootId()];

@@ -3,14 +3,14 @@ package dev.dovetail.eval;
 import dev.dovetail.eval.scalar.Codec;
 import dev.dovetail.eval.scalar.Ordering;
 import dev.dovetail.hlo.ArrayShape;
-import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.ElementType;
+import dev.dovetail.hlo.attribute.BackendConfig;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.util.Permutations;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.LongUnaryOperator;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -28,7 +28,7 @@ final class Sorting {
     static Rows of(ArrayShape shape, int dimension) {
       View view = View.of(shape);
       return new Rows(
-          view.select(Site.others(view.rank(), new int[] {dimension})),
+          view.select(Signature.others(view.rank(), new int[] {dimension})),
           view.stride(dimension),
           Codec.of(shape.type()));
     }
@@ -51,63 +51,62 @@ final class Sorting {
   private static final long MAX_ROW_ELEMENTS = 1 << 30;
 
   /** In a backend configuration, which is JSON or an MLIR dictionary. */
-  private static final Pattern DESCENDING = Pattern.compile("descending\"?\\s*[:=]\\s*true");
-
   private Sorting() {}
 
-  static Kernel.OfArrays sort(Kernels kernels, Site site) {
-    int arity = site.operands().size();
-    List<ArrayShape> results = site.results(arity);
+  static Kernel.OfArrays sort(Kernels kernels, Signature signature) {
+    int arity = signature.operands().size();
+    List<ArrayShape> results = signature.results(arity);
     List<ElementType> compared =
         results.stream().flatMap(result -> Stream.of(result.type(), result.type())).toList();
     LaneProgram comparator =
         LaneCompiler.scalar(
-            kernels, kernels.callee(site, "to_apply"), compared, List.of(ElementType.PRED));
-    int dimension = site.dimension("dimensions", site.operand(0).rank());
-    var sorter = new Sorter(site, dimension, View.of(site.operand(0)).size(dimension), results);
+            kernels, kernels.callee(signature, Keys.TO_APPLY), compared, List.of(ElementType.PRED));
+    int dimension = signature.dimension(Keys.DIMENSIONS, signature.operand(0).rank());
+    var sorter =
+        new Sorter(signature, dimension, View.of(signature.operand(0)).size(dimension), results);
     return in ->
         Value.of(
-            site.instruction().shape(), sorter.sort(in, lanes -> byComparator(comparator, lanes)));
+            signature.instruction().shape(),
+            sorter.sort(in, lanes -> byComparator(comparator, lanes)));
   }
 
   /** The extreme elements of the last dimension in the total order, and their indices. */
-  static Kernel.OfArrays topK(Site site) {
-    site.requireOperands(1);
-    List<ArrayShape> results = site.results(2);
-    site.require(results.getLast().type() == ElementType.S32, "must give s32 indices");
-    int dimension = site.operand(0).rank() - 1;
-    var sorter = new Sorter(site, dimension, View.of(results.getFirst()).size(dimension), results);
-    Codec codec = Codec.of(site.operand(0).type());
-    boolean largest =
-        site.instruction().attribute("largest").map(Attribute::asBoolean).orElse(true);
+  static Kernel.OfArrays topK(Signature signature) {
+    signature.requireOperands(1);
+    List<ArrayShape> results = signature.results(2);
+    signature.require(results.getLast().type() == ElementType.S32, "must give s32 indices");
+    int dimension = signature.operand(0).rank() - 1;
+    var sorter =
+        new Sorter(signature, dimension, View.of(results.getFirst()).size(dimension), results);
+    Codec codec = Codec.of(signature.operand(0).type());
+    boolean largest = Keys.LARGEST.of(signature.instruction());
     LongUnaryOperator key = lane -> Ordering.key(codec, lane) ^ (largest ? -1 : 0);
     return in ->
-        Value.of(site.instruction().shape(), sorter.sort(in, lanes -> byKey(key, lanes[0])));
+        Value.of(signature.instruction().shape(), sorter.sort(in, lanes -> byKey(key, lanes[0])));
   }
 
   /**
    * CUB's radix sort of keys, and of any values with them, along the last dimension. Its order is
    * the total one, but with the zeros equal. The last result is a workspace.
    */
-  static Kernel.OfArrays radixSort(Site site, Function<ArrayShape, ArrayValue> workspaces) {
-    int dimension = site.operand(0).rank() - 1;
-    List<ArrayShape> results = site.results(site.operands().size() + 1);
+  static Kernel.OfArrays radixSort(
+      Signature signature, Function<ArrayShape, ArrayValue> workspaces) {
+    int dimension = signature.operand(0).rank() - 1;
+    List<ArrayShape> results = signature.results(signature.operands().size() + 1);
     var sorter =
         new Sorter(
-            site,
+            signature,
             dimension,
-            View.of(site.operand(0)).size(dimension),
+            View.of(signature.operand(0)).size(dimension),
             results.subList(0, results.size() - 1));
-    Codec codec = Codec.of(site.operand(0).type());
-    String config =
-        site.instruction().attribute("backend_config").map(Attribute::asString).orElse("");
-    boolean descending = DESCENDING.matcher(config).find();
+    Codec codec = Codec.of(signature.operand(0).type());
+    boolean descending = BackendConfig.sortsDescending(signature.instruction());
     LongUnaryOperator key =
         lane -> Ordering.key(codec, codec.toDouble(lane) == 0 ? 0 : lane) ^ (descending ? -1 : 0);
     return in -> {
       var arrays = new ArrayList<>(sorter.sort(in, lanes -> byKey(key, lanes[0])));
       arrays.add(workspaces.apply(results.getLast()));
-      return Value.of(site.instruction().shape(), arrays);
+      return Value.of(signature.instruction().shape(), arrays);
     };
   }
 
@@ -137,21 +136,21 @@ final class Sorting {
     private final int length;
     private final long kept;
 
-    Sorter(Site site, int dimension, long kept, List<ArrayShape> results) {
+    Sorter(Signature signature, int dimension, long kept, List<ArrayShape> results) {
       this.results = results;
       this.kept = kept;
-      View input = View.of(site.operand(0));
+      View input = View.of(signature.operand(0));
       if (input.size(dimension) > MAX_ROW_ELEMENTS) {
         throw new Unsupported("sorting rows of over 2^30 elements is not supported");
       }
       length = (int) input.size(dimension);
-      results.forEach(result -> site.requireSizes(result, input.along(dimension, 0, kept, 1)));
-      for (int i = 0; i < site.operands().size(); i++) {
-        site.requireSizes(site.operand(0), site.view(i, results.get(i).type()));
+      results.forEach(result -> signature.requireSizes(result, input.along(dimension, 0, kept, 1)));
+      for (int i = 0; i < signature.operands().size(); i++) {
+        signature.requireSizes(signature.operand(0), signature.view(i, results.get(i).type()));
       }
       from =
-          IntStream.range(0, site.operands().size())
-              .mapToObj(i -> Rows.of(site.operand(i), dimension))
+          IntStream.range(0, signature.operands().size())
+              .mapToObj(i -> Rows.of(signature.operand(i), dimension))
               .toList();
       to = results.stream().map(result -> Rows.of(result, dimension)).toList();
     }

@@ -7,6 +7,7 @@ import dev.dovetail.eval.scalar.ScalarText;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.Literals;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
@@ -18,16 +19,16 @@ import java.util.function.ToIntFunction;
 final class Sources {
   private Sources() {}
 
-  static Kernel zeros(Site site) {
-    Shape shape = site.instruction().shape();
+  static Kernel zeros(Signature signature) {
+    Shape shape = signature.instruction().shape();
     return (_, _) -> Value.zeros(shape);
   }
 
-  static Kernel integer(Site site, ToIntFunction<DeviceIds> id) {
-    ArrayShape shape = site.result();
+  static Kernel integer(Signature signature, ToIntFunction<Surroundings> id) {
+    ArrayShape shape = signature.result();
     Codec codec = Codec.of(shape.type());
-    site.require(shape.rank() == 0 && !codec.isFloat(), "must give an integer scalar");
-    return (_, ids) -> firstOnly(shape, codec.fit(id.applyAsInt(ids)));
+    signature.require(shape.rank() == 0 && !codec.isFloat(), "must give an integer scalar");
+    return (_, surroundings) -> firstOnly(shape, codec.fit(id.applyAsInt(surroundings)));
   }
 
   private static ArrayValue firstOnly(ArrayShape shape, long lane) {
@@ -36,24 +37,24 @@ final class Sources {
     return result;
   }
 
-  static Kernel constant(Site site) {
-    if (Literals.isElided(site.instruction())) {
+  static Kernel constant(Signature signature) {
+    if (Literals.isElided(signature.instruction())) {
       throw new Unsupported(
           "the dump left out the constant's value; dump again with"
               + " --xla_dump_large_constants=true");
     }
     var texts = new ArrayList<String>();
-    Literals.forEachScalar(site.instruction(), texts::add);
-    Shape shape = site.instruction().shape();
+    Literals.forEachScalar(signature.instruction(), texts::add);
+    Shape shape = signature.instruction().shape();
     long elements = shape.leaves().stream().mapToLong(ArrayShape::elementCount).sum();
     if (shape instanceof ArrayShape array && texts.size() == 1 && elements > 1) {
       // XLA reads a lone scalar as the first element, and leaves the rest zero.
       Codec codec = Codec.of(array.type());
-      long first = lane(site, codec, texts.getFirst());
+      long first = lane(signature, codec, texts.getFirst());
       return (_, _) -> firstOnly(array, first);
     }
     if (texts.size() != elements) {
-      throw site.fault(
+      throw signature.fault(
           "has " + Units.count(texts.size(), "value") + ", but its shape holds " + elements);
     }
     Iterator<String> next = texts.iterator();
@@ -62,7 +63,7 @@ final class Sources {
       Codec codec = Codec.of(leaf.type());
       ArrayValue rowMajor = ArrayValue.allocate(leaf.withoutLayout());
       for (long i = 0, count = leaf.elementCount(); i < count; i++) {
-        codec.set(rowMajor.data(), i, lane(site, codec, next.next()));
+        codec.set(rowMajor.data(), i, lane(signature, codec, next.next()));
       }
       leaves.add(ArrayValue.of(leaf, rowMajor.withLayoutOf(leaf).data().asReadOnly()));
     }
@@ -70,18 +71,20 @@ final class Sources {
     return (_, _) -> value;
   }
 
-  private static long lane(Site site, Codec codec, String text) {
+  private static long lane(Signature signature, Codec codec, String text) {
     try {
       return ScalarText.parse(codec, text);
     } catch (NumberFormatException e) {
-      throw site.fault("expected a value of type " + codec.type().text() + ", but found " + text);
+      throw signature.fault(
+          "expected a value of type " + codec.type().text() + ", but found " + text);
     }
   }
 
-  static Kernel.OfArrays iota(Site site) {
-    ArrayShape shape = site.result();
-    long dimension = site.instruction().requiredAttribute("iota_dimension").asLong();
-    int[] along = site.dimensions("iota_dimension", List.of(dimension), shape.rank());
+  static Kernel.OfArrays iota(Signature signature) {
+    ArrayShape shape = signature.result();
+    long dimension = Keys.IOTA_DIMENSION.of(signature.instruction());
+    int[] along =
+        signature.dimensions(Keys.IOTA_DIMENSION.name(), List.of(dimension), shape.rank());
     View result = View.of(shape);
     long length = result.count() == 0 ? 0 : result.size(along[0]);
     var spread =

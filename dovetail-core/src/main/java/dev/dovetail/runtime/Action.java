@@ -2,81 +2,137 @@ package dev.dovetail.runtime;
 
 import dev.dovetail.eval.Evaluator;
 import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.view.Alias;
+import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.memory.InPlace;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
 import dev.dovetail.plan.follow.Event;
 import dev.dovetail.plan.follow.Launches;
+import dev.dovetail.plan.follow.Operation;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
-import java.util.stream.Stream;
 
 /**
- * A step, with all that a device needs in order to take it.
+ * An instruction, with all that a device needs in order to take it.
  *
- * @param operands their ids
+ * @param operands their ids; where work is launched, all that it takes
  * @param dying the values that no later step takes
- * @param work absent for control flow, and for what the compute stream evaluates alone
- * @param issues the communications in the work
- * @param stream where the work runs; {@link Event#COMPUTE_STREAM} for at once
+ * @param launch the work that begins here
  * @param aliases the results that overwrite operands
  */
 record Action(
     Step step,
     List<Integer> operands,
     List<Integer> dying,
-    Optional<Work> work,
-    List<Event.Issue> issues,
-    int stream,
+    Optional<Launch> launch,
     List<Alias> aliases) {
+  /**
+   * The work of a collective or a start. It begins at an update if that binds its last operand.
+   *
+   * @param step the collective or the start
+   * @param produced the shape of its result
+   * @param payload absent for an async call
+   * @param operations the communications in the payload
+   */
+  record Launch(Step step, Shape produced, Optional<Payload> payload, List<Operation> operations) {}
+
   /** The actions of a block, by id. Reports what cannot be run. */
   static List<Action> of(
       Plan plan, Block block, Evaluator evaluator, BiConsumer<Instruction, String> unsupported) {
+    HloModule module = plan.module();
     Computation computation = block.computation();
     List<List<Event.Issue>> issues = Launches.issues(plan, block);
+    Map<Integer, Integer> launchedAt = launchedAt(module, block, unsupported);
+    boolean updatesInPlace = InPlace.appliesTo(module);
     var live = new BitSet();
     live.set(computation.rootId());
     var actions = new ArrayList<Action>();
     for (int id = block.size() - 1; id >= 0; id--) {
       Step step = block.step(id);
-      Instruction instruction = step.instruction();
-      List<Integer> operands = Arrays.stream(computation.operandIds(id)).boxed().toList();
-      List<Integer> dying =
-          Stream.concat(operands.stream(), Stream.of(id))
-              .filter(value -> !live.get(value))
-              .toList();
-      operands.forEach(live::set);
-      boolean hasWork = step instanceof Step.Start || step instanceof Step.Collective;
-      if (!hasWork && step.blocks().isEmpty() && AsyncValues.needsEvaluator(instruction)) {
+      Optional<Launch> launch = Optional.empty();
+      int[] operandIds = computation.operandIds(id);
+      Integer launched = launchedAt.get(id);
+      if (launched != null) {
+        operandIds = AsyncOps.operandIds(module, computation, launched);
+        launch =
+            Optional.of(
+                launch(module, block, launched, issues.get(launched), evaluator, unsupported));
+      } else if (step instanceof Step.Compute(Instruction instruction, _)
+          && instruction.opcode() != Opcode.ASYNC_UPDATE) {
         evaluator
             .unsupported(computation, id)
             .ifPresent(why -> unsupported.accept(instruction, why));
       }
-      int stream =
-          !issues.get(id).isEmpty()
-              ? issues.get(id).getFirst().stream()
-              : step instanceof Step.Start start ? start.stream() : Event.COMPUTE_STREAM;
+      List<Integer> operands = Arrays.stream(operandIds).boxed().toList();
+      var dying = new ArrayList<>(operands);
+      dying.add(id);
+      dying.removeIf(live::get);
+      operands.forEach(live::set);
+      boolean mayOverwrite =
+          updatesInPlace
+              && step.callees().isEmpty()
+              && step.instruction().opcode() != Opcode.ASYNC_UPDATE;
       actions.add(
           new Action(
               step,
               operands,
-              dying,
-              hasWork
-                  ? Optional.of(Work.of(plan.module(), evaluator, computation, id, unsupported))
-                  : Optional.empty(),
-              issues.get(id),
-              stream,
-              InPlace.appliesTo(plan.module()) && step.blocks().isEmpty()
-                  ? InPlace.of(plan.module(), computation, id)
-                  : List.of()));
+              List.copyOf(dying),
+              launch,
+              mayOverwrite ? InPlace.of(module, computation, id) : List.of()));
     }
     return List.copyOf(actions.reversed());
+  }
+
+  /** The id of each collective and start, by the id at which its work begins. */
+  private static Map<Integer, Integer> launchedAt(
+      HloModule module, Block block, BiConsumer<Instruction, String> unsupported) {
+    var launched = new HashMap<Integer, Integer>();
+    for (int id = 0; id < block.size(); id++) {
+      Step step = block.step(id);
+      if (step instanceof Step.Start || step instanceof Step.Collective) {
+        int binder = AsyncOps.lastBinder(module, block.computation(), id);
+        launched.put(binder, id);
+        if (binder != id && !step.communications().isEmpty()) {
+          unsupported.accept(
+              step.instruction(), "communication whose operands an async-update binds");
+        }
+      }
+    }
+    return launched;
+  }
+
+  private static Launch launch(
+      HloModule module,
+      Block block,
+      int id,
+      List<Event.Issue> issues,
+      Evaluator evaluator,
+      BiConsumer<Instruction, String> unsupported) {
+    Step step = block.step(id);
+    if (!step.callees().isEmpty()) {
+      return new Launch(
+          step,
+          step.callees().getFirst().computation().root().shape(),
+          Optional.empty(),
+          List.of());
+    }
+    Payload payload = Payload.of(module, evaluator, block.computation(), id, unsupported);
+    return new Launch(
+        step,
+        payload.shape(),
+        Optional.of(payload),
+        issues.stream().map(Event.Issue::operation).toList());
   }
 }

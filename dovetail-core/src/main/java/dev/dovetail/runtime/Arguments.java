@@ -83,6 +83,7 @@ public final class Arguments {
                           + (arrays.isEmpty() ? "" : ", only " + Units.some(arrays.keySet()))));
         }
         ArrayValue rows = Conversions.convert(array, shape.type()).withLayoutOf(wanted);
+        requireSameIntegers(array, rows, name, parameter, file);
         long bytes = ArrayValue.storageBytes(shape);
         sources.add(device ->
             ArrayValue.of(
@@ -118,6 +119,29 @@ public final class Arguments {
    */
   private static boolean converts(ElementType from, ElementType to) {
     return !from.isFloatingPoint() || to.isFloatingPoint();
+  }
+
+  private static void requireSameIntegers(
+      ArrayValue given, ArrayValue converted, String name, Instruction parameter, Path file) {
+    ElementType type = converted.shape().type();
+    if (type.isFloatingPoint() || type == given.shape().type()) {
+      return;
+    }
+    for (long at = 0; at < given.shape().elementCount(); at++) {
+      if (given.longAt(at) != converted.longAt(at)
+          || (given.doubleAt(at) < 0) != (converted.doubleAt(at) < 0)) {
+        long value = given.longAt(at);
+        throw new InvalidInputException(
+            Position.of(file.toString()),
+            name
+                + " holds "
+                + (given.doubleAt(at) < 0 ? Long.toString(value) : Long.toUnsignedString(value))
+                + ", which the parameter "
+                + parameter.name()
+                + " cannot: its type is "
+                + type.text());
+      }
+    }
   }
 
   private static List<Instruction> parameters(Plan plan) {

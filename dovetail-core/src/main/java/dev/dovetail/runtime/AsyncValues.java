@@ -1,52 +1,42 @@
 package dev.dovetail.runtime;
 
 import dev.dovetail.eval.ArrayValue;
-import dev.dovetail.eval.TupleValue;
 import dev.dovetail.eval.Value;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.LeafRange;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The values of instructions that only hand arrays on: parameters, starts and dones. */
+/** The values of starts, updates and dones, which only hand arrays on. */
 final class AsyncValues {
   private AsyncValues() {}
 
-  static boolean needsEvaluator(Instruction instruction) {
-    Opcode opcode = instruction.opcode();
-    return opcode != Opcode.PARAMETER && opcode != Opcode.ASYNC_UPDATE && !opcode.isDone();
+  /** Whether the value of a start or an update has room for all that its work produces. */
+  static boolean holds(Instruction stage, Shape produced) {
+    return AsyncOps.resultShape(stage).leafCount() == produced.leafCount();
   }
 
-  /**
-   * The position of the first array that an instruction's work produces, among all of its value.
-   */
-  static int firstProduced(Instruction instruction) {
-    return instruction.opcode().isStart()
-        ? LeafRange.ofElement(instruction, AsyncOps.resultIndex(instruction)).first()
-        : 0;
+  /** The position of the first array of the result, among all of a start's or an update's. */
+  static int firstProduced(Instruction stage) {
+    return LeafRange.ofElement(stage, AsyncOps.resultIndex(stage)).first();
   }
 
-  /**
-   * The value of an instruction whose work fills these arrays. A start's tuple also holds its
-   * operands.
-   */
-  static Value of(Instruction instruction, List<Value> operands, List<ArrayValue> produced) {
-    if (!instruction.opcode().isStart()) {
-      return Value.of(instruction.shape(), produced);
-    }
+  /** The value of the start or the update at which work begins. It also holds the operands. */
+  static Value ofLaunch(Instruction stage, List<Value> operands, List<ArrayValue> produced) {
     List<ArrayValue> held =
         operands.stream().flatMap(operand -> operand.leaves().stream()).toList();
-    int heldAt =
-        LeafRange.ofElement(instruction, instruction.opcode() == Opcode.COPY_START ? 1 : 0).first();
-    int producedAt = firstProduced(instruction);
+    int heldAt = LeafRange.ofElement(stage, stage.opcode() == Opcode.COPY_START ? 1 : 0).first();
+    int producedAt = firstProduced(stage);
+    int producedCount = Math.min(produced.size(), AsyncOps.resultShape(stage).leafCount());
     var leaves = new ArrayList<ArrayValue>();
-    for (ArrayShape shape : instruction.shape().leaves()) {
+    for (ArrayShape shape : stage.shape().leaves()) {
       int leaf = leaves.size();
-      if (leaf >= producedAt && leaf - producedAt < produced.size()) {
+      if (leaf >= producedAt && leaf - producedAt < producedCount) {
         leaves.add(produced.get(leaf - producedAt));
       } else if (leaf >= heldAt
           && leaf - heldAt < held.size()
@@ -56,24 +46,22 @@ final class AsyncValues {
         leaves.add(ArrayValue.allocate(shape));
       }
     }
-    return Value.of(instruction.shape(), leaves);
+    return Value.of(stage.shape(), leaves);
   }
 
-  /** The value of a parameter, a done or an update. */
-  static Value passOn(Instruction instruction, List<Value> operands, List<Value> arguments) {
-    return switch (instruction.opcode()) {
-      case PARAMETER -> arguments.get(Integer.parseInt(instruction.literal()));
-      case ASYNC_UPDATE -> operands.getFirst();
-      case SEND_DONE -> Value.zeros(instruction.shape());
-      case RECV_DONE ->
-          new TupleValue(
-              List.of(element(operands, 0), ArrayValue.allocate(ArrayShape.of(ElementType.TOKEN))));
-      case COPY_DONE -> element(operands, 0);
-      default -> element(operands, 1);
-    };
+  /** The value of a start or an update at which no work begins. Its done does not read it. */
+  static Value ofIdleStage(Instruction stage, List<Value> operands) {
+    return stage.opcode() == Opcode.ASYNC_UPDATE
+            && operands.getFirst().shape().hasSameDimensions(stage.shape())
+        ? operands.getFirst()
+        : Value.zeros(stage.shape());
   }
 
-  private static Value element(List<Value> operands, int index) {
-    return ((TupleValue) operands.getFirst()).elements().get(index);
+  static Value ofDone(Instruction done, List<ArrayValue> produced) {
+    var leaves = new ArrayList<>(produced);
+    if (done.opcode() == Opcode.SEND_DONE || done.opcode() == Opcode.RECV_DONE) {
+      leaves.add(ArrayValue.allocate(ArrayShape.of(ElementType.TOKEN)));
+    }
+    return Value.of(done.shape(), leaves);
   }
 }

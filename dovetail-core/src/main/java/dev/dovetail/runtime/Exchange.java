@@ -7,17 +7,21 @@ import dev.dovetail.eval.Evaluator;
 import dev.dovetail.eval.Value;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.runtime.transport.Appointment;
 import dev.dovetail.runtime.transport.Group;
 import dev.dovetail.runtime.transport.Reduction;
+import dev.dovetail.util.Units;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
@@ -31,7 +35,7 @@ import java.util.stream.Stream;
  * @param reductions for each array of the result, if the collective reduces
  */
 record Exchange(Instruction operation, Shape shape, int dimension, List<Reduction> reductions)
-    implements Work {
+    implements Payload {
   static Exchange of(
       HloModule module,
       Evaluator evaluator,
@@ -44,7 +48,7 @@ record Exchange(Instruction operation, Shape shape, int dimension, List<Reductio
           case RECV -> AsyncOps.resultShape(operation);
           default -> operation.shape();
         };
-    if (operation.flag("is_host_transfer")) {
+    if (Keys.IS_HOST_TRANSFER.of(operation)) {
       unsupported.accept(operation, "a transfer to or from the host");
     }
     if (shape.leaves().stream().anyMatch(leaf -> !leaf.dynamicDimensions().isEmpty())) {
@@ -57,7 +61,6 @@ record Exchange(Instruction operation, Shape shape, int dimension, List<Reductio
     var reductions = new ArrayList<Reduction>();
     for (Computation reducer : module.callees(operation)) {
       IntStream.range(0, reducer.size())
-          .filter(id -> AsyncValues.needsEvaluator(reducer.instruction(id)))
           .mapToObj(id -> evaluator.unsupported(reducer, id))
           .flatMap(Optional::stream)
           .findFirst()
@@ -73,7 +76,7 @@ record Exchange(Instruction operation, Shape shape, int dimension, List<Reductio
                                   ReductionKind.match(reducer),
                                   evaluator.reducer(reducer.name(), leaf.type())))));
     }
-    List<Long> dimensions = operation.longs("dimensions");
+    List<Long> dimensions = Keys.DIMENSIONS.of(operation);
     return new Exchange(
         operation, shape, dimensions.isEmpty() ? -1 : dimensions.getFirst().intValue(), reductions);
   }
@@ -123,7 +126,10 @@ record Exchange(Instruction operation, Shape shape, int dimension, List<Reductio
       exchangeOperands(group, inputs, result);
       return;
     }
-    require(inputs.size() == result.size(), "one operand for each array of its result");
+    boolean hasRoots = Keys.HAS_DYNAMIC_ROOT.of(operation);
+    require(
+        inputs.size() == result.size() + (hasRoots ? 1 : 0),
+        "one operand for each array of its result" + (hasRoots ? ", and one for the roots" : ""));
     for (int leaf = 0; leaf < result.size(); leaf++) {
       requireFit(group.size(), inputs.get(leaf).shape(), result.get(leaf).shape());
       ArrayValue output = Staging.blocked(result.get(leaf), result.get(leaf).shape(), dimension);
@@ -133,10 +139,32 @@ record Exchange(Instruction operation, Shape shape, int dimension, List<Reductio
         case REDUCE_SCATTER -> group.reduceScatter(input, output.data(), reductions.get(leaf));
         case ALL_GATHER -> group.allGather(input, output.data());
         case ALL_TO_ALL -> group.allToAll(input, output.data());
-        default -> group.broadcast(input, output.data());
+        default ->
+            group.broadcast(
+                input,
+                output.data(),
+                hasRoots ? root(group, inputs.getLast(), leaf, result.size()) : 0);
       }
-      Work.store(output, result.subList(leaf, leaf + 1));
+      Payload.store(output, result.subList(leaf, leaf + 1));
     }
+  }
+
+  /** The rank that sends one array of a broadcast. All of the group must name the same. */
+  private int root(Group group, ArrayValue roots, int leaf, int arrays) {
+    require(
+        roots.shape().type() == ElementType.S32 && roots.shape().elementCount() == arrays,
+        "its roots as s32[" + arrays + "], not " + roots.shape().withoutLayout());
+    int[] named = new int[group.size()];
+    group.allGather(
+        MemorySegment.ofArray(new int[] {(int) roots.longAt(leaf)}), MemorySegment.ofArray(named));
+    List<Integer> distinct = Arrays.stream(named).distinct().sorted().boxed().toList();
+    require(
+        distinct.size() == 1 && named[0] >= 0 && named[0] < group.size(),
+        "one root, a rank below "
+            + group.size()
+            + ", but its group names "
+            + Units.some(distinct.stream().map(String::valueOf).toList()));
+    return named[0];
   }
 
   /** The all-to-all in which operand {@code r} goes to rank {@code r}. */
@@ -158,7 +186,7 @@ record Exchange(Instruction operation, Shape shape, int dimension, List<Reductio
     }
     group.allToAll(packed, received);
     for (int peer = 0; peer < group.size(); peer++) {
-      Work.store(
+      Payload.store(
           ArrayValue.of(each, received.asSlice(peer * bytes, bytes)),
           result.subList(peer, peer + 1));
     }

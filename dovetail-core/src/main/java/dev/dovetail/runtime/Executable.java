@@ -9,6 +9,7 @@ import dev.dovetail.hlo.Opcode;
 import dev.dovetail.memory.Dataflow;
 import dev.dovetail.memory.MemoryModel;
 import dev.dovetail.memory.Orders;
+import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.result.Verdict;
 import dev.dovetail.util.Units;
@@ -47,7 +48,8 @@ public final class Executable {
     evaluator = new Evaluator(plan.module());
     var unsupported = new LinkedHashMap<String, List<Instruction>>();
     actions =
-        plan.blocks().stream()
+        plan.allBlocks().stream()
+            .sorted(Comparator.comparingInt(Block::index))
             .map(block ->
                 Action.of(
                     plan,
@@ -57,7 +59,8 @@ public final class Executable {
                         unsupported.computeIfAbsent(why, _ -> new ArrayList<>()).add(instruction)))
             .toList();
     orders =
-        plan.blocks().stream()
+        plan.allBlocks().stream()
+            .sorted(Comparator.comparingInt(Block::index))
             .map(block ->
                 IntStream.range(0, block.size())
                     .boxed()
@@ -119,7 +122,7 @@ public final class Executable {
         : Optional.of(
             "it needs "
                 + Units.bytes(eachBytes)
-                + " for each of "
+                + " of memory for each of "
                 + Units.count(localDevices, "device")
                 + ", and Java may use "
                 + Units.bytes(limitBytes)

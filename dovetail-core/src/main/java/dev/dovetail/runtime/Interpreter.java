@@ -2,183 +2,235 @@ package dev.dovetail.runtime;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dovetail.eval.ArrayValue;
+import dev.dovetail.eval.LoopClaims;
+import dev.dovetail.eval.Surroundings;
 import dev.dovetail.eval.Value;
-import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.memory.Frame;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Step;
+import dev.dovetail.plan.follow.Event;
 import dev.dovetail.runtime.transport.Activity;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One device's compute stream: it takes the steps in order. */
+/**
+ * One device's host thread, which issues the steps in order. It also plays the compute stream, so
+ * what it issues there is done at once. The steps of an async call it queues on the call's stream,
+ * and goes on; it waits for that stream only to learn which way a loop or a branch goes.
+ */
 final class Interpreter {
   private final Executable executable;
-  private final Sharing sharing;
   private final Launcher launcher;
-  private final Buffers buffers;
+  private final Storage storage;
 
-  Interpreter(Executable executable, Launcher launcher, Buffers buffers) {
-    this.executable = executable;
-    this.sharing = executable.sharing;
-    this.launcher = launcher;
-    this.buffers = buffers;
-  }
+  /** A value, which is there once its stream has taken the step that makes it. */
+  private static final class Cell {
+    private @Nullable Value value;
 
-  Value run(List<Value> arguments) {
-    return run(executable.plan.entry(), sharing.flow().frames().getFirst(), arguments, -1);
-  }
-
-  private Value run(Block block, Frame frame, List<Value> arguments, long iteration) {
-    if (Thread.currentThread().isInterrupted()) {
-      throw Activity.cancelled();
+    Value get() {
+      return requireNonNull(value);
     }
-    List<Action> actions = executable.actions.get(block.index());
-    @Nullable Value[] values = new Value[actions.size()];
-    for (int id : executable.orders.get(block.index())) {
-      Action action = actions.get(id);
-      var operands = new ArrayList<Value>(action.operands().size());
-      for (int operand : action.operands()) {
-        operands.add(requireNonNull(values[operand]));
-      }
-      int node = frame.node(id);
-      values[id] =
-          switch (action.step()) {
-            case Step.Loop loop -> loop(loop, sharing.flow().callees(node), operands.getFirst());
-            case Step.Branch branch ->
-                branch(branch, sharing.flow().callees(node), operands, iteration);
-            case Step.Start _, Step.Collective _ -> launch(action, node, operands, iteration);
-            case Step.Done done -> {
-              launcher.await(block, id, done);
-              yield AsyncValues.passOn(done.instruction(), operands, arguments);
-            }
-            case Step.Compute(Instruction instruction, var _) ->
-                placed(
-                    action,
-                    node,
-                    operands,
-                    AsyncValues.needsEvaluator(instruction)
-                        ? executable.evaluator.evaluate(
-                            block.computation(), id, operands, launcher.ids())
-                        : AsyncValues.passOn(instruction, operands, arguments));
-          };
-      for (int dead : action.dying()) {
-        values[dead] = null;
-      }
-    }
-    return requireNonNull(values[block.computation().rootId()]);
   }
 
   /**
-   * A loop with a known trip count does not run its condition, in XLA or here, unless that
-   * communicates.
+   * One execution of a block.
+   *
+   * @param frame its nodes; none within an async call
    */
-  private Value loop(Step.Loop loop, List<Frame> frames, Value initial) {
-    Value state = sharing.updatesInPlace() && !sharing.hasFixedBuffers() ? copy(initial) : initial;
+  private record Scope(Block block, int stream, Optional<Frame> frame, Surroundings surroundings) {
+    int node(int id) {
+      return frame.isPresent() ? frame.get().node(id) : Storage.NO_NODE;
+    }
+  }
+
+  Interpreter(Executable executable, Launcher launcher, Storage storage) {
+    this.executable = executable;
+    this.launcher = launcher;
+    this.storage = storage;
+  }
+
+  Value run(List<Value> arguments, Surroundings surroundings) {
+    var scope =
+        new Scope(
+            executable.plan.entry(),
+            Event.COMPUTE_STREAM,
+            Optional.of(executable.sharing.flow().frames().getFirst()),
+            surroundings);
+    return issue(scope, arguments.stream().map(argument -> later(scope, () -> argument)).toList())
+        .get();
+  }
+
+  private Cell issue(Scope scope, List<Cell> arguments) {
+    if (Thread.currentThread().isInterrupted()) {
+      throw Activity.cancelled();
+    }
+    List<Action> actions = executable.actions.get(scope.block.index());
+    @Nullable Cell[] cells = new Cell[actions.size()];
+    for (int id : executable.orders.get(scope.block.index())) {
+      Action action = actions.get(id);
+      var operands = new ArrayList<Cell>(action.operands().size());
+      for (int operand : action.operands()) {
+        operands.add(requireNonNull(cells[operand]));
+      }
+      cells[id] =
+          action.launch().isPresent()
+              ? launch(scope, id, action, operands)
+              : switch (action.step()) {
+                case Step.Loop loop -> loop(scope, id, loop, operands.getFirst());
+                case Step.Branch branch -> branch(scope, id, branch, operands);
+                case Step.Done done -> done(scope, id, done);
+                case Step.Compute _, Step.Start _, Step.Collective _ ->
+                    compute(scope, id, action, operands, arguments);
+              };
+      for (int dead : action.dying()) {
+        cells[dead] = null;
+      }
+    }
+    return requireNonNull(cells[scope.block.computation().rootId()]);
+  }
+
+  private Cell compute(
+      Scope scope, int id, Action action, List<Cell> operands, List<Cell> arguments) {
+    Instruction instruction = action.step().instruction();
+    return later(
+        scope,
+        () -> {
+          List<Value> values = values(operands);
+          return switch (instruction.opcode()) {
+            case ASYNC_START, ASYNC_UPDATE -> AsyncValues.ofIdleStage(instruction, values);
+            case PARAMETER ->
+                storage.placed(
+                    action,
+                    scope.node(id),
+                    values,
+                    arguments.get(instruction.parameterNumber()).get());
+            default ->
+                storage.placed(
+                    action,
+                    scope.node(id),
+                    values,
+                    executable.evaluator.evaluate(
+                        scope.block.computation(), id, values, scope.surroundings));
+          };
+        });
+  }
+
+  /** A known trip count decides, as on a GPU. The condition then only shows whether it is true. */
+  private Cell loop(Scope scope, int id, Step.Loop loop, Cell operand) {
+    var claims = new LoopClaims(loop.instruction());
+    Cell state = later(scope, () -> storage.firstState(scope.node(id), operand.get()));
     for (long iteration = 0; ; iteration++) {
+      Surroundings within = scope.surroundings.within(iteration);
+      Cell tested = state;
+      Cell holds = issue(callee(scope, id, 0, within), List.of(tested));
+      launcher.enqueue(
+          scope.stream, () -> claims.compare(tested.get(), scalar(holds) != 0, within));
       OptionalLong trips = loop.tripCount();
-      boolean holds =
-          (trips.isEmpty() || loop.condition().communicates())
-              && scalar(run(loop.condition(), frames.getFirst(), List.of(state), iteration)) != 0;
-      if (trips.isPresent() ? iteration >= trips.getAsLong() : !holds) {
+      if (trips.isPresent() ? iteration >= trips.getAsLong() : decision(scope, holds) == 0) {
         return state;
       }
-      state = run(loop.body(), frames.getLast(), List.of(state), iteration);
+      state = issue(callee(scope, id, 1, within), List.of(state));
     }
   }
 
-  private Value branch(
-      Step.Branch branch, List<Frame> frames, List<Value> operands, long iteration) {
+  private Cell branch(Scope scope, int id, Step.Branch branch, List<Cell> operands) {
     if (branch.instruction().opcode() == Opcode.CALL) {
-      return run(branch.blocks().getFirst(), frames.getFirst(), operands, iteration);
+      return issue(callee(scope, id, 0, scope.surroundings), operands);
     }
-    int taken =
-        ControlFlow.branchTaken(
-            operands.getFirst().leaves().getFirst().shape().type(),
-            scalar(operands.getFirst()),
-            frames.size());
-    return run(
-        branch.blocks().get(taken),
-        frames.get(taken),
-        operands.subList(taken + 1, taken + 2),
-        iteration);
+    long selector = decision(scope, operands.getFirst());
+    ElementType type = operands.getFirst().get().leaves().getFirst().shape().type();
+    int taken = ControlFlow.branchTaken(type, selector, branch.blocks().size());
+    return issue(
+        callee(scope, id, taken, scope.surroundings), operands.subList(taken + 1, taken + 2));
   }
 
-  private Value launch(Action action, int node, List<Value> operands, long iteration) {
+  /** The scope's own stream sets the work up, and then the work's stream does it. */
+  private Cell launch(Scope scope, int id, Action action, List<Cell> operands) {
     Instruction instruction = action.step().instruction();
-    int first = AsyncValues.firstProduced(instruction);
-    var result = new ArrayList<ArrayValue>();
-    for (ArrayShape shape : action.work().orElseThrow().shape().leaves()) {
-      int leaf = result.size();
-      result.add(
-          overwritten(action, operands, leaf, shape)
-              .orElseGet(() -> buffers.destination(node, first + leaf, shape)));
+    Action.Launch launch = action.launch().orElseThrow();
+    int stream =
+        launch.step() instanceof Step.Start start && !start.isSync()
+            ? start.stream()
+            : scope.stream;
+    Launcher.Flight flight = launcher.post(launch, stream, scope.surroundings.iteration());
+    Cell started =
+        later(
+            scope,
+            () -> {
+              flight
+                  .result()
+                  .addAll(
+                      storage.destinations(
+                          action, scope.node(id), values(operands), launch.produced()));
+              return launch.step() instanceof Step.Start
+                  ? AsyncValues.ofLaunch(instruction, values(operands), flight.result())
+                  : Value.of(instruction.shape(), flight.result());
+            });
+    launcher.follow(stream, scope.stream);
+    Runnable work;
+    if (launch.payload().isPresent()) {
+      var setting =
+          new Payload.Setting(executable.evaluator, scope.surroundings, flight::appointment);
+      work = () -> launch.payload().orElseThrow().run(values(operands), flight.result(), setting);
+    } else {
+      Block program = launch.step().callees().getFirst();
+      Cell root = issue(new Scope(program, stream, Optional.empty(), scope.surroundings), operands);
+      work = () -> Payload.store(root.get(), flight.result());
     }
-    launcher.launch(action, operands, result, iteration);
-    return AsyncValues.of(instruction, operands, result);
+    launcher.enqueue(
+        stream,
+        () -> {
+          work.run();
+          flight.ended().open();
+        });
+    return started;
   }
 
-  /** A value that the compute stream has made, in the storage that a GPU would have put it in. */
-  private Value placed(Action action, int node, List<Value> operands, Value made) {
-    Opcode opcode = action.step().instruction().opcode();
-    if (!sharing.updatesInPlace() || opcode == Opcode.TUPLE || opcode == Opcode.GET_TUPLE_ELEMENT) {
-      return made;
-    }
-    var leaves = new ArrayList<ArrayValue>();
-    for (ArrayValue array : made.leaves()) {
-      Optional<ArrayValue> target = overwritten(action, operands, leaves.size(), array.shape());
-      target.ifPresent(operand -> operand.data().copyFrom(array.data()));
-      leaves.add(
-          target.isPresent()
-              ? target.get()
-              : buffers.settle(
-                  node, leaves.size(), isBorrowed(opcode, array, operands) ? array.copy() : array));
-    }
-    return Value.of(made.shape(), leaves);
+  private Cell done(Scope scope, int id, Step.Done done) {
+    Launcher.Flight flight = launcher.startOf(scope.block, id, done);
+    return later(
+        scope,
+        () -> {
+          flight.ended().await();
+
+          return AsyncValues.ofDone(done.instruction(), flight.result());
+        });
   }
 
-  /** The evaluator shares a constant among devices, and hands a no-op's operand back. */
-  private static boolean isBorrowed(Opcode opcode, ArrayValue array, List<Value> operands) {
-    return opcode == Opcode.CONSTANT
-        || (opcode == Opcode.CUSTOM_CALL
-            && operands.stream()
-                .flatMap(operand -> operand.leaves().stream())
-                .anyMatch(leaf -> leaf.data().equals(array.data())));
+  private Scope callee(Scope scope, int id, int index, Surroundings surroundings) {
+    return new Scope(
+        scope.block.step(id).blocks().get(index),
+        scope.stream,
+        scope.frame.map(frame -> executable.sharing.flow().callees(frame.node(id)).get(index)),
+        surroundings);
   }
 
-  /** The operand's storage that one array of a result takes over. */
-  private static Optional<ArrayValue> overwritten(
-      Action action, List<Value> operands, int leaf, ArrayShape shape) {
-    for (Alias alias : action.aliases()) {
-      if (alias.resultLeaf() == leaf) {
-        MemorySegment data = operands.get(alias.input()).leaves().get(alias.inputLeaf()).data();
-        return data.byteSize() == ArrayValue.storageBytes(shape)
-            ? Optional.of(ArrayValue.of(shape, data))
-            : Optional.empty();
-      }
-    }
-    return Optional.empty();
+  private Cell later(Scope scope, Supplier<Value> step) {
+    var cell = new Cell();
+    launcher.enqueue(scope.stream, () -> cell.value = step.get());
+    return cell;
   }
 
-  /** A receive that a loop carries must keep the array that it has yet to fill. */
-  private Value copy(Value value) {
-    return Value.of(
-        value.shape(),
-        value.leaves().stream()
-            .map(array -> launcher.isFilling(array) ? array : array.copy())
-            .toList());
+  private long decision(Scope scope, Cell cell) {
+    launcher.follow(Event.COMPUTE_STREAM, scope.stream);
+    return scalar(cell);
   }
 
-  private static long scalar(Value value) {
-    return value.leaves().getFirst().longAt(0);
+  private static long scalar(Cell cell) {
+    return cell.get().leaves().getFirst().longAt(0);
+  }
+
+  private static List<Value> values(List<Cell> cells) {
+    var values = new ArrayList<Value>(cells.size());
+    cells.forEach(cell -> values.add(cell.get()));
+    return values;
   }
 }

@@ -1,13 +1,10 @@
 package dev.dovetail.runtime;
 
 import dev.dovetail.check.Stories;
-import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.eval.ArrayValue;
-import dev.dovetail.eval.DeviceIds;
-import dev.dovetail.eval.Value;
-import dev.dovetail.hlo.Instruction;
 import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
 import dev.dovetail.plan.follow.Event;
 import dev.dovetail.plan.follow.Operation;
@@ -30,86 +27,99 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/**
- * Starts one device's work on its streams, and waits for it. Only the compute stream's thread
- * launches.
- */
+/** One device's streams, and its work in flight. Only the device's host thread issues. */
 final class Launcher {
-  private final Executable executable;
+  private final Plan plan;
   private final int device;
-  private final DeviceIds ids;
   private final Activity activity;
   private final Fabric fabric;
-  private final Map<Integer, WorkQueue> streams = new ConcurrentHashMap<>();
+  private final Map<Integer, StreamQueue> streams = new ConcurrentHashMap<>();
   private final Map<Operation, Long> executions = new HashMap<>();
   private final List<Flight> inFlight = new ArrayList<>();
   private final Set<Task> meeting = ConcurrentHashMap.newKeySet();
 
-  /** Work whose done has not been passed. */
-  private record Flight(
-      Step start, List<Task> tasks, List<ArrayValue> result, Activity.Gate ended) {}
+  /**
+   * One execution of a start or a collective.
+   *
+   * @param appointments those not yet kept
+   * @param result the arrays that it fills, once its stream has chosen them
+   */
+  record Flight(
+      Step step,
+      List<Task> tasks,
+      Map<String, Appointment> appointments,
+      List<ArrayValue> result,
+      Activity.Gate ended) {
+    Appointment appointment(String operation) {
+      Appointment appointment = appointments.remove(operation);
+      if (appointment == null) {
+        throw new InvalidInputException(
+            step.instruction().position(),
+            step.instruction() + " performs " + operation + " more than once, which cannot be run");
+      }
+      return appointment;
+    }
+  }
 
-  Launcher(Executable executable, int device, Activity activity, Fabric fabric) {
-    this.executable = executable;
+  Launcher(Plan plan, int device, Activity activity, Fabric fabric) {
+    this.plan = plan;
     this.device = device;
     this.activity = activity;
     this.fabric = fabric;
-    DeviceGrid grid = executable.plan.grid();
-    ids = new DeviceIds(grid.replicaOf(device), grid.partitionOf(device));
   }
 
-  DeviceIds ids() {
-    return ids;
-  }
-
-  void launch(Action action, List<Value> operands, List<ArrayValue> result, long iteration) {
-    var tasks = new ArrayList<Task>(1);
-    var appointments = new HashMap<String, Appointment>(2);
-    for (Event.Issue issue : action.issues()) {
-      long execution = executions.merge(issue.operation(), 1L, Long::sum) - 1;
-      var task =
-          new Task(
-              device,
-              new Event.Issue(issue.operation(), issue.stream(), execution, List.of()),
-              iteration);
-      tasks.add(task);
-      appointments.put(
-          issue.operation().communication().orElseThrow().operation().name(),
-          new Watched(task, fabric.post(task)));
-    }
-    var setting =
-        new Work.Setting(
-            executable.evaluator,
-            ids,
-            name -> take(appointments, name, action.step().instruction()));
-    Activity.Gate ended = activity.newGate();
-    Runnable work =
-        () -> {
-          action.work().orElseThrow().run(operands, result, setting);
-          ended.open();
-        };
-    if (action.step() instanceof Step.Start) {
-      inFlight.add(new Flight(action.step(), tasks, result, ended));
-    }
-    if (action.stream() == Event.COMPUTE_STREAM) {
+  /** Queues work on a stream. The compute stream, which the caller plays, does it at once. */
+  void enqueue(int stream, Runnable work) {
+    if (stream == Event.COMPUTE_STREAM) {
       work.run();
     } else {
-      streams.computeIfAbsent(action.stream(), _ -> new WorkQueue(activity)).add(work);
+      streams.computeIfAbsent(stream, _ -> new StreamQueue(activity)).add(work);
     }
   }
 
-  /** Waits for the start of a done: its own or, across a loop's boundary, the oldest like one. */
-  void await(Block block, int id, Step.Done done) {
+  /** Makes a stream wait for all that another has been given so far. */
+  void follow(int stream, int leader) {
+    if (leader != Event.COMPUTE_STREAM && leader != stream) {
+      Activity.Gate reached = activity.newGate();
+      enqueue(leader, reached::open);
+      enqueue(stream, reached::await);
+    }
+  }
+
+  /** Gives some work's communications their places in the order. */
+  Flight post(Action.Launch launch, int stream, long iteration) {
+    var flight =
+        new Flight(
+            launch.step(),
+            new ArrayList<>(1),
+            new HashMap<>(2),
+            new ArrayList<>(1),
+            activity.newGate());
+    for (Operation operation : launch.operations()) {
+      long execution = executions.merge(operation, 1L, Long::sum) - 1;
+      var task = new Task(device, new Event.Issue(operation, stream, execution), iteration);
+      flight.tasks.add(task);
+      flight.appointments.put(
+          operation.communication().orElseThrow().operation().name(),
+          new Watched(task, fabric.post(task)));
+    }
+    if (launch.step() instanceof Step.Start) {
+      inFlight.add(flight);
+    }
+    return flight;
+  }
+
+  /** Takes the start of a done: its own or, across a loop's boundary, the oldest like one. */
+  Flight startOf(Block block, int id, Step.Done done) {
     for (int i = 0; i < inFlight.size(); i++) {
-      Step start = inFlight.get(i).start;
+      Step start = inFlight.get(i).step;
       if (done.startId() >= 0
           ? start.instruction().equals(block.step(done.startId()).instruction())
           : Step.carries(start, done)) {
-        inFlight.remove(i).ended.await();
-        return;
+        return inFlight.remove(i);
       }
     }
-    throw new HangException(new Stories().doneWithoutStart(executable.plan, block, id, device));
+    throw new HangException(new Stories().doneWithoutStart(plan, block, id, device));
   }
 
   /** The tasks that are at the head of a stream, in the order of the streams. */
@@ -117,28 +127,13 @@ final class Launcher {
     return meeting.stream().sorted(Comparator.comparingInt(task -> task.issue.stream()));
   }
 
-  /** Whether an array is the result of work whose done has not been passed. */
-  boolean isFilling(ArrayValue array) {
-    return inFlight.stream().anyMatch(flight -> flight.result.contains(array));
-  }
-
   boolean isIdle() {
-    return streams.values().stream().allMatch(WorkQueue::isEmpty);
+    return streams.values().stream().allMatch(StreamQueue::isEmpty);
   }
 
   /** The oldest communication that has had no done. */
   Optional<Task> unawaited() {
     return inFlight.stream().flatMap(flight -> flight.tasks.stream()).findFirst();
-  }
-
-  private static Appointment take(
-      Map<String, Appointment> appointments, String name, Instruction within) {
-    Appointment appointment = appointments.remove(name);
-    if (appointment == null) {
-      throw new InvalidInputException(
-          within.position(), within + " performs " + name + " more than once, which cannot be run");
-    }
-    return appointment;
   }
 
   /** Notes the time that a task spends at the head of its stream, for the story of a hang. */

@@ -68,7 +68,7 @@ record RaggedExchange(Instruction operation, Group group, List<ArrayValue> opera
             received, receiveAt[i], output.data(), to[i] * rowBytes, receiveSizes[i] * rowBytes);
       }
     }
-    Work.store(output, List.of(result));
+    Payload.store(output, List.of(result));
   }
 
   private long[] list(int operand) {

@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dovetail.check.Stories;
 import dev.dovetail.collective.DeviceAssignment;
+import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.eval.ArrayValue;
+import dev.dovetail.eval.StaleAnnotations;
+import dev.dovetail.eval.Surroundings;
 import dev.dovetail.eval.Value;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
@@ -38,10 +41,12 @@ public final class Session {
   private final Executable executable;
   private final Transport transport;
   private final DeviceAssignment assignment;
-  private final Map<Integer, Buffers> buffers = new TreeMap<>();
+  private final Map<Integer, Storage> storages = new TreeMap<>();
 
   /** Each local device's latest result. Holding it keeps its storage for the next run. */
   private final Map<Integer, Value> latest = new ConcurrentHashMap<>();
+
+  private final StaleAnnotations stale = new StaleAnnotations();
 
   public Session(Executable executable, Transport transport, DeviceAssignment assignment) {
     this.executable = executable;
@@ -49,7 +54,7 @@ public final class Session {
     this.assignment = assignment;
     transport
         .localDevices(assignment)
-        .forEach(device -> buffers.put(device, new Buffers(executable.sharing)));
+        .forEach(device -> storages.put(device, new Storage(executable.sharing)));
   }
 
   /**
@@ -67,6 +72,11 @@ public final class Session {
     return run(arguments, executions, false, timeout);
   }
 
+  /** What the runs so far have found untrue in the module's annotations, on the local devices. */
+  public List<String> notes() {
+    return stale.notes();
+  }
+
   private Outcome run(
       IntFunction<List<Value>> arguments,
       int executions,
@@ -77,21 +87,24 @@ public final class Session {
         transport.open(
             executable.plan, assignment, activity, () -> executable.verdict() == Verdict.SAFE);
     Map<Integer, List<Value>> given =
-        buffers.keySet().stream().collect(Collectors.toMap(device -> device, arguments::apply));
+        storages.keySet().stream().collect(Collectors.toMap(device -> device, arguments::apply));
     var launchers = new TreeMap<Integer, Launcher>();
     var results = new ConcurrentSkipListMap<Integer, List<ArrayValue>>();
     Set<Integer> finished = ConcurrentHashMap.newKeySet();
     List<Finding> findings = null;
     try {
       long beganNanos = System.nanoTime();
-      buffers.forEach((device, storage) -> {
-        var launcher = new Launcher(executable, device, activity, fabric);
+      storages.forEach((device, storage) -> {
+        var launcher = new Launcher(executable.plan, device, activity, fabric);
         launchers.put(device, launcher);
         activity.spawn(() -> {
           var interpreter = new Interpreter(executable, launcher, storage);
+          DeviceGrid grid = executable.plan.grid();
+          var surroundings =
+              new Surroundings(grid.replicaOf(device), grid.partitionOf(device), stale);
           long ownBeganNanos = fabric.begin(beganNanos);
           for (int done = 0; done < executions; done++) {
-            latest.put(device, interpreter.run(requireNonNull(given.get(device))));
+            latest.put(device, interpreter.run(requireNonNull(given.get(device)), surroundings));
           }
           long tookNanos = System.nanoTime() - ownBeganNanos;
           finished.add(device);

@@ -7,6 +7,7 @@ import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.io.TextCursor;
 import dev.dovetail.runtime.transport.Appointment;
 import java.util.List;
@@ -17,13 +18,12 @@ final class SlicedPermute {
   private SlicedPermute() {}
 
   static boolean describes(Instruction operation) {
-    return operation.opcode() == Opcode.COLLECTIVE_PERMUTE
-        && operation.attribute("slice_sizes").isPresent();
+    return operation.opcode() == Opcode.COLLECTIVE_PERMUTE && Keys.SLICE_SIZES.isIn(operation);
   }
 
   static void run(
       Instruction permute, List<Value> operands, ArrayValue result, Appointment appointment) {
-    Attribute listed = permute.requiredAttribute("slice_sizes");
+    Attribute listed = Keys.SLICE_SIZES.required(permute);
     var cursor = new TextCursor(listed.value(), listed.position(), listed.name());
     List<List<Long>> sizes = cursor.list("{", "}", () -> cursor.list("{", "}", cursor::integer));
     ArrayValue input = operands.getFirst().leaves().getFirst();
@@ -58,7 +58,7 @@ final class SlicedPermute {
           new long[rank],
           array(sizes.get(i)));
     }
-    Work.store(operands.get(1), List.of(result));
+    Payload.store(operands.get(1), List.of(result));
     if (appointment.transfer(
         outgoing.stream().map(ArrayValue::data).toList(),
         incoming.stream().map(ArrayValue::data).toList())) {

@@ -10,6 +10,7 @@ import dev.dovetail.diagnostic.Position;
 import dev.dovetail.eval.Value;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.result.Finding;
 import dev.dovetail.runtime.transport.Transport;
@@ -48,8 +49,7 @@ public final class Stopwatch {
   public TableEntry time(TableEntry entry) {
     var grid = new DeviceGrid(1, transport.deviceCount().orElse(entry.deviceCount()));
     DeviceAssignment assignment = DeviceAssignment.identity(grid);
-    HloModule module =
-        entry.toModule().withAttribute("num_partitions", String.valueOf(grid.deviceCount()));
+    HloModule module = Keys.NUM_PARTITIONS.set(entry.toModule(), (long) grid.deviceCount());
     List<Integer> local = transport.localDevices(assignment);
     Executable executable =
         transport.together(() -> new Executable(Plan.of(module, grid, 1), local.size()));

@@ -13,7 +13,7 @@ import java.util.stream.LongStream;
 
 /** Runs small modules through the evaluator. */
 final class Programs {
-  static final DeviceIds DEVICE = new DeviceIds(2, 5);
+  static final Surroundings DEVICE = new Surroundings(2, 5);
 
   private Programs() {}
 

@@ -18,8 +18,7 @@ class FuzzTest {
       Trial trial = Trial.of(Generator.program(seed), Set.of(Stage.GIVEN));
       assertThat(trial.breaches())
           .as("seed %d", seed)
-          .allMatch(breach ->
-              breach.kind() == Breach.Kind.THROWS || breach.kind() == Breach.Kind.SAFE_HANGS);
+          .allMatch(breach -> breach.kind() == Breach.Kind.SAFE_HANGS);
       tally.add(trial);
     }
     assertThat(tally.share(Verdict.SAFE)).isGreaterThan(0.5);

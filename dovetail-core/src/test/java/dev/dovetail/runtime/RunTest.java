@@ -23,12 +23,14 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.result.Decomposition;
 import dev.dovetail.result.Finding;
 import dev.dovetail.result.RunResult;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.LongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -149,7 +151,9 @@ class RunTest {
                 PLAIN))
         .isInstanceOf(InvalidInputException.class)
         .hasMessageContainingAll(
-            "TiB for each of 4 devices", "--xla_dump_large_constants=true", "mine (line 7)");
+            "TiB of memory for each of 4 devices",
+            "--xla_dump_large_constants=true",
+            "mine (line 7)");
   }
 
   @Test
@@ -259,5 +263,46 @@ class RunTest {
             """,
             "first = u8[] constant(0) ROOT last = u8[] while(first), condition=more, body=step");
     assertThat(runs.text(module)).containsExactly("255|255|255|255");
+  }
+
+  @Test
+  void anIntegerThatItsParameterCannotHoldIsRefused() {
+    Path file = folder.resolve("wide.npz");
+    LongFunction<List<String>> run =
+        last -> {
+          long[] values = {0, 1, 2, last};
+          Npz.write(
+              file,
+              new LinkedHashMap<>(
+                  Map.of(
+                      "arg0",
+                      ArrayValue.of(
+                          ArrayShape.of(ElementType.S64, 4), MemorySegment.ofArray(values)))));
+          return runs.text(Fixtures.module("ROOT a = s32[] parameter(0)"), PLAIN.withInputs(file));
+        };
+    assertThat(run.apply(-7)).containsExactly("0|1|2|-7");
+    assertThatThrownBy(() -> run.apply((1L << 32) + 5))
+        .isInstanceOf(InvalidInputException.class)
+        .hasMessageContaining("arg0 holds 4294967301");
+  }
+
+  @Test
+  void aBroadcastTakesItsRootsFromItsLastOperand() {
+    Function<String, HloModule> module =
+        roots ->
+            Fixtures.module(
+                """
+                id = u32[] partition-id()
+                own = s32[] convert(id)
+                minus = s32[] negate(own)
+                roots = s32[2] %s
+                ROOT out = (s32[], s32[]) collective-broadcast(own, minus, roots), channel_id=1, replica_groups={{0,1},{3,2}}, has_dynamic_root=true
+                """
+                    .formatted(roots));
+    assertThat(runs.text(module.apply("constant({1, 0})"))).containsExactly("1|1|2|2", "0|0|-3|-3");
+    assertThatThrownBy(() -> runs.text(module.apply("constant({0, 2})")))
+        .hasMessageContaining("a rank below 2, but its group names 2");
+    assertThatThrownBy(() -> runs.text(module.apply("broadcast(own), dimensions={}")))
+        .hasMessageContaining("needs one root");
   }
 }

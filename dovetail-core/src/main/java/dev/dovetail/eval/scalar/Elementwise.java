@@ -1,9 +1,10 @@
 package dev.dovetail.eval.scalar;
 
 import dev.dovetail.diagnostic.InvalidInputException;
-import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Key;
+import dev.dovetail.hlo.attribute.Keys;
 import org.jspecify.annotations.Nullable;
 
 /** The meaning of each elementwise instruction. */
@@ -24,8 +25,8 @@ public final class Elementwise {
           operand.isFloat()
               ? Casts.reducePrecision(
                   operand,
-                  bits(instruction, "exponent_bits", 1),
-                  bits(instruction, "mantissa_bits", 0))
+                  bits(instruction, Keys.EXPONENT_BITS, 1),
+                  bits(instruction, Keys.MANTISSA_BITS, 0))
               : null;
       default -> {
         LaneOperation exact = arithmetic(instruction.opcode(), operand);
@@ -66,12 +67,11 @@ public final class Elementwise {
     };
   }
 
-  private static int bits(Instruction instruction, String name, int least) {
-    Attribute attribute = instruction.requiredAttribute(name);
-    if (attribute.asLong() < least) {
+  private static int bits(Instruction instruction, Key<Long> key, int least) {
+    if (key.of(instruction) < least) {
       throw new InvalidInputException(
-          attribute.position(), name + " must be " + least + " or more");
+          key.required(instruction).position(), key + " must be " + least + " or more");
     }
-    return (int) Math.min(attribute.asLong(), Long.SIZE);
+    return (int) Math.min(key.of(instruction), Long.SIZE);
   }
 }

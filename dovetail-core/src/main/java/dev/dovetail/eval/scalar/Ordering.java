@@ -1,8 +1,8 @@
 package dev.dovetail.eval.scalar;
 
-import dev.dovetail.diagnostic.InvalidInputException;
-import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Direction;
+import dev.dovetail.hlo.attribute.Keys;
 
 /** How elements compare. */
 public final class Ordering {
@@ -25,29 +25,16 @@ public final class Ordering {
   }
 
   static LaneOperation compare(Instruction compare, Codec codec) {
-    Attribute direction = compare.requiredAttribute("direction");
     int truth =
-        switch (direction.value()) {
-          case "EQ" -> 1 << EQUAL;
-          case "NE" -> 1 << LESS | 1 << GREATER | 1 << UNORDERED;
-          case "LT" -> 1 << LESS;
-          case "LE" -> 1 << LESS | 1 << EQUAL;
-          case "GT" -> 1 << GREATER;
-          case "GE" -> 1 << GREATER | 1 << EQUAL;
-          default ->
-              throw new InvalidInputException(
-                  direction.position(),
-                  "expected the direction EQ, NE, LT, LE, GT or GE, but found "
-                      + direction.value());
+        switch (Keys.DIRECTION.of(compare)) {
+          case EQ -> 1 << EQUAL;
+          case NE -> 1 << LESS | 1 << GREATER | 1 << UNORDERED;
+          case LT -> 1 << LESS;
+          case LE -> 1 << LESS | 1 << EQUAL;
+          case GT -> 1 << GREATER;
+          case GE -> 1 << GREATER | 1 << EQUAL;
         };
-    boolean total =
-        // Current XLA has the second spelling.
-        compare.attribute("type").filter(type -> type.value().equals("TOTALORDER")).isPresent()
-            || compare
-                .attribute("order")
-                .filter(order -> order.value().equals("TOTAL"))
-                .isPresent();
-    if (codec.isFloat() && !total) {
+    if (codec.isFloat() && !Direction.isTotalOrder(compare)) {
       return (a, b, _, out, count) -> {
         for (int i = 0; i < count; i++) {
           double x = Double.longBitsToDouble(a[i]);

@@ -93,13 +93,13 @@ record MpiGroup(MpiLibrary mpi, Object communicator, int size, int rank) impleme
   }
 
   @Override
-  public void broadcast(MemorySegment input, MemorySegment output) {
-    if (rank == 0) {
+  public void broadcast(MemorySegment input, MemorySegment output, int root) {
+    if (rank == root) {
       output.copyFrom(input);
     }
     try (var buffers = new NativeBuffers()) {
       mpi.call(
-          "MPI_Bcast", buffers.written(output), count(output.byteSize()), BYTE, 0, communicator);
+          "MPI_Bcast", buffers.written(output), count(output.byteSize()), BYTE, root, communicator);
     }
   }
 

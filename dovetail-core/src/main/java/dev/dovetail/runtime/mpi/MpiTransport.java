@@ -112,7 +112,7 @@ public final class MpiTransport implements Transport {
       Plan plan, DeviceAssignment assignment, Activity activity, BooleanSupplier provedSafe) {
     int device = assignment.flattenedIdOf(world.rank());
     var byPeers = new HashMap<Peers, MpiGroup>();
-    plan.blocks().stream()
+    plan.allBlocks().stream()
         .flatMap(block -> block.steps().stream())
         .flatMap(step -> step.communications().stream())
         .filter(one -> !one.isPairwise())

@@ -23,6 +23,8 @@ public final class Activity {
   /** The creator counts as running until it waits for the rest. */
   private final AtomicInteger running = new AtomicInteger(1);
 
+  private final HeapGuard heap = new HeapGuard();
+
   public Activity(ExecutorService threads) {
     this.threads = threads;
   }
@@ -39,6 +41,7 @@ public final class Activity {
     }
 
     public void await() {
+      heap.requireRoom();
       synchronized (this) {
         if (opened.getCount() == 0) {
           return;
@@ -60,10 +63,13 @@ public final class Activity {
 
   /** Starts a thread. If it fails, the run ends. */
   public void spawn(Runnable work) {
+    heap.requireRoom();
     running.incrementAndGet();
     threads.execute(() -> {
       try {
-        work.run();
+        if (!rest.isDone()) {
+          work.run();
+        }
       } catch (RuntimeException | Error failure) {
         rest.complete(Optional.of(failure));
       }

@@ -24,6 +24,6 @@ public interface Group {
   void allToAll(
       MemorySegment input, long[] inputOffsets, MemorySegment output, long[] outputOffsets);
 
-  /** Gives all the input of rank 0. */
-  void broadcast(MemorySegment input, MemorySegment output);
+  /** Gives all the input of one rank. */
+  void broadcast(MemorySegment input, MemorySegment output, int root);
 }

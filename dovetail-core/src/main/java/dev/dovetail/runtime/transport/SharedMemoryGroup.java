@@ -103,8 +103,8 @@ record SharedMemoryGroup(Table table, int rank) implements Group {
   }
 
   @Override
-  public void broadcast(MemorySegment input, MemorySegment output) {
-    showing(List.of(input), () -> output.copyFrom(offer(0, 0)));
+  public void broadcast(MemorySegment input, MemorySegment output, int root) {
+    showing(List.of(input), () -> output.copyFrom(offer(root, 0)));
   }
 
   private void collect(long inputOffset, MemorySegment output) {

@@ -1,13 +1,14 @@
 package dev.dovetail.fuzz.oracle;
 
 import dev.dovetail.eval.ArrayValue;
-import dev.dovetail.eval.DeviceIds;
+import dev.dovetail.eval.Surroundings;
 import dev.dovetail.eval.Value;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.AsyncOps;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -32,6 +33,7 @@ final class Device {
       Computation computation,
       List<Later> arguments,
       List<Entry> queue,
+      Surroundings surroundings,
       List<Later> values,
       Consumer<Later> onReturn) {}
 
@@ -56,6 +58,7 @@ final class Device {
         job.module().entry(),
         arguments.stream().map(value -> Later.of(() -> value)).toList(),
         computeQueue,
+        new Surroundings(0, id),
         root -> result = root);
   }
 
@@ -91,8 +94,13 @@ final class Device {
   }
 
   private void enter(
-      Computation computation, List<Later> arguments, List<Entry> queue, Consumer<Later> onReturn) {
-    frames.push(new Frame(computation, arguments, queue, new ArrayList<>(), onReturn));
+      Computation computation,
+      List<Later> arguments,
+      List<Entry> queue,
+      Surroundings surroundings,
+      Consumer<Later> onReturn) {
+    frames.push(
+        new Frame(computation, arguments, queue, surroundings, new ArrayList<>(), onReturn));
   }
 
   private void leave(Frame frame) {
@@ -113,13 +121,12 @@ final class Device {
     List<Computation> callees = job.module().callees(instruction);
     Consumer<Later> give = frame.values::add;
     switch (instruction.opcode()) {
-      case PARAMETER -> give.accept(frame.arguments.get(Integer.parseInt(instruction.literal())));
+      case PARAMETER -> give.accept(frame.arguments.get(instruction.parameterNumber()));
       case TUPLE -> give.accept(Later.tuple(operands));
       case GET_TUPLE_ELEMENT ->
-          give.accept(
-              operands.getFirst().element((int) instruction.requiredAttribute("index").asLong()));
+          give.accept(operands.getFirst().element(Keys.INDEX.of(instruction)));
       case OPT_BARRIER, ADD_DEPENDENCY, COPY -> give.accept(operands.getFirst());
-      case CALL -> enter(callees.getFirst(), operands, frame.queue, give);
+      case CALL -> enter(callees.getFirst(), operands, frame.queue, frame.surroundings, give);
       case CONDITIONAL -> {
         long selector = decide(operands.getFirst(), frame);
         boolean isIndexed =
@@ -129,7 +136,12 @@ final class Device {
             isIndexed
                 ? (selector < 0 || selector >= callees.size() ? callees.size() - 1 : (int) selector)
                 : 1 - (int) selector;
-        enter(callees.get(taken), List.of(operands.get(taken + 1)), frame.queue, give);
+        enter(
+            callees.get(taken),
+            List.of(operands.get(taken + 1)),
+            frame.queue,
+            frame.surroundings,
+            give);
       }
       case WHILE -> iterate(frame, instruction, operands.getFirst(), 0);
       default -> {
@@ -148,7 +160,7 @@ final class Device {
           give.accept(
               Later.of(() ->
                   job.evaluator()
-                      .evaluate(frame.computation, at, Later.all(operands), new DeviceIds(0, id))));
+                      .evaluate(frame.computation, at, Later.all(operands), frame.surroundings)));
         }
       }
     }
@@ -156,6 +168,7 @@ final class Device {
 
   private void iterate(Frame frame, Instruction loop, Later state, long iteration) {
     List<Computation> callees = job.module().callees(loop);
+    Surroundings within = frame.surroundings.within(iteration);
     Consumer<Boolean> goOn =
         holds -> {
           if (holds) {
@@ -163,6 +176,7 @@ final class Device {
                 callees.getLast(),
                 List.of(state),
                 frame.queue,
+                within,
                 next -> iterate(frame, loop, next, iteration + 1));
           } else {
             frame.values.add(state);
@@ -176,6 +190,7 @@ final class Device {
           callees.getFirst(),
           List.of(state),
           frame.queue,
+          within,
           holds -> goOn.accept(decide(holds, frame) != 0));
     }
   }
@@ -209,7 +224,12 @@ final class Device {
     } else if (start.opcode() == Opcode.COPY_START) {
       give.accept(operands.getFirst());
     } else {
-      enter(AsyncOps.wrappedComputation(job.module(), start), operands, queue, give);
+      enter(
+          AsyncOps.wrappedComputation(job.module(), start),
+          operands,
+          queue,
+          frame.surroundings,
+          give);
     }
   }
 

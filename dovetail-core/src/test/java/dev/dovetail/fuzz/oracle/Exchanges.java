@@ -6,6 +6,7 @@ import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.attribute.Frontend;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -103,9 +104,9 @@ final class Exchanges {
         sets(
             isPermute
                 ? operation.attribute("source_target_pairs")
-                : operation.frontendAttribute("_xla_send_recv_source_target_pairs"));
+                : Frontend.find(operation, "_xla_send_recv_source_target_pairs"));
     List<List<Integer>> windows =
-        isPermute ? List.of() : sets(operation.frontendAttribute("_xla_send_recv_validation"));
+        isPermute ? List.of() : sets(Frontend.find(operation, "_xla_send_recv_validation"));
     int execution = executions.merge(operation.name(), 1, Integer::sum) - 1;
     part.entry().isPairwise = true;
     Set<Integer> connected = part.entry().group;

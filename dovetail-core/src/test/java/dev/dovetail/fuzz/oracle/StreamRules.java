@@ -5,6 +5,7 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.view.AsyncOps;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -83,11 +84,11 @@ final class StreamRules {
   private String choose(Instruction start) {
     boolean communicates = Exchanges.opcode(AsyncOps.work(module, start)).isPresent();
     String kind = communicates ? "communication " : "compute ";
-    Optional<Attribute> annotation = start.frontendAttribute("_xla_stream_annotation");
+    Optional<Attribute> annotation = Frontend.find(start, "_xla_stream_annotation");
     if (annotation.isPresent()) {
       return kind + annotation.get().asLong();
     }
-    Optional<Attribute> pipeline = start.frontendAttribute("_xla_send_recv_pipeline");
+    Optional<Attribute> pipeline = Frontend.find(start, "_xla_send_recv_pipeline");
     if (pipeline.isPresent() && collectiveStreams > 1) {
       return kind + (1 + pipeline.get().asLong());
     }

@@ -6,11 +6,11 @@ import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
 /** One stream of one device. It has a thread while it has work. */
-final class WorkQueue {
+final class StreamQueue {
   private final Activity activity;
   private final Deque<Runnable> queued = new ArrayDeque<>();
 
-  WorkQueue(Activity activity) {
+  StreamQueue(Activity activity) {
     this.activity = activity;
   }
 
@@ -27,6 +27,9 @@ final class WorkQueue {
 
   private void drain(Runnable first) {
     for (Runnable work = first; work != null; work = next()) {
+      if (Thread.currentThread().isInterrupted()) {
+        throw Activity.cancelled();
+      }
       work.run();
     }
   }

@@ -2,8 +2,8 @@ package dev.dovetail.runtime;
 
 import dev.dovetail.collective.Collectives;
 import dev.dovetail.eval.ArrayValue;
-import dev.dovetail.eval.DeviceIds;
 import dev.dovetail.eval.Evaluator;
+import dev.dovetail.eval.Surroundings;
 import dev.dovetail.eval.Value;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
@@ -21,7 +21,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 
 /** What an instruction that communicates, or that runs on another stream, does. */
-sealed interface Work permits Work.Body, Exchange {
+sealed interface Payload permits Payload.Body, Exchange {
   /** The shape of the data that it produces. */
   Shape shape();
 
@@ -29,10 +29,11 @@ sealed interface Work permits Work.Body, Exchange {
   void run(List<Value> operands, List<ArrayValue> result, Setting setting);
 
   /** The device on which work runs, and its appointments by the name of the operation. */
-  record Setting(Evaluator evaluator, DeviceIds ids, Function<String, Appointment> appointments) {}
+  record Setting(
+      Evaluator evaluator, Surroundings surroundings, Function<String, Appointment> appointments) {}
 
   /** The work of a start, a collective or a fusion that holds one. Reports what cannot be run. */
-  static Work of(
+  static Payload of(
       HloModule module,
       Evaluator evaluator,
       Computation computation,
@@ -76,21 +77,21 @@ sealed interface Work permits Work.Body, Exchange {
         List.of());
   }
 
-  /** A computation whose instructions run one after another, async ones included. */
-  record Body(Computation computation, Map<Integer, Work> inner) implements Work {
+  /**
+   * A computation whose instructions run one after another: a start's one operation, or a fusion.
+   */
+  record Body(Computation computation, Map<Integer, Payload> inner) implements Payload {
     static Body of(
         HloModule module,
         Evaluator evaluator,
         Computation computation,
         BiConsumer<Instruction, String> unsupported) {
-      var inner = new HashMap<Integer, Work>();
+      var inner = new HashMap<Integer, Payload>();
       for (int id = 0; id < computation.size(); id++) {
         Instruction instruction = computation.instruction(id);
-        if (instruction.opcode().isStart()
-            || instruction.opcode() == Opcode.CALL
-            || !Collectives.within(module, instruction).isEmpty()) {
-          inner.put(id, Work.of(module, evaluator, computation, id, unsupported));
-        } else if (AsyncValues.needsEvaluator(instruction)) {
+        if (!instruction.opcode().isStart() && !Collectives.within(module, instruction).isEmpty()) {
+          inner.put(id, Payload.of(module, evaluator, computation, id, unsupported));
+        } else {
           evaluator
               .unsupported(computation, id)
               .ifPresent(why -> unsupported.accept(instruction, why));
@@ -111,17 +112,16 @@ sealed interface Work permits Work.Body, Exchange {
         Instruction instruction = computation.instruction(id);
         List<Value> operands =
             Arrays.stream(computation.operandIds(id)).mapToObj(values::get).toList();
-        Work work = inner.get(id);
+        Payload work = inner.get(id);
         if (work != null) {
           List<ArrayValue> produced =
               id == computation.rootId() ? result : Value.zeros(work.shape()).leaves();
           work.run(operands, produced, setting);
-          values.add(AsyncValues.of(instruction, operands, produced));
+          values.add(Value.of(instruction.shape(), produced));
+        } else if (instruction.opcode() == Opcode.PARAMETER) {
+          values.add(arguments.get(instruction.parameterNumber()));
         } else {
-          values.add(
-              AsyncValues.needsEvaluator(instruction)
-                  ? setting.evaluator.evaluate(computation, id, operands, setting.ids)
-                  : AsyncValues.passOn(instruction, operands, arguments));
+          values.add(setting.evaluator.evaluate(computation, id, operands, setting.surroundings));
         }
       }
       store(values.get(computation.rootId()), result);

@@ -5,6 +5,7 @@ import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.attribute.Key;
 import dev.dovetail.util.Units;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -12,13 +13,13 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * An instruction that is being prepared. Its accessors check what they hand out, and a fault points
- * at the instruction.
+ * An instruction with the shapes of its operands, while it is prepared. Its accessors check what
+ * they hand out, and a fault points at the instruction.
  *
  * @param instruction the instruction
  * @param operands the shapes declared for its operands
  */
-record Site(Instruction instruction, List<Shape> operands) {
+record Signature(Instruction instruction, List<Shape> operands) {
   ArrayShape result() {
     if (instruction.shape() instanceof ArrayShape array) {
       return array;
@@ -74,8 +75,8 @@ record Site(Instruction instruction, List<Shape> operands) {
   }
 
   /** The distinct dimensions, of an array of some rank, that an attribute lists. */
-  int[] dimensions(String attribute, int rank) {
-    return dimensions(attribute, instruction.longs(attribute), rank);
+  int[] dimensions(Key<List<Long>> attribute, int rank) {
+    return dimensions(attribute.name(), attribute.of(instruction), rank);
   }
 
   int[] dimensions(String what, List<Long> listed, int rank) {
@@ -86,14 +87,14 @@ record Site(Instruction instruction, List<Shape> operands) {
   }
 
   /** The one dimension that an attribute lists. */
-  int dimension(String attribute, int rank) {
+  int dimension(Key<List<Long>> attribute, int rank) {
     int[] listed = dimensions(attribute, rank);
     require(listed.length == 1, "needs exactly one dimension in " + attribute);
     return listed[0];
   }
 
-  long[] sizes(String attribute) {
-    return instruction.longs(attribute).stream().mapToLong(Long::longValue).toArray();
+  long[] sizes(Key<List<Long>> attribute) {
+    return attribute.of(instruction).stream().mapToLong(Long::longValue).toArray();
   }
 
   /** The dimensions that none of the lists holds, ascending. */
