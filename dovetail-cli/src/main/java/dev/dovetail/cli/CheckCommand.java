@@ -1,8 +1,10 @@
 package dev.dovetail.cli;
 
 import dev.dovetail.Dovetail;
+import dev.dovetail.hlo.HloModule;
 import dev.dovetail.report.CheckReport;
 import dev.dovetail.result.HangCheck;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -33,6 +35,7 @@ final class CheckCommand implements Callable<Integer> {
       arity = "1..*",
       description = {
         ModuleInput.DESCRIPTION,
+        "Every optimized module in a folder is checked.",
         "Several are the dumps of one job's processes, in process order."
       })
   private List<Path> modules;
@@ -45,16 +48,10 @@ final class CheckCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     Console console = Main.console(spec);
-    JobOptions.Loaded first = job.loadUnpriced(modules.getFirst(), console);
     HangCheck check =
-        Dovetail.check(
-            Stream.concat(
-                    Stream.of(first.module()),
-                    modules.stream()
-                        .skip(1)
-                        .map(path -> ModuleInput.read(path, true, console).withTarget()))
-                .toList(),
-            first.options());
+        modules.stream().allMatch(Files::isDirectory)
+            ? FolderCheck.of(modules, job, console)
+            : checkModules(console);
     console.notes(check.notes());
     int exitCode =
         switch (check.verdict()) {
@@ -63,5 +60,13 @@ final class CheckCommand implements Callable<Integer> {
           case UNKNOWN -> ExitCodes.UNDECIDED;
         };
     return console.finish(json ? CheckReport.json(check) : CheckReport.text(check), exitCode);
+  }
+
+  private HangCheck checkModules(Console console) {
+    JobOptions.Loaded first = job.loadUnpriced(modules.getFirst(), console);
+    Stream<HloModule> others =
+        modules.stream().skip(1).map(path -> ModuleInput.read(path, true, console).withTarget());
+    return Dovetail.check(
+        Stream.concat(Stream.of(first.module()), others).toList(), first.options());
   }
 }

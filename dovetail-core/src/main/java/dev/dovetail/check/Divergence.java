@@ -26,8 +26,10 @@ final class Divergence {
 
   private record Place(Block block, int id, List<Object> meaning) {}
 
-  static Optional<Finding> find(List<Plan> plans, Whereabouts sites) {
-    return inCommunication(plans, sites).or(() -> inInstructions(plans));
+  static Optional<Finding> find(List<Plan> plans, Whereabouts whereabouts) {
+    return inCommunication(plans, whereabouts)
+        .or(() -> inInstructions(plans))
+        .or(() -> inFrames(plans));
   }
 
   private static Optional<Finding> inInstructions(List<Plan> plans) {
@@ -54,6 +56,30 @@ final class Divergence {
     return Optional.empty();
   }
 
+  private static Optional<Finding> inFrames(List<Plan> plans) {
+    List<Object> first = frame(plans.getFirst());
+    return IntStream.range(1, plans.size())
+        .filter(process -> !frame(plans.get(process)).equals(first))
+        .mapToObj(process ->
+            new Finding(
+                Finding.Kind.PROCESSES_DIVERGE,
+                "Processes 0 and "
+                    + process
+                    + " have the same instructions, but other roots, computations or streams.",
+                List.of()))
+        .findFirst();
+  }
+
+  /** All that decides what a plan does, besides its instructions. */
+  private static List<Object> frame(Plan plan) {
+    return List.of(
+        plan.module().entry().name(),
+        plan.streams().collectiveStreams(),
+        plan.module().computations().stream()
+            .map(computation -> List.of(computation.name(), computation.root().name()))
+            .toList());
+  }
+
   private static List<Instruction> instructions(Plan plan) {
     return plan.module().computations().stream()
         .flatMap(computation -> computation.instructions().stream())
@@ -74,7 +100,7 @@ final class Divergence {
             .toList());
   }
 
-  private static Optional<Finding> inCommunication(List<Plan> plans, Whereabouts sites) {
+  private static Optional<Finding> inCommunication(List<Plan> plans, Whereabouts whereabouts) {
     List<Place> first = places(plans.getFirst());
     int devices = plans.getFirst().grid().deviceCount() / plans.size();
     for (int process = 1; process < plans.size(); process++) {
@@ -92,7 +118,7 @@ final class Divergence {
                   .limit(1)
                   .forEach(place ->
                       found.add(
-                          sites.of(
+                          whereabouts.of(
                               plans.get(which),
                               place.block,
                               place.id,

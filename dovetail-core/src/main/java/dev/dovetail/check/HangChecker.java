@@ -1,321 +1,200 @@
 package dev.dovetail.check;
 
-import dev.dovetail.plan.Communication;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.view.LibraryCall;
+import dev.dovetail.plan.HiddenPeers;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
-import dev.dovetail.plan.follow.Device;
-import dev.dovetail.plan.follow.Event;
-import dev.dovetail.plan.follow.Guess;
-import dev.dovetail.plan.follow.Itineraries;
-import dev.dovetail.plan.follow.Machine;
+import dev.dovetail.plan.follow.LoopFaults;
 import dev.dovetail.plan.follow.Marks;
-import dev.dovetail.plan.follow.Meeting;
-import dev.dovetail.plan.follow.Operation;
-import dev.dovetail.plan.follow.Task;
 import dev.dovetail.result.Finding;
 import dev.dovetail.result.HangCheck;
 import dev.dovetail.result.Verdict;
+import dev.dovetail.util.Units;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Proves a job free of hangs, or shows one.
- *
- * <p>Control flow that data decides is traced in every way, one after another. That proves it safe
- * if each collective in it has a group that agrees on the decision, and meets only its like: whole
- * meetings can then be left out or repeated without changing what else matches.
+ * Proves a job free of hangs, or shows one. A job that finishes as planned must also finish in each
+ * worse case that the module leaves open, and must not visibly break what the proof assumes.
  */
-public final class HangChecker implements Machine.Observer {
-  private final Itineraries itineraries;
-  private final Stories stories;
-  private final Whereabouts sites;
-  private final Map<Object, Finding> doubts = new LinkedHashMap<>();
-  private final List<Finding> faults = new ArrayList<>();
-  private final List<Plan> plans;
+public final class HangChecker {
   private final Marks marks;
-  private final boolean streamsAreCertain;
-  private final int deviceCount;
+  private final List<Plan> plans;
   private final Optional<Finding> divergence;
-  private boolean guessesMatter;
-  private Optional<Guess> anyGuess = Optional.empty();
+  private final Optional<Finding> swap;
+  private final Whereabouts whereabouts = new Whereabouts(IntStream::of);
+  private final List<String> notes;
 
-  private HangChecker(List<Plan> plans, Marks marks) {
+  /** A way in which the program may wait more than its plan shows. */
+  private record WorseCase(Finding.Kind kind, String message, UnaryOperator<Plan> change) {}
+
+  private HangChecker(List<Plan> plans, Marks marks, List<String> notes) {
     this.marks = marks;
-    streamsAreCertain =
-        plans.stream().allMatch(plan -> plan.streams().areCertain(marks == Marks.RECOMPILED));
-    divergence =
-        plans.size() > 1
-            ? Divergence.find(plans, new Whereabouts(IntStream::of))
-            : Optional.empty();
+    this.notes = new ArrayList<>(notes);
+    divergence = plans.size() > 1 ? Divergence.find(plans, whereabouts) : Optional.empty();
     this.plans = divergence.isEmpty() ? plans.subList(0, 1) : plans;
-    itineraries = Itineraries.matching(this.plans, marks);
-    stories = new Stories(itineraries.symmetry()::devices);
-    sites = stories.sites();
-    deviceCount = plans.getFirst().grid().deviceCount();
+    swap = divergence.flatMap(_ -> Swaps.find(plans, whereabouts));
   }
 
   /** Checks one plan, or those of a job's processes, which share its devices evenly in order. */
   public static HangCheck check(List<Plan> plans, List<String> notes) {
-    return new HangChecker(plans, Marks.AS_WRITTEN).runInEveryTurn(notes);
+    return new HangChecker(plans, Marks.AS_WRITTEN, notes).check();
   }
 
   /** Checks a plan as it would run once XLA's back end has marked collectives synchronous anew. */
   public static HangCheck checkRecompiled(Plan plan) {
-    return new HangChecker(List.of(plan), Marks.RECOMPILED).runInEveryTurn(List.of());
+    return new HangChecker(List.of(plan), Marks.RECOMPILED, List.of()).check();
   }
 
-  /** What ends in one queue ends in several, so that case stands for however the turns may fall. */
-  private HangCheck runInEveryTurn(List<String> notes) {
-    HangCheck predicted = run(notes);
-    if (predicted.verdict() != Verdict.SAFE || streamsAreCertain) {
-      return predicted;
+  private HangCheck check() {
+    Matching planned = Matching.of(plans, marks);
+    if (planned.verdict() != Verdict.SAFE) {
+      return result(planned.verdict(), planned.findings());
     }
-    HangCheck worst =
-        new HangChecker(plans.stream().map(Plan::withUnsureStreamsMerged).toList(), marks)
-            .run(notes);
-    return worst.verdict() == Verdict.SAFE
-        ? predicted
-        : new HangCheck(
-            Verdict.UNKNOWN,
-            deviceCount,
-            Stream.concat(
-                    Stream.of(
-                        new Finding(
-                            Finding.Kind.UNCERTAIN_STREAMS,
-                            "XLA deals out its streams in an order that this module does not fix."
-                                + " What follows happens if the operations share one.",
-                            List.of())),
-                    worst.findings().stream())
-                .toList(),
-            notes);
+    return checkLoops()
+        .or(() -> swap.map(_ -> result(Verdict.UNKNOWN, List.of())))
+        .or(() -> checkWorseCases(planned))
+        .orElseGet(this::safe);
   }
 
-  private HangCheck run(List<String> notes) {
-    itineraries.issues().stream()
-        .filter(
-            issue -> !issue.guesses().isEmpty() && issue.operation().communication().isPresent())
-        .forEach(this::requireAgreement);
-    var machine = new Machine(itineraries, this);
-    switch (machine.run()) {
-      case AT_REST -> explain(machine);
-      case TOO_LONG ->
-          doubts.put(
-              machine,
-              new Finding(
-                  Finding.Kind.TOO_LONG,
-                  "The devices never settle into a pattern that repeats, and there are too many"
-                      + " operations to follow one by one.",
-                  List.of()));
-      case CLASH -> {}
-    }
-    Verdict verdict =
-        !faults.isEmpty() && !guessesMatter
-            ? Verdict.DEADLOCK
-            : faults.isEmpty() && doubts.isEmpty() ? Verdict.SAFE : Verdict.UNKNOWN;
-    if (verdict == Verdict.SAFE) {
-      Stream<String> differ =
-          divergence.stream()
-              .map(_ -> "The processes' modules differ, but their operations match.");
-      return new HangCheck(
-          verdict, deviceCount, List.of(), Stream.concat(notes.stream(), differ).toList());
-    }
-    // What follows a doubtful decision may never happen, so the doubt comes first.
-    Stream<Finding> found =
-        guessesMatter
-            ? Stream.concat(doubts.values().stream(), faults.stream())
-            : Stream.concat(faults.stream(), doubts.values().stream());
+  private HangCheck result(Verdict verdict, List<Finding> findings) {
     return new HangCheck(
-        verdict, deviceCount, Stream.concat(divergence.stream(), found).toList(), notes);
+        verdict,
+        deviceCount(),
+        Stream.concat(swap.or(() -> divergence).stream(), findings.stream()).toList(),
+        notes);
   }
 
-  private void requireAgreement(Event.Issue issue) {
-    anyGuess = Optional.of(issue.guesses().getFirst());
-    for (Guess guess : issue.guesses()) {
-      if (!doubts.containsKey(guess.block().step(guess.id()).instruction())
-          && !guess
-              .decider()
-              .agreement()
-              .covers(issue.operation().communication().orElseThrow().peers())) {
-        doubt(
-            guess,
-            issue.operation().plan(),
-            "and the devices of "
-                + issue.operation().instruction().name()
-                + " need not agree on it");
-      } else if (divergence.isPresent()) {
-        // Agreement is worked out within one module, as if every device ran that one.
-        doubt(
-            guess,
-            issue.operation().plan(),
-            "and processes with different modules need not agree on it");
+  private HangCheck safe() {
+    divergence.ifPresent(
+        _ -> notes.add("The processes' modules differ, but their operations match."));
+    noteAssumption(
+        opaqueOperations(),
+        "Dovetail does not know how these communicate, so it takes each to end once all its devices"
+            + " have reached it: ");
+    if (deviceCount() > 1 && plans.stream().anyMatch(plan -> plan.entry().communicates())) {
+      noteAssumption(
+          steps()
+              .map(Step::instruction)
+              .filter(instruction -> LibraryCall.of(instruction) == LibraryCall.HOST_CALLBACK),
+          "If a callback to the host raises or never returns on one device, the others wait for it"
+              + " for ever: ");
+    }
+    return new HangCheck(Verdict.SAFE, deviceCount(), List.of(), notes);
+  }
+
+  private void noteAssumption(Stream<Instruction> instructions, String opening) {
+    List<String> names = instructions.map(Instruction::name).distinct().toList();
+    if (!names.isEmpty()) {
+      notes.add(opening + Units.some(names) + ".");
+    }
+  }
+
+  private Optional<HangCheck> checkLoops() {
+    var findings = new ArrayList<Finding>();
+    var unfollowed = new ArrayList<Instruction>();
+    Verdict verdict = Verdict.UNKNOWN;
+    int share = deviceCount() / plans.size();
+    for (int process = 0; process < plans.size(); process++) {
+      Plan plan = plans.get(process);
+      for (LoopFaults.Fault fault : LoopFaults.of(plan, process * share, share)) {
+        switch (fault.kind()) {
+          case ENDLESS -> {
+            verdict = fault.isSurelyReached() ? Verdict.DEADLOCK : verdict;
+            findings.add(new Stories().endless(plan, fault.block(), fault.id(), fault.device()));
+          }
+          case MISCOUNTED ->
+              findings.add(
+                  new Finding(
+                      Finding.Kind.WRONG_TRIP_COUNT,
+                      "This loop's condition does not end it after its known_trip_count, so how"
+                          + " often it communicates depends on which of the two XLA obeys.",
+                      List.of(
+                          whereabouts.of(
+                              plan, fault.block(), fault.id(), IntStream.of(fault.device())))));
+          case UNFOLLOWED -> unfollowed.add(fault.block().step(fault.id()).instruction());
+        }
       }
     }
+    noteAssumption(
+        unfollowed.stream(),
+        "No data decides these loops, yet Dovetail could not follow them to their end, so it"
+            + " assumes that they have one: ");
+    return findings.isEmpty() ? Optional.empty() : Optional.of(result(verdict, findings));
   }
 
-  private void doubt(Guess guess, Plan plan, String why) {
-    guessesMatter = true;
-    Step step = guess.block().step(guess.id());
-    String value =
-        step instanceof Step.Loop loop
-            ? loop.condition().computation().root().name()
-            : step.instruction().operands().getFirst();
-    String origin =
-        guess.decider().origin().isEmpty()
-            ? "values that Dovetail does not evaluate"
-            : guess.decider().origin();
-    doubts.computeIfAbsent(
-        step.instruction(),
-        _ ->
-            new Finding(
-                Finding.Kind.DATA_DEPENDENT,
-                value
-                    + " decides "
-                    + step.instruction().name()
-                    + ". It depends on "
-                    + origin
-                    + ", "
-                    + why
-                    + ".",
-                List.of(
-                    sites.of(plan, guess.block(), guess.id(), IntStream.range(0, deviceCount)))));
-  }
-
-  private void fault(Finding finding, List<Task> involved) {
-    involved.stream()
-        .filter(task -> !task.issue.guesses().isEmpty())
-        .findFirst()
-        .ifPresent(task ->
-            doubt(
-                task.issue.guesses().getLast(),
-                task.issue.operation().plan(),
-                "and for some values the program hangs"));
-    faults.add(finding);
-  }
-
-  private void explain(Machine machine) {
-    List<Device> devices = machine.devices();
-    machine
-        .heldUp()
-        .ifPresent(call ->
-            doubts.put(
-                call,
-                new Finding(
-                    Finding.Kind.WAIT_CYCLE,
-                    "This async call waits for work that is issued after it. XLA may issue nothing"
-                        + " more until it has passed the loops and conditionals in the call.",
-                    List.of(sites.of(call)))));
-    List<Task> stuck = devices.stream().flatMap(device -> device.heads().stream()).toList();
-    if (!stuck.isEmpty()) {
-      fault(
-          stories.stuck(
-              stuck,
-              id -> machine.device(id).hasFinished() && machine.device(id).heads().isEmpty()),
-          devices.stream().flatMap(device -> device.queued().stream()).toList());
+  /** Each case is added to those before it. What ends with more waiting ends with less. */
+  private Optional<HangCheck> checkWorseCases(Matching planned) {
+    List<Plan> worse = plans;
+    for (WorseCase added : worseCases(planned)) {
+      worse = worse.stream().map(added.change).toList();
+      Matching matching = Matching.of(worse, marks);
+      if (matching.verdict() != Verdict.SAFE) {
+        var reason = new Finding(added.kind, added.message, List.of());
+        return Optional.of(
+            result(
+                Verdict.UNKNOWN,
+                Stream.concat(Stream.of(reason), matching.findings().stream()).toList()));
+      }
     }
-    List<Task> unfinished =
-        devices.stream()
-            .filter(Device::hasFinished)
-            .flatMap(device -> device.inFlight().stream().limit(1))
-            .toList();
-    if (!unfinished.isEmpty()) {
-      fault(stories.startsWithoutDone(unfinished), unfinished);
+    return Optional.empty();
+  }
+
+  private List<WorseCase> worseCases(Matching planned) {
+    var cases = new ArrayList<WorseCase>();
+    if (!planned.streamsAreCertain()) {
+      cases.add(
+          new WorseCase(
+              Finding.Kind.UNCERTAIN_STREAMS,
+              "XLA deals out its streams in an order that this module does not fix. What follows"
+                  + " happens if the operations share one.",
+              Plan::withUnsureStreamsMerged));
     }
-  }
-
-  @Override
-  public void beside(Task other, Task task) {
-    Operation operation = task.issue.operation();
-    boolean shareQueue =
-        streamsAreCertain
-            ? other.issue.stream() == task.issue.stream()
-            : operation.plan().streams().shareQueue(other.issue.stream(), task.issue.stream());
-    if (!shareQueue
-        && !Communication.areSafeTogether(
-            operation.communication().stream().toList(),
-            other.issue.operation().communication().stream().toList())) {
-      doubts.computeIfAbsent(
-          List.of(operation, other.issue.operation()),
-          _ ->
-              new Finding(
-                  Finding.Kind.OVERLAPPING_RANKS,
-                  "These are in flight on different streams, and their groups differ yet share"
-                      + " two devices. Their kernels may start in either order, which can"
-                      + " deadlock.",
-                  List.of(sites.of(other), sites.of(task))));
+    if (!planned.isUniform()
+        && steps()
+            .flatMap(step -> step.communications().stream())
+            .anyMatch(one -> one.opcode() == Opcode.COLLECTIVE_PERMUTE)) {
+      cases.add(
+          new WorseCase(
+              Finding.Kind.SKIPPED_PERMUTE,
+              "XLA sets up a collective-permute among all devices, also those that its pairs leave"
+                  + " out. What follows happens if it waits for them.",
+              HiddenPeers::ofPermutes));
     }
-  }
-
-  @Override
-  public void mismatched(Task first, Task second) {
-    fault(stories.mismatch(first, second), List.of(first, second));
-  }
-
-  @Override
-  public void matched(Meeting meeting, Task second) {
-    Task first = meeting.first();
-    if (anyGuess.isEmpty()) {
-      return;
+    List<String> opaque = opaqueOperations().map(Instruction::name).distinct().toList();
+    if (!opaque.isEmpty()) {
+      cases.add(
+          new WorseCase(
+              Finding.Kind.OPAQUE_COMMUNICATION,
+              "Dovetail does not know how these communicate: "
+                  + Units.some(opaque)
+                  + ". What follows happens if each waits for all its devices.",
+              HiddenPeers::ofOpaqueOperations));
     }
-    // Agreement rests on a group running one instruction; a send and its receive are always two.
-    boolean aligned =
-        first.issue.operation().communication().orElseThrow().isSendOrReceive()
-            || first
-                .issue
-                .operation()
-                .instruction()
-                .name()
-                .equals(second.issue.operation().instruction().name());
-    if (!first.sharesGuessesWith(second) || !aligned) {
-      Guess guess =
-          Stream.concat(first.issue.guesses().stream(), second.issue.guesses().stream())
-              .findFirst()
-              .or(() -> anyGuess)
-              .orElseThrow();
-      doubt(
-          guess,
-          first.issue.operation().plan(),
-          "and whether "
-              + first.issue.operation().instruction().name()
-              + " meets "
-              + second.issue.operation().instruction().name()
-              + " may hang on it");
-    }
+    return cases;
   }
 
-  @Override
-  public void doneWithoutStart(int device, Event.AwaitCarried done) {
-    Plan plan = planOf(device);
-    doubtAny(done.guesses(), plan);
-    faults.add(stories.doneWithoutStart(plan, done.block(), done.id(), device));
+  private Stream<Instruction> opaqueOperations() {
+    return plans.stream()
+        .flatMap(
+            plan -> steps(plan).flatMap(step -> HiddenPeers.opaqueOperations(plan.module(), step)));
   }
 
-  @Override
-  public void neverLeaves(int device, Event.Endless loop) {
-    doubtAny(loop.guesses(), planOf(device));
-    faults.add(
-        new Finding(
-            Finding.Kind.ENDLESS_LOOP,
-            "This loop never ends: its condition holds, and nothing that it reads changes.",
-            List.of(
-                sites.of(
-                    planOf(device),
-                    loop.block(),
-                    loop.id(),
-                    itineraries.symmetry().devices(device)))));
+  private Stream<Step> steps() {
+    return plans.stream().flatMap(HangChecker::steps);
   }
 
-  private void doubtAny(List<Guess> guesses, Plan plan) {
-    guesses.stream()
-        .findFirst()
-        .ifPresent(guess -> doubt(guess, plan, "and for some values the program hangs"));
+  private static Stream<Step> steps(Plan plan) {
+    return plan.allBlocks().stream().flatMap(block -> block.steps().stream());
   }
 
-  private Plan planOf(int device) {
-    return plans.get(device / (deviceCount / plans.size()));
+  private int deviceCount() {
+    return plans.getFirst().grid().deviceCount();
   }
 }

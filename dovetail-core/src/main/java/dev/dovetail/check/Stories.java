@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 /** Tells how a program hangs, in the same words whether that was proved or has just happened. */
 public final class Stories {
   private final IntFunction<IntStream> standsFor;
-  private final Whereabouts sites;
+  private final Whereabouts whereabouts;
 
   /** For a run in which every device takes part. */
   public Stories() {
@@ -26,11 +26,11 @@ public final class Stories {
   /** For a run in which each device stands for several. */
   Stories(IntFunction<IntStream> standsFor) {
     this.standsFor = standsFor;
-    sites = new Whereabouts(standsFor);
+    whereabouts = new Whereabouts(standsFor);
   }
 
-  Whereabouts sites() {
-    return sites;
+  Whereabouts whereabouts() {
+    return whereabouts;
   }
 
   /**
@@ -48,13 +48,15 @@ public final class Stories {
                 .flatMap(standsFor));
     return gone.isEmpty()
         ? new Finding(
-            Finding.Kind.WAIT_CYCLE, "These devices wait for one another.", sites.ofWaiting(heads))
+            Finding.Kind.WAIT_CYCLE,
+            "These devices wait for one another.",
+            whereabouts.ofWaiting(heads))
         : new Finding(
             Finding.Kind.UNMATCHED,
             "These devices wait for work that never comes: "
                 + (gone.matches("\\d+") ? "device " + gone + " has" : "devices " + gone + " have")
                 + " finished.",
-            sites.ofWaiting(heads));
+            whereabouts.ofWaiting(heads));
   }
 
   public Finding mismatch(Task first, Task second) {
@@ -67,7 +69,7 @@ public final class Stories {
             + " meets "
             + theirs
             + (mine.equals(theirs) ? " with other bounds." : "."),
-        List.of(sites.of(first), sites.of(second)));
+        List.of(whereabouts.of(first), whereabouts.of(second)));
   }
 
   /** One device's side of a mismatch, when the other side is in another process. */
@@ -77,14 +79,14 @@ public final class Stories {
         "Operations match by order, and here "
             + task.issue.operation().signature()
             + " meets another kind or size.",
-        List.of(sites.of(task)));
+        List.of(whereabouts.of(task)));
   }
 
   public Finding startsWithoutDone(List<Task> starts) {
     return new Finding(
         Finding.Kind.UNBALANCED_CARRY,
         "The program ends without a done for this start.",
-        sites.ofWaiting(starts));
+        whereabouts.ofWaiting(starts));
   }
 
   public Finding doneWithoutStart(Plan plan, Block block, int id, int device) {
@@ -92,7 +94,14 @@ public final class Stories {
         Finding.Kind.UNBALANCED_CARRY,
         "This done waits for a start that has not been issued: a loop that carries one needs a"
             + " first start before it.",
-        List.of(sites.of(plan, block, id, standsFor.apply(device))));
+        List.of(whereabouts.of(plan, block, id, standsFor.apply(device))));
+  }
+
+  Finding endless(Plan plan, Block block, int id, int device) {
+    return new Finding(
+        Finding.Kind.ENDLESS_LOOP,
+        "This loop never ends: its condition holds in every iteration.",
+        List.of(whereabouts.of(plan, block, id, standsFor.apply(device))));
   }
 
   /** The tasks that were waiting when a run's time ran out. */
@@ -104,6 +113,6 @@ public final class Stories {
             + (heads.isEmpty()
                 ? ", though no device in this process waits at an instruction."
                 : "."),
-        sites.ofWaiting(heads));
+        whereabouts.ofWaiting(heads));
   }
 }

@@ -58,6 +58,11 @@ public final class IntArray {
     return elements.length == shape.elementCount() ? new IntArray(shape, elements) : null;
   }
 
+  /** An array of this one's shape, which has one element. */
+  public IntArray withOnly(long value) {
+    return new IntArray(shape, new long[] {value});
+  }
+
   public ArrayShape shape() {
     return shape;
   }

@@ -63,6 +63,19 @@ public final class DumpFiles {
     return name.group("module");
   }
 
+  /** The module's name without its number, which depends on what else its process has compiled. */
+  public String moduleName() {
+    return module().replaceFirst("^module_\\d+\\.", "");
+  }
+
+  boolean isCopyOf(DumpFiles other) {
+    try {
+      return module().equals(other.module()) && Files.mismatch(file, other.file) < 0;
+    } catch (IOException e) {
+      throw FileErrors.cannot("read", file.toString(), e);
+    }
+  }
+
   boolean isForGpu() {
     return name.group("gpu") != null;
   }

@@ -12,13 +12,14 @@ import dev.dovetail.hlo.attribute.LoopAnnotations;
 import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.io.FileErrors;
 import dev.dovetail.io.InputFile;
+import dev.dovetail.plan.HiddenPeers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -43,24 +44,43 @@ public record DumpFolder(DumpFiles files, HloModule module, int candidates) {
             Comparator.comparingDouble(Weighed::bytes)
                 .thenComparingInt(each -> each.dump.module.computations().size()))
         .map(Weighed::dump)
-        .orElseThrow(() ->
-            new InvalidInputException(
-                Position.of(folder.toString()),
-                "this folder holds no *gpu_after_optimizations.txt; run with"
-                    + " XLA_FLAGS=--xla_dump_to=FOLDER, and with JAX's compilation cache off"));
+        .orElseThrow();
   }
 
-  private static List<DumpFiles> candidates(Path folder) {
-    List<DumpFiles> found = optimized(folder, 1);
+  /** Every optimized module in a folder, in the order in which they were compiled. */
+  public static List<DumpFiles> candidates(Path folder) {
+    List<DumpFiles> flat = optimized(folder, 1);
+    List<DumpFiles> found =
+        preferring(
+            DumpFiles::isText,
+            preferring(
+                DumpFiles::isForGpu, flat.isEmpty() ? optimized(folder, SUBFOLDER_DEPTH) : flat));
     if (found.isEmpty()) {
-      // Each host has a copy of each module.
-      var seen = new HashSet<String>();
-      found =
-          optimized(folder, SUBFOLDER_DEPTH).stream()
-              .filter(files -> seen.add(files.module() + "/" + files.file().toFile().length()))
-              .toList();
+      throw new InvalidInputException(
+          Position.of(folder.toString()),
+          "this folder holds no *gpu_after_optimizations.txt; run with"
+              + " XLA_FLAGS=--xla_dump_to=FOLDER, and with JAX's compilation cache off");
     }
-    return preferring(DumpFiles::isText, preferring(DumpFiles::isForGpu, found));
+    if (!flat.isEmpty()) {
+      return found;
+    }
+    // Each host has a copy of each module.
+    var distinct = new ArrayList<DumpFiles>();
+    for (DumpFiles files : found) {
+      if (distinct.stream().noneMatch(files::isCopyOf)) {
+        distinct.add(files);
+      }
+    }
+    return distinct;
+  }
+
+  /** Whether a module has anything to do with other devices. */
+  public static boolean mayCommunicate(HloModule module) {
+    return module.computations().stream()
+        .flatMap(computation -> computation.instructions().stream())
+        .anyMatch(instruction ->
+            HiddenPeers.isOpaque(instruction)
+                || !Collectives.within(module, instruction).isEmpty());
   }
 
   private static List<DumpFiles> optimized(Path folder, int depth) {

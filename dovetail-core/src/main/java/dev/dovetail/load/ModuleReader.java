@@ -1,5 +1,6 @@
 package dev.dovetail.load;
 
+import dev.dovetail.collective.verify.CollectiveShapes;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.proto.HloProtos;
 import dev.dovetail.hlo.text.HloParser;
@@ -37,5 +38,6 @@ public final class ModuleReader {
   public static void verify(HloModule module) {
     Verifier.verify(module);
     JobSize.verify(module);
+    CollectiveShapes.verify(module);
   }
 }

@@ -24,7 +24,7 @@ public record Communication(Instruction operation, long bytes, Peers peers, bool
 
   /** Whether it has source-target pairs rather than groups. */
   public boolean isPairwise() {
-    return isSendOrReceive() || opcode() == Opcode.COLLECTIVE_PERMUTE;
+    return peers.isPairwise();
   }
 
   /** The devices in its largest group; 2 for pairs. */

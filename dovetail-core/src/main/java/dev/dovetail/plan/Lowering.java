@@ -2,6 +2,7 @@ package dev.dovetail.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dovetail.analysis.Loop;
 import dev.dovetail.collective.Collectives;
 import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.collective.SendRecv;
@@ -83,7 +84,7 @@ final class Lowering {
               instruction,
               callees.getFirst(),
               callees.getLast(),
-              TripCounts.of(module, computation, id))
+              Loop.of(module, computation, id).tripCount())
           : new Step.Branch(instruction, callees);
     }
     if (instruction.opcode().isDone()) {

@@ -97,7 +97,6 @@ public final class PeerResolver {
     try {
       return new Peers(
           new Participants(mode, ReplicaGroups.of(operation)).flattenedGroups(grid),
-          List.of(),
           grid.deviceCount());
     } catch (IllegalArgumentException e) {
       throw new InvalidInputException(position, operation + ": " + e.getMessage());

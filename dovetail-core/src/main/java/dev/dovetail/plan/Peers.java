@@ -20,11 +20,18 @@ import java.util.stream.Stream;
 public final class Peers {
   private final ReplicaGroups groups;
   private final List<SourceTargetPair> pairs;
+  private final boolean isPairwise;
   private final int[] groupOfDevice;
   private final int largestGroupSize;
   private final Map<Peers, Boolean> overlaps = new ConcurrentHashMap<>();
 
-  Peers(ReplicaGroups groups, List<SourceTargetPair> pairs, int deviceCount) {
+  Peers(ReplicaGroups groups, int deviceCount) {
+    this(groups, List.of(), false, deviceCount);
+  }
+
+  private Peers(
+      ReplicaGroups groups, List<SourceTargetPair> pairs, boolean isPairwise, int deviceCount) {
+    this.isPairwise = isPairwise;
     this.groups = groups;
     this.pairs = List.copyOf(pairs);
     groupOfDevice = new int[deviceCount];
@@ -50,7 +57,11 @@ public final class Peers {
             .distinct()
             .sorted()
             .collect(Collectors.groupingBy(connected::find, TreeMap::new, Collectors.toList()));
-    return new Peers(ReplicaGroups.of(List.copyOf(sets.values())), pairs, deviceCount);
+    return new Peers(ReplicaGroups.of(List.copyOf(sets.values())), pairs, true, deviceCount);
+  }
+
+  boolean isPairwise() {
+    return isPairwise;
   }
 
   public ReplicaGroups groups() {

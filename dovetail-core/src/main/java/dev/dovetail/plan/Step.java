@@ -76,6 +76,10 @@ public sealed interface Step {
           instruction, resource, stream, communications, mayTurnSync, false, doneId, program);
     }
 
+    Start communicating(List<Communication> others) {
+      return new Start(instruction, resource, stream, others, mayTurnSync, isSync, doneId, program);
+    }
+
     Start running(Optional<Block> other) {
       return new Start(
           instruction, resource, stream, communications, mayTurnSync, isSync, doneId, other);

@@ -31,10 +31,18 @@ public record Finding(Kind kind, String message, List<Site> sites) {
     TOO_LONG,
     /** A run was stopped at its time limit. */
     TIMEOUT,
-    /** A loop that communicates can never leave. */
+    /** A loop never ends. */
     ENDLESS_LOOP,
     /** A hang depends on which streams XLA picks, which the module does not fix. */
-    UNCERTAIN_STREAMS;
+    UNCERTAIN_STREAMS,
+    /** Some devices do not come to a collective-permute, which XLA sets up among all. */
+    SKIPPED_PERMUTE,
+    /**
+     * Not all devices come alike to a custom call or an unknown opcode that seems to communicate.
+     */
+    OPAQUE_COMMUNICATION,
+    /** A loop that communicates has a condition that contradicts its stated trip count. */
+    WRONG_TRIP_COUNT;
 
     /** The name in reports. */
     public String text() {

@@ -32,7 +32,8 @@ public final class Channels {
       var slot = new Slot(place.channel(), place.position());
       Meeting meeting =
           open.computeIfAbsent(slot, _ -> new Meeting(place.channel().members, task, window));
-      if (++meeting.posted == meeting.size()) {
+      meeting.kinds().forEach(other -> observer.matched(other, task));
+      if (meeting.enter(task)) {
         open.remove(slot);
       }
       task.meetings.add(meeting);
@@ -42,7 +43,6 @@ public final class Channels {
         observer.mismatched(meeting.first, task);
         return false;
       }
-      observer.matched(meeting, task);
     }
     return true;
   }

@@ -7,6 +7,7 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.view.AsyncOps;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The instructions of one computation that matter to a follower, each read once. A value is an
- * array, a list of values for a tuple, or null where it is not known.
+ * array, a {@link Drift}, a list of values for a tuple, or null where it is not known.
  */
 final class Excerpt {
   final int[] ids;
@@ -26,6 +27,9 @@ final class Excerpt {
   private final int[][] operands;
   private final IntOperations.@Nullable Kernel[] kernels;
   private final @Nullable IntArray[] constants;
+
+  /** The value of a start, which only its done can read. */
+  private record Pending(@Nullable Object result) {}
 
   Excerpt(
       Computation computation, BitSet evaluated, IntPredicate isFollowed, IntPredicate hasEvents) {
@@ -41,7 +45,12 @@ final class Excerpt {
     constants = new IntArray[computation.size()];
     for (int id : ids) {
       Instruction instruction = computation.instruction(id);
-      operands[id] = computation.operandIds(id);
+      operands[id] =
+          instruction.opcode().isDone()
+              ? IntStream.of(AsyncOps.startOf(computation, id))
+                  .filter(start -> start >= 0)
+                  .toArray()
+              : computation.operandIds(id);
       if (evaluated.get(id) && instruction.opcode() == Opcode.CONSTANT) {
         constants[id] = IntArray.of(instruction);
       } else if (evaluated.get(id)) {
@@ -56,7 +65,7 @@ final class Excerpt {
     return switch (Forwarding.of(instruction)) {
       case TUPLE -> inputs(id, values);
       case ELEMENT ->
-          !isInFlight(operands[id][0]) && values[operands[id][0]] instanceof List<?> tuple
+          values[operands[id][0]] instanceof List<?> tuple
               ? tuple.get(Keys.INDEX.of(instruction))
               : null;
       case IDENTITY, SAME_VALUE -> values[operands[id][0]];
@@ -67,8 +76,11 @@ final class Excerpt {
                     ? arguments.get(instruction.parameterNumber())
                     : null;
             case CONSTANT -> constants[id];
-            // The value of a start is taken to be its result.
-            case COPY_START, COPY_DONE, ASYNC_DONE -> values[operands[id][0]];
+            case COPY_START -> new Pending(values[operands[id][0]]);
+            case COPY_DONE, ASYNC_DONE ->
+                operands[id].length > 0 && values[operands[id][0]] instanceof Pending pending
+                    ? pending.result
+                    : null;
             default -> compute(id, values);
           };
     };
@@ -82,20 +94,28 @@ final class Excerpt {
     return Arrays.asList(inputs);
   }
 
-  private boolean isInFlight(int id) {
-    Opcode opcode = computation.instruction(id).opcode();
-    return opcode.isStart() || opcode == Opcode.ASYNC_UPDATE;
+  /** The value of an instruction whose callee has this result. */
+  @Nullable Object holding(int id, @Nullable Object result) {
+    return computation.instruction(id).opcode().isStart() ? new Pending(result) : result;
   }
 
-  private @Nullable IntArray compute(int id, @Nullable Object[] values) {
-    var inputs = new IntArray[operands[id].length];
+  private @Nullable Object compute(int id, @Nullable Object[] values) {
+    IntOperations.Kernel kernel = kernels[id];
+    var inputs = new Object[operands[id].length];
+    boolean drifts = false;
     for (int i = 0; i < inputs.length; i++) {
-      if (!(values[operands[id][i]] instanceof IntArray known)) {
+      Object input = values[operands[id][i]];
+      if (!(input instanceof IntArray || input instanceof Drift)) {
         return null;
       }
-      inputs[i] = known;
+      inputs[i] = input;
+      drifts |= input instanceof Drift;
     }
-    IntOperations.Kernel kernel = kernels[id];
-    return kernel == null ? null : kernel.apply(inputs);
+    if (kernel == null) {
+      return null;
+    }
+    return drifts
+        ? Drift.after(computation.instruction(id), kernel, Arrays.asList(inputs))
+        : kernel.apply(Arrays.copyOf(inputs, inputs.length, IntArray[].class));
   }
 }

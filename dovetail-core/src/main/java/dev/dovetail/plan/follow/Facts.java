@@ -1,17 +1,21 @@
 package dev.dovetail.plan.follow;
 
+import dev.dovetail.analysis.Forwarding;
+import dev.dovetail.analysis.Loop;
 import dev.dovetail.collective.DeviceGrid;
+import dev.dovetail.collective.ReductionKind;
 import dev.dovetail.eval.IntArray;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Key;
 import dev.dovetail.hlo.attribute.Keys;
-import dev.dovetail.hlo.attribute.LoopAnnotations;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.Effects;
 import dev.dovetail.hlo.view.LeafRange;
+import dev.dovetail.hlo.view.LibraryCall;
 import dev.dovetail.hlo.view.Literals;
 import dev.dovetail.plan.PeerResolver;
 import dev.dovetail.plan.Peers;
@@ -23,21 +27,20 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.IntUnaryOperator;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** Works out, for what decides each loop and branch, which devices must agree on it. */
+/**
+ * Works out, for what decides each loop and branch, which devices must agree on it. They agree only
+ * in the same execution: by the same route, and in the same iteration of each loop.
+ */
 final class Facts {
-  /** The kernels of XLA and its libraries, whose results follow from their operands alone. */
-  private static final Pattern REPEATABLE_CALLS =
-      Pattern.compile(
-          "(__cu(blas|dnn|b)|te_fused_attn|cusolver_|cu_threefry|xla\\.gpu\\.ext\\.cub_).*"
-              + "|(__gpu\\$)?TopK|Sharding|LayoutConstraint|MoveTo(Host|Device)");
-
   private final HloModule module;
   private final DeviceGrid grid;
   private final PeerResolver peers;
+  private final Set<Instruction> outOfStep;
+  private final Map<String, Boolean> deviceDependence = new HashMap<>();
   private final Fact constant;
   private final Agreement none;
   private final Map<Instruction, Fact> deciders = new HashMap<>();
@@ -46,7 +49,8 @@ final class Facts {
   private final Map<Agreement, Agreement> interned = new HashMap<>();
   private final Map<List<Object>, List<Fact>> results = new HashMap<>();
 
-  Facts(Plan plan) {
+  Facts(Plan plan, Set<Instruction> outOfStep) {
+    this.outOfStep = outOfStep;
     module = plan.module();
     grid = plan.grid();
     peers = new PeerResolver(grid);
@@ -98,39 +102,23 @@ final class Facts {
 
   private List<Fact> of(Computation computation, int id, List<List<Fact>> facts) {
     Instruction instruction = computation.instruction(id);
-    int start =
-        instruction.opcode().isDone()
-                && instruction.opcode() != Opcode.RECV_DONE
-                && instruction.opcode() != Opcode.SEND_DONE
-            ? AsyncOps.startOf(computation, id)
-            : id;
-    List<List<Fact>> operands =
-        Arrays.stream(computation.operandIds(start)).mapToObj(facts::get).toList();
-    if (start != id) {
-      Instruction begun = computation.instruction(start);
-      return AsyncOps.isWrapped(begun)
-          ? follow(AsyncOps.wrappedComputation(module, begun), operands)
-          : of(AsyncOps.work(module, begun), operands);
-    }
-    if (instruction.opcode() == Opcode.GET_TUPLE_ELEMENT) {
-      LeafRange range =
-          LeafRange.ofElement(
-              computation.instruction(computation.operandId(id, 0)), Keys.INDEX.of(instruction));
+    List<List<Fact>> operands = factsOf(computation.operandIds(id), facts);
+    Forwarding forwarding = Forwarding.of(instruction);
+    if (forwarding == Forwarding.ELEMENT) {
+      LeafRange range = Forwarding.element(computation, id);
       return operands.getFirst().subList(range.first(), range.first() + range.count());
     }
-    return of(instruction, operands);
-  }
-
-  private List<Fact> of(Instruction instruction, List<List<Fact>> operands) {
+    if (forwarding.keepsValue()) {
+      return operands.getFirst();
+    }
     List<Fact> inputs = operands.stream().flatMap(List::stream).toList();
     int leaves = instruction.shape().leafCount();
-    Opcode opcode = instruction.opcode();
-    return switch (opcode) {
+    return switch (instruction.opcode()) {
       case TUPLE -> inputs;
-      case OPT_BARRIER, COPY, ADD_DEPENDENCY, DOMAIN -> operands.getFirst();
       case FUSION, CALL -> follow(module.callees(instruction).getFirst(), operands);
-      case WHILE -> loop(instruction, operands.getFirst());
+      case WHILE -> loop(Loop.of(module, computation, id), operands.getFirst());
       case CONDITIONAL -> branches(instruction, operands);
+      case ASYNC_DONE, COPY_DONE -> awaited(computation, id, facts);
       case ALL_REDUCE,
           ALL_GATHER,
           REDUCE_SCATTER,
@@ -138,29 +126,58 @@ final class Facts {
           COLLECTIVE_BROADCAST,
           COLLECTIVE_PERMUTE ->
           IntStream.range(0, leaves)
-              .mapToObj(leaf -> {
-                Fact input =
-                    inputs.size() == leaves && opcode != Opcode.ALL_TO_ALL
-                        ? inputs.get(leaf)
-                        : all(inputs);
-                Peers group = peers.resolve(instruction);
-                Agreement agreement =
-                    Keys.SLICE_SIZES.isIn(instruction)
-                        ? none
-                        : known.computeIfAbsent(
-                            List.of(opcode, group, input.agreement()),
-                            _ -> intern(input.agreement().after(opcode, group)));
-                return new Fact(
-                    agreement,
-                    input.isStatic() ? "the result of " + instruction.name() : input.origin());
-              })
+              .mapToObj(leaf ->
+                  exchanged(
+                      instruction,
+                      inputs.size() == leaves && instruction.opcode() != Opcode.ALL_TO_ALL
+                          ? inputs.get(leaf)
+                          : all(inputs)))
               .toList();
       default -> Collections.nCopies(leaves, plain(instruction, inputs));
     };
   }
 
+  private static List<List<Fact>> factsOf(int[] ids, List<List<Fact>> facts) {
+    return Arrays.stream(ids).mapToObj(facts::get).toList();
+  }
+
+  private List<Fact> awaited(Computation computation, int doneId, List<List<Fact>> facts) {
+    int startId = AsyncOps.startOf(computation, doneId);
+    if (startId < 0) {
+      Instruction done = computation.instruction(doneId);
+      return Collections.nCopies(done.shape().leafCount(), opaque(done, ""));
+    }
+    Instruction start = computation.instruction(startId);
+    return AsyncOps.isWrapped(start)
+        ? follow(
+            AsyncOps.wrappedComputation(module, start),
+            factsOf(AsyncOps.operandIds(module, computation, startId), facts))
+        : facts.get(computation.operandId(startId, 0));
+  }
+
+  private Fact exchanged(Instruction collective, Fact input) {
+    if (outOfStep.contains(collective)) {
+      return opaque(
+          collective, ", whose devices meet from different calls, branches or iterations");
+    }
+    if (Keys.SLICE_SIZES.isIn(collective)) {
+      return opaque(collective, "");
+    }
+    Peers group = peers.resolve(collective);
+    // Any rank may be a dynamic root, so the result may come from any, as in a gather.
+    Opcode opcode = Keys.HAS_DYNAMIC_ROOT.of(collective) ? Opcode.ALL_GATHER : collective.opcode();
+    return new Fact(
+        known.computeIfAbsent(
+            List.of(opcode, group, input.agreement()),
+            _ -> intern(input.agreement().after(opcode, group))),
+        input.isStatic() ? "the result of " + collective.name() : input.origin());
+  }
+
+  private Fact opaque(Instruction instruction, String why) {
+    return new Fact(none, "the result of " + instruction.name() + why);
+  }
+
   private Fact plain(Instruction instruction, List<Fact> inputs) {
-    Opcode opcode = instruction.opcode();
     Optional<DeviceValues> values = values(instruction, inputs);
     if (values.isPresent()) {
       return new Fact(intern(values.get().agreement()), "", values);
@@ -172,12 +189,54 @@ final class Facts {
               + instruction.name()
               + ", which the dump left out (use --xla_dump_large_constants=true)");
     }
-    boolean isLibrary = REPEATABLE_CALLS.matcher(instruction.customCallTarget()).matches();
-    boolean isOpaque =
-        Effects.hasSideEffect(instruction)
-            || opcode == Opcode.RAGGED_ALL_TO_ALL
-            || (opcode == Opcode.CUSTOM_CALL && !isLibrary);
-    return isOpaque ? new Fact(none, "the result of " + instruction.name()) : all(inputs);
+    if (isUnordered(instruction)) {
+      return opaque(instruction, ", whose updates a GPU applies in no fixed order");
+    }
+    return instruction.opcode().isStart()
+            || instruction.opcode() == Opcode.ASYNC_UPDATE
+            || dependsOnDevice(instruction)
+        ? opaque(instruction, "")
+        : all(inputs);
+  }
+
+  /** Whether equal operands may give each device a result of its own. */
+  private boolean dependsOnDevice(Instruction instruction) {
+    return switch (instruction.opcode()) {
+      case PARTITION_ID, REPLICA_ID, RAGGED_ALL_TO_ALL -> true;
+      case CUSTOM_CALL ->
+          Effects.hasSideEffect(instruction) || !LibraryCall.of(instruction).isRepeatable();
+      default ->
+          Effects.hasSideEffect(instruction)
+              || instruction.calledComputations().stream().anyMatch(this::dependsOnDevice);
+    };
+  }
+
+  private boolean dependsOnDevice(String computation) {
+    Boolean depends = deviceDependence.get(computation);
+    if (depends == null) {
+      depends =
+          module.computation(computation).instructions().stream().anyMatch(this::dependsOnDevice);
+      deviceDependence.put(computation, depends);
+    }
+    return depends;
+  }
+
+  /** Whether updates may fall on one element, and the result depends on which comes first. */
+  private boolean isUnordered(Instruction instruction) {
+    boolean scatters =
+        instruction.opcode() == Opcode.SELECT_AND_SCATTER
+            || (instruction.opcode() == Opcode.SCATTER && !Keys.UNIQUE_INDICES.of(instruction));
+    if (!scatters) {
+      return false;
+    }
+    ElementType type = instruction.shape().leaves().getFirst().type();
+    Key<String> combiner = instruction.opcode() == Opcode.SCATTER ? Keys.TO_APPLY : Keys.SCATTER;
+    return ReductionKind.match(module.computation(combiner.of(instruction)))
+        .filter(kind ->
+            kind == ReductionKind.MIN
+                || kind == ReductionKind.MAX
+                || !(type.isFloatingPoint() || type.isComplex()))
+        .isEmpty();
   }
 
   private Optional<DeviceValues> values(Instruction instruction, List<Fact> inputs) {
@@ -208,15 +267,14 @@ final class Facts {
    * Each round can only split sets of devices, forget values or add an origin, so the state
    * settles.
    */
-  private List<Fact> loop(Instruction loop, List<Fact> initial) {
-    List<Computation> callees = module.callees(loop);
-    boolean counted = LoopAnnotations.of(loop).tripCount().isPresent();
+  private List<Fact> loop(Loop loop, List<Fact> initial) {
+    boolean counted = loop.tripCount().isPresent();
     List<Fact> state = initial;
     while (true) {
-      Fact condition = follow(callees.getFirst(), List.of(state)).getFirst();
-      List<Fact> next = pairwise(state, follow(callees.getLast(), List.of(state)), constant);
+      Fact condition = follow(loop.condition(), List.of(state)).getFirst();
+      List<Fact> next = pairwise(state, follow(loop.body(), List.of(state)), constant);
       if (next.equals(state)) {
-        deciders.merge(loop, counted ? constant : condition, this::both);
+        deciders.merge(loop.instruction(), condition, this::both);
         return pairwise(state, state, counted ? constant : condition);
       }
       state = next;

@@ -1,23 +1,21 @@
 package dev.dovetail.plan.follow;
 
+import dev.dovetail.analysis.Loop;
 import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.eval.IntArray;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Step;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -30,9 +28,13 @@ final class Follower {
   /** Two sample iterations of each loop in a deeper nest would be too many. */
   private static final int MOST_NESTED_SAMPLES = 4;
 
+  /** What an event costs, in instructions, if it stays in an itinerary. */
+  private static final int KEPT_EVENT_COST = 8;
+
+  final Executions executions = new Executions();
   private final Guide guide;
   private final int device;
-  private final Map<Operation, Long> executions = new HashMap<>();
+  private int loopDepth;
   private Context context;
   private long budget;
 
@@ -49,6 +51,14 @@ final class Follower {
     return events;
   }
 
+  boolean hasBudget() {
+    return budget > 0;
+  }
+
+  void chargeForKeeping(List<Event> events) {
+    budget -= (long) KEPT_EVENT_COST * events.size();
+  }
+
   long budget() {
     return budget;
   }
@@ -62,7 +72,9 @@ final class Follower {
     for (int id : excerpt.ids) {
       Instruction instruction = computation.instruction(id);
       if (block != null && !block.step(id).callees().isEmpty()) {
-        values[id] = controlFlow(block, id, excerpt, excerpt.inputs(id, values), events);
+        values[id] =
+            excerpt.holding(
+                id, controlFlow(block, id, excerpt, excerpt.inputs(id, values), events));
         continue;
       }
       if (block != null) {
@@ -73,10 +85,12 @@ final class Follower {
             switch (instruction.opcode()) {
               case PARTITION_ID, REPLICA_ID -> id(instruction.opcode());
               case FUSION, CALL, ASYNC_START ->
-                  run(
-                      guide.plan.module().callees(instruction).getFirst(),
-                      excerpt.inputs(id, values),
-                      new ArrayList<>());
+                  excerpt.holding(
+                      id,
+                      run(
+                          guide.plan.module().callees(instruction).getFirst(),
+                          excerpt.inputs(id, values),
+                          new ArrayList<>()));
               default -> excerpt.evaluate(id, values, arguments);
             };
       }
@@ -139,33 +153,23 @@ final class Follower {
         switch (event) {
           case Event.Issue issue ->
               new Event.Issue(
-                  issue.operation(), issue.stream(), execution(issue.operation()), context);
+                  issue.operation(),
+                  issue.stream(),
+                  executions.next(issue.operation(), !context.guesses().isEmpty()),
+                  context);
           case Event.AwaitCarried await ->
               new Event.AwaitCarried(await.block(), await.id(), context.guesses());
           default -> event;
         });
   }
 
-  /**
-   * Once an operation has run under a guess, its executions can no longer be counted. It then stays
-   * at -1 less the count so far.
-   */
-  private long execution(Operation operation) {
-    if (!operation.hasWindows()) {
-      return 0;
-    }
-    long known = executions.getOrDefault(operation, 0L);
-    long count = known < 0 || context.guesses().isEmpty() ? known : -1 - known;
-    executions.put(operation, count < 0 ? count : count + 1);
-    return count < 0 ? count : operation.representative(count);
-  }
-
   private @Nullable Object branch(
       Block block, int id, List<@Nullable Object> operands, List<Event> events) {
     Step step = block.step(id);
     List<Block> branches = step.blocks();
-    if (operands.getFirst() instanceof IntArray selector
-        && !guide.dependsOnData(step.instruction())) {
+    Object choice =
+        operands.getFirst() instanceof Drift drift ? drift.settled() : operands.getFirst();
+    if (choice instanceof IntArray selector && !guide.dependsOnData(step.instruction())) {
       return take(
           step,
           id,
@@ -173,13 +177,13 @@ final class Follower {
           operands,
           events);
     }
-    if (guide.branchMicros.isPresent()) {
+    if (guide.isTimed()) {
       int slowest =
           IntStream.range(0, branches.size())
               .boxed()
               .max(
                   Comparator.comparingDouble(
-                      i -> guide.branchMicros.orElseThrow().applyAsDouble(branches.get(i))))
+                      i -> guide.branchMicros.applyAsDouble(branches.get(i))))
               .orElseThrow();
       take(step, id, slowest, operands, events);
     } else if (guide.isFollowed(step)) {
@@ -217,106 +221,66 @@ final class Follower {
   private @Nullable Object loop(
       Block block, int id, @Nullable Object initial, boolean resultIsNeeded, List<Event> events) {
     var loop = (Step.Loop) block.step(id);
-    OptionalLong trips = loop.tripCount();
-    boolean ignoresState =
-        trips.isPresent() && !resultIsNeeded && loop.blocks().stream().noneMatch(guide::isSteered);
-    if (ignoresState && loop.blocks().stream().noneMatch(guide::varies)) {
+    OptionalLong trips = guide.trustedTrips(loop);
+    if (trips.isPresent() && !resultIsNeeded && loop.blocks().stream().noneMatch(guide::varies)) {
       repeat(block, id, trips.getAsLong(), events);
       return null;
     }
-    var iterations = new ArrayList<Event>();
-    Map<Operation, Long> executionsBefore =
-        executions.isEmpty() ? Map.of() : new HashMap<>(executions);
-    Object state = initial;
-    for (long iteration = 0; budget > 0 && !guide.dependsOnData(loop.instruction()); iteration++) {
-      var once = new ArrayList<Event>();
-      Map<Operation, Long> earlier = ignoresState ? new HashMap<>(executions) : Map.of();
-      List<@Nullable Object> arguments = Collections.singletonList(state);
-      Object test = iterate(loop, id, 0, arguments, once);
-      if (trips.isEmpty() && !(test instanceof IntArray)) {
-        break;
-      }
-      if (trips.isPresent()
-          ? iteration == trips.getAsLong()
-          : test instanceof IntArray more && more.first() == 0) {
-        events.addAll(iterations);
-        addLastTest(block, id, iteration, once, events);
-        return state;
-      }
-      Object next = iterate(loop, id, 1, arguments, once);
-      if (trips.isEmpty() && Objects.equals(next, state)) {
-        if (guide.isTimed()) {
-          break;
-        }
-        events.addAll(iterations);
-        events.add(new Event.Repeat(block, id, iteration, 1, 0, once));
-        events.add(new Event.Endless(block, id, context.guesses()));
-        return null;
-      }
-      state = next;
-      if (!iterations.isEmpty()
-          && iterations.getLast() instanceof Event.Repeat last
-          && last.body().equals(once)) {
-        long skipped = ignoresState ? skipAlike(earlier, trips.getAsLong() - iteration - 1) : 0;
-        iteration += skipped;
-        iterations.set(
-            iterations.size() - 1,
-            new Event.Repeat(
-                block, id, last.firstIteration(), last.count() + 1 + skipped, 0, last.body()));
-      } else {
-        budget -= 8L * once.size();
-        iterations.add(new Event.Repeat(block, id, iteration, 1, 0, once));
-      }
+    Map<Operation, Long> before = executions.saved();
+    var iterations = new Iterations(this, block, id, trips, loopDepth++, initial);
+    Iterations.Exit exit =
+        guide.dependsOnData(loop.instruction()) ? Iterations.Exit.UNKNOWN : iterations.run();
+    loopDepth--;
+    if (guide.purpose == Guide.Purpose.LOOPS) {
+      guide.loopFaults.note(block, id, device, context, exit, iterations.count());
     }
-    executions.clear();
-    executions.putAll(executionsBefore);
-    guessLoop(block, id, initial, events);
-    return null;
-  }
-
-  private long skipAlike(Map<Operation, Long> earlier, long limit) {
-    long alike = limit;
-    for (var counted : executions.entrySet()) {
-      long before = earlier.getOrDefault(counted.getKey(), 0L);
-      long now = counted.getValue();
-      if (now != before) {
-        long room = now < 0 ? 0 : Math.max(0, counted.getKey().nextChange(before) - now);
-        alike = Math.min(alike, room / Math.abs(now - before));
-      }
+    if (exit == Iterations.Exit.UNKNOWN || (exit == Iterations.Exit.NEVER && guide.isTimed())) {
+      executions.restore(before);
+      guessLoop(block, id, initial, events);
+      return null;
     }
-    long skipped = alike;
-    executions.replaceAll(
-        (operation, now) -> now + skipped * (now - earlier.getOrDefault(operation, 0L)));
-    return skipped;
+    events.addAll(iterations.events());
+    if (exit == Iterations.Exit.NEVER) {
+      events.add(new Event.Endless(block, id, context.guesses()));
+      return null;
+    }
+    return iterations.state();
   }
 
   private void repeat(Block block, int id, long trips, List<Event> events) {
-    var loop = (Step.Loop) block.step(id);
     var test = new ArrayList<Event>();
-    iterate(loop, id, 0, List.of(), test);
+    test(block, id, null, test);
     if (trips > 0) {
       var once = new ArrayList<>(test);
-      iterate(loop, id, 1, List.of(), once);
+      body(block, id, null, once);
       events.add(new Event.Repeat(block, id, 0, trips, 0, once));
     }
-    addLastTest(block, id, trips, test, events);
+    lastTest(block, id, trips, test).ifPresent(events::add);
   }
 
-  /** Runs a loop's condition (0) or body (1), into events that will lie in a repeat. */
-  private @Nullable Object iterate(
-      Step.Loop loop, int id, int callee, List<@Nullable Object> arguments, List<Event> events) {
+  /** Runs a loop's condition, into events that will lie in a repeat. */
+  @Nullable Object test(Block block, int id, @Nullable Object state, List<Event> events) {
     return enter(
-        context.along(context.route().around(id, callee)),
-        loop.blocks().get(callee),
-        arguments,
+        context.along(context.route().around(id, 0)),
+        block.step(id).blocks().getFirst(),
+        Collections.singletonList(state),
         events);
   }
 
-  private void addLastTest(
-      Block block, int id, long iteration, List<Event> test, List<Event> events) {
-    if (!guide.isTimed() && !test.isEmpty()) {
-      events.add(new Event.Repeat(block, id, iteration, 1, 0, test));
-    }
+  /** Runs a loop's body, likewise. */
+  @Nullable Object body(Block block, int id, @Nullable Object state, List<Event> events) {
+    return enter(
+        context.along(context.route().around(id, 1)),
+        block.step(id).blocks().getLast(),
+        Collections.singletonList(state),
+        events);
+  }
+
+  /** The test that ends a loop counts only for what it communicates. */
+  Optional<Event.Repeat> lastTest(Block block, int id, long iteration, List<Event> test) {
+    return guide.isTimed() || test.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new Event.Repeat(block, id, iteration, 1, 0, test));
   }
 
   /** Two iterations show whether each stands alone, and so whether any number can. */
@@ -330,7 +294,8 @@ final class Follower {
       return;
     }
     List<@Nullable Object> arguments =
-        Collections.singletonList(invariantPart(initial, loop.body().computation()));
+        Collections.singletonList(
+            States.invariantPart(initial, Loop.of(guide.plan.module(), block.computation(), id)));
     // The condition runs once more than the body.
     enter(context.along(context.route().into(id, 0)), loop.condition(), arguments, events);
     for (int sample = 1;
@@ -340,24 +305,6 @@ final class Follower {
       enter(sampled.along(sampled.route().into(id, 1)), loop.body(), arguments, events);
       enter(sampled.along(sampled.route().into(id, 0)), loop.condition(), arguments, events);
     }
-  }
-
-  /** A loop's state with only the elements that its body hands on untouched. */
-  private static @Nullable Object invariantPart(@Nullable Object state, Computation body) {
-    if (!(state instanceof List<?> elements) || body.root().opcode() != Opcode.TUPLE) {
-      return null;
-    }
-    @Nullable Object[] kept = new Object[elements.size()];
-    for (int i = 0; i < kept.length; i++) {
-      int id = body.operandId(body.rootId(), i);
-      Instruction element = body.instruction(id);
-      boolean untouched =
-          element.opcode() == Opcode.GET_TUPLE_ELEMENT
-              && body.operandId(id, 0) == body.parameterId(0)
-              && Keys.INDEX.of(element) == i;
-      kept[i] = untouched ? elements.get(i) : null;
-    }
-    return Arrays.asList(kept);
   }
 
   private Guess guess(Block block, int id, int choice) {

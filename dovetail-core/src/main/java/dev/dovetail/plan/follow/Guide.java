@@ -2,6 +2,7 @@ package dev.dovetail.plan.follow;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dovetail.analysis.Loop;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
@@ -14,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
@@ -21,10 +23,25 @@ import org.jspecify.annotations.Nullable;
 
 /** A plan, prepared once for following all its devices. */
 final class Guide {
+  /** What the devices are followed for. */
+  enum Purpose {
+    /** For what they communicate. */
+    MATCHING,
+    /** For all that they do. */
+    TIMING,
+    /** For whether their loops end, and as the module says. Nothing else is followed. */
+    LOOPS
+  }
+
   final Plan plan;
 
-  /** How long each branch takes; absent when only the matching matters. */
-  final Optional<ToDoubleFunction<Block>> branchMicros;
+  final Purpose purpose;
+
+  /** How long each branch takes, for {@link Purpose#TIMING}. */
+  final ToDoubleFunction<Block> branchMicros;
+
+  /** What followers find, for {@link Purpose#LOOPS}. */
+  final LoopFaults loopFaults = new LoopFaults();
 
   final Context outermost = new Context(new Route(0), List.of());
 
@@ -37,16 +54,29 @@ final class Guide {
   private final BitSet deciding = new BitSet();
   private final Map<Instruction, Fact> deciders = new HashMap<>();
   private final Set<Agreement> steering = new HashSet<>();
+  private final Set<Instruction> outOfStep;
   private @Nullable Facts facts;
   private @Nullable Slice slice;
 
-  Guide(Plan plan, Marks marks, Optional<ToDoubleFunction<Block>> branchMicros) {
+  /**
+   * Prepares for a purpose.
+   *
+   * @param outOfStep the collectives whose results prove no agreement
+   */
+  private Guide(
+      Plan plan,
+      Purpose purpose,
+      Marks marks,
+      ToDoubleFunction<Block> branchMicros,
+      Set<Instruction> outOfStep) {
     this.plan = plan;
+    this.purpose = purpose;
     this.branchMicros = branchMicros;
+    this.outOfStep = outOfStep;
     for (Block block : plan.allBlocks()) {
       int index = block.index();
       blocks.put(block.computation(), block);
-      launches.put(block, new Launches(plan, block, marks, isTimed()));
+      launches.put(block, new Launches(plan, block, marks, purpose));
       varying.set(index, launches(block).haveWindows());
       involvingPeers.set(index, launches(block).involvePeers());
       for (int id = 0; id < block.size(); id++) {
@@ -56,11 +86,11 @@ final class Guide {
               .filter(marked -> marked.get(callee.index()))
               .forEach(marked -> marked.set(index));
         }
-        if (step instanceof Step.Loop loop
-            ? loop.tripCount().isEmpty()
-            : step.instruction().opcode() == Opcode.CONDITIONAL) {
+        if (decides(block, id)) {
           deciding.set(index);
-          if (isTimed() || isFollowed(step)) {
+          if (isTimed()
+              || isFollowed(step)
+              || (purpose == Purpose.LOOPS && step instanceof Step.Loop)) {
             addDecider(block, id);
           }
         }
@@ -68,8 +98,37 @@ final class Guide {
     }
   }
 
+  static Guide forMatching(Plan plan, Marks marks, Set<Instruction> outOfStep) {
+    return new Guide(plan, Purpose.MATCHING, marks, _ -> 0, outOfStep);
+  }
+
+  static Guide forTiming(Plan plan, ToDoubleFunction<Block> branchMicros) {
+    return new Guide(plan, Purpose.TIMING, Marks.AS_WRITTEN, branchMicros, Set.of());
+  }
+
+  static Guide forLoops(Plan plan) {
+    return new Guide(plan, Purpose.LOOPS, Marks.AS_WRITTEN, _ -> 0, Set.of());
+  }
+
+  private boolean decides(Block block, int id) {
+    if (!(block.step(id) instanceof Step.Loop loop)) {
+      return block.step(id).instruction().opcode() == Opcode.CONDITIONAL;
+    }
+    return loop.tripCount().isEmpty()
+        || (purpose == Purpose.LOOPS
+            && loop.blocks().stream().anyMatch(Block::communicates)
+            && !Loop.of(plan.module(), block.computation(), id)
+                .countedTrips()
+                .equals(loop.tripCount()));
+  }
+
+  /** A loop's trip count; empty if its condition is to decide. */
+  OptionalLong trustedTrips(Step.Loop loop) {
+    return deciders.containsKey(loop.instruction()) ? OptionalLong.empty() : loop.tripCount();
+  }
+
   private void addDecider(Block block, int id) {
-    facts = facts == null ? new Facts(plan) : facts;
+    facts = facts == null ? new Facts(plan, outOfStep) : facts;
     Instruction instruction = block.step(id).instruction();
     Fact decider = facts.decider(instruction);
     deciders.put(instruction, decider);
@@ -90,7 +149,7 @@ final class Guide {
   }
 
   boolean isTimed() {
-    return branchMicros.isPresent();
+    return purpose == Purpose.TIMING;
   }
 
   /** Whether what a step's callees do goes into the itinerary. */

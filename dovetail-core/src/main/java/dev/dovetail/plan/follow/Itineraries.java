@@ -1,5 +1,6 @@
 package dev.dovetail.plan.follow;
 
+import dev.dovetail.hlo.Instruction;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.util.Permutations;
@@ -7,7 +8,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 
@@ -41,24 +42,26 @@ public final class Itineraries {
    * Each device's communication. Control flow that data decides is tried in every way.
    *
    * @param plans one, or those of a job's processes, which share its devices evenly in order
+   * @param outOfStep the collectives whose devices meet in different executions, and so need not
+   *     agree on the result of any one
    */
-  public static Itineraries matching(List<Plan> plans, Marks marks) {
+  public static Itineraries matching(List<Plan> plans, Marks marks, Set<Instruction> outOfStep) {
     int share = plans.getFirst().grid().deviceCount() / plans.size();
     var byDevice = new ArrayList<List<Event>>();
     for (Plan plan : plans) {
-      byDevice.addAll(follow(new Guide(plan, marks, Optional.empty()), byDevice.size(), share));
+      byDevice.addAll(follow(Guide.forMatching(plan, marks, outOfStep), byDevice.size(), share));
     }
     return new Itineraries(byDevice, true);
   }
 
   /** Each device's work. Where data decides, it takes the slowest branch, or one iteration. */
   public static Itineraries timed(Plan plan, ToDoubleFunction<Block> branchMicros) {
-    var guide = new Guide(plan, Marks.AS_WRITTEN, Optional.of(branchMicros));
+    var guide = Guide.forTiming(plan, branchMicros);
     return new Itineraries(follow(guide, 0, plan.grid().deviceCount()), true);
   }
 
   /** Equal itineraries come back as one object. */
-  private static List<List<Event>> follow(Guide guide, int firstDevice, int deviceCount) {
+  static List<List<Event>> follow(Guide guide, int firstDevice, int deviceCount) {
     Agreement sameWay = guide.sameWay();
     var byWay = new HashMap<Integer, List<Event>>();
     var distinct = new HashMap<List<Event>, List<Event>>();

@@ -25,10 +25,10 @@ public final class Launches {
   private boolean involvePeers;
 
   /** An async call is a plain issue here; the follower adds its program. */
-  Launches(Plan plan, Block block, Marks marks, boolean isTimed) {
+  Launches(Plan plan, Block block, Marks marks, Guide.Purpose purpose) {
     this.plan = plan;
     this.block = block;
-    this.isTimed = isTimed;
+    isTimed = purpose == Guide.Purpose.TIMING;
     BitSet synchronous =
         marks == Marks.RECOMPILED
             ? Synchronization.turning(block, Permutations.identity(block.size()))
@@ -37,6 +37,9 @@ public final class Launches {
     for (int id = 0; id < block.size(); id++) {
       var here = new ArrayList<Event>(0);
       events.add(here);
+      if (purpose == Guide.Purpose.LOOPS) {
+        continue;
+      }
       List<Operation> operations = operations(id);
       haveWindows |= operations.stream().anyMatch(Operation::hasWindows);
       involvePeers |= involvesPeers(plan, block.step(id));
@@ -96,7 +99,8 @@ public final class Launches {
 
   private static boolean involvesPeers(Plan plan, Step step) {
     return switch (step) {
-      case Step.Start start -> plan.streams().mayWaitForPeers(start.stream());
+      case Step.Start start ->
+          !start.communications().isEmpty() || plan.streams().mayWaitForPeers(start.stream());
       case Step.Done done -> isCarried(done);
       default -> !step.communications().isEmpty();
     };

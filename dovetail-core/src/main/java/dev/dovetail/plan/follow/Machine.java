@@ -61,8 +61,11 @@ public final class Machine {
 
     default void mismatched(Task first, Task second) {}
 
-    /** A task joins a meeting that suits it. */
-    default void matched(Meeting meeting, Task task) {}
+    /** Two tasks have the same position on a channel. Tasks just like the first are left out. */
+    default void matched(Task first, Task second) {}
+
+    /** A done waits for a start that a loop has carried to it. */
+    default void awaitsCarried(Task start, Event.AwaitCarried done) {}
 
     default void doneWithoutStart(int device, Event.AwaitCarried done) {}
 
@@ -203,10 +206,11 @@ public final class Machine {
                 Step.carries(
                     task.issue.operation().block().step(task.issue.operation().id()),
                     done.block().step(done.id()));
-        if (device.inFlight.stream().noneMatch(carried)) {
-          observer.doneWithoutStart(device.id, done);
-          clashed = true;
-        }
+        Optional<Task> start = device.inFlight.stream().filter(carried).findFirst();
+        start.ifPresentOrElse(
+            task -> observer.awaitsCarried(task, done),
+            () -> observer.doneWithoutStart(device.id, done));
+        clashed |= start.isEmpty();
         return await(device, call, carried);
       }
     }

@@ -1,7 +1,9 @@
 package dev.dovetail.plan.follow;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -13,7 +15,8 @@ public final class Meeting {
   final Task first;
   final String window;
   final List<Task> present = new ArrayList<>();
-  int posted;
+  private final List<Task> kinds = new ArrayList<>(1);
+  private int posted;
 
   Meeting(int[] members, Task first, String window) {
     this.members = members;
@@ -21,9 +24,19 @@ public final class Meeting {
     this.window = window;
   }
 
-  /** The task that was entered first. */
-  public Task first() {
-    return first;
+  /** One task for each different way in which those entered so far have come to it. */
+  List<Task> kinds() {
+    return Collections.unmodifiableList(kinds);
+  }
+
+  /** Enters a task, and says whether that was the last. */
+  boolean enter(Task task) {
+    if (kinds.stream()
+        .noneMatch(other ->
+            other.issue.equals(task.issue) && Arrays.equals(other.iterations, task.iterations))) {
+      kinds.add(task);
+    }
+    return ++posted == members.length;
   }
 
   public int size() {

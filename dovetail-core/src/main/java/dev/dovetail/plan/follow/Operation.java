@@ -59,7 +59,7 @@ public final class Operation {
             .map(one ->
                 (one.isSendOrReceive()
                         ? "a transfer"
-                        : one.operation().opcodeText() + reduction(one.operation()))
+                        : one.operation().opcodeText() + callee(one.operation()))
                     + (one.isRagged() ? "" : " of " + one.bytes() + " bytes" + parts(one)))
             .orElse("");
   }
@@ -143,7 +143,10 @@ public final class Operation {
             .collect(Collectors.joining(", ", " (", ")"));
   }
 
-  private String reduction(Instruction collective) {
+  private String callee(Instruction collective) {
+    if (collective.opcode() == Opcode.CUSTOM_CALL) {
+      return " (" + collective.customCallTarget() + ")";
+    }
     return plan.module().callees(collective).stream()
         .findFirst()
         .flatMap(ReductionKind::match)

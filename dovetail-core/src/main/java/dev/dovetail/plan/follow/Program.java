@@ -4,6 +4,7 @@ import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
@@ -12,7 +13,7 @@ public record Program(Itineraries itineraries, Function<Block, double[]> stepMic
   public static List<List<Event>> matchingTraces(
       Plan plan, Marks marks, int firstDevice, int deviceLimit) {
     return IntStream.range(firstDevice, deviceLimit)
-        .mapToObj(Itineraries.matching(List.of(plan), marks)::of)
+        .mapToObj(Itineraries.matching(List.of(plan), marks, Set.of())::of)
         .toList();
   }
 

@@ -82,9 +82,19 @@ final class Slice {
     switch (instruction.opcode()) {
       case PARAMETER ->
           callers.getOrDefault(computation, List.of()).forEach(caller -> argument(caller, need));
-      case ASYNC_DONE, COPY_DONE -> operand(computation, need.id, 0, need.leaf);
+      case ASYNC_DONE, COPY_DONE -> {
+        int start = AsyncOps.startOf(computation, need.id);
+        if (start >= 0) {
+          add(new Need(computation, start, need.leaf));
+        }
+      }
       // A start's leaves are counted as its result's.
-      case COPY_START -> operand(computation, need.id, 0, need.leaf);
+      case COPY_START ->
+          operand(
+              computation,
+              need.id,
+              0,
+              need.leaf % computation.operandShapes(need.id).getFirst().leafCount());
       case ASYNC_START -> {
         Computation wrapped = AsyncOps.wrappedComputation(module, instruction);
         if (need.leaf < wrapped.root().shape().leafCount()) {

@@ -10,6 +10,7 @@ import dev.dovetail.plan.Plan;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -23,7 +24,7 @@ class SymmetryTest {
 
   private static Itineraries follow(HloModule module) {
     DeviceGrid grid = JobSize.of(module, OptionalInt.empty(), OptionalInt.empty(), _ -> {});
-    return Itineraries.matching(List.of(Plan.of(module, grid, 1)), Marks.AS_WRITTEN);
+    return Itineraries.matching(List.of(Plan.of(module, grid, 1)), Marks.AS_WRITTEN, Set.of());
   }
 
   /** Where each device comes to rest; nothing if the run ends in a clash. */
