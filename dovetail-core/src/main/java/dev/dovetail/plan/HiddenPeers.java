@@ -10,6 +10,7 @@ import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.LibraryCall;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;

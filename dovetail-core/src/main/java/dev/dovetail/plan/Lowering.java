@@ -37,8 +37,9 @@ final class Lowering {
     this.peers = new PeerResolver(grid);
   }
 
-  /** The blocks that a root reaches, async calls included, callees first. */
-  List<Block> blocks(Computation root) {
+  /** The blocks that the entry reaches, async calls included, callees first. */
+  List<Block> blocks() {
+    Computation root = module.entry();
     var indices = new HashMap<String, Integer>();
     ControlFlow.computations(module, root)
         .forEach(computation -> indices.put(computation.name(), indices.size()));

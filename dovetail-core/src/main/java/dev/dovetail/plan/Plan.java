@@ -4,13 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dovetail.collective.Collectives;
 import dev.dovetail.collective.DeviceGrid;
-import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.view.AsyncOps;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -25,13 +22,8 @@ public record Plan(
     HloModule module, DeviceGrid grid, Streams streams, List<Block> blocks, List<Block> allBlocks) {
   /** The plan of a module whose collectives take so many streams in turn. */
   public static Plan of(HloModule module, DeviceGrid grid, int collectiveStreams) {
-    return of(module, module.entry(), grid, collectiveStreams);
-  }
-
-  private static Plan of(
-      HloModule module, Computation root, DeviceGrid grid, int collectiveStreams) {
-    Streams streams = StreamChoice.of(module, root, collectiveStreams);
-    return of(module, grid, streams, new Lowering(module, grid, streams).blocks(root));
+    Streams streams = StreamChoice.of(module, collectiveStreams);
+    return of(module, grid, streams, new Lowering(module, grid, streams).blocks());
   }
 
   private static Plan of(HloModule module, DeviceGrid grid, Streams streams, List<Block> all) {
@@ -51,14 +43,6 @@ public record Plan(
 
   public Block entry() {
     return blocks.getLast();
-  }
-
-  /**
-   * What a start runs on its own stream, if that is a whole program; see {@link AsyncOps#program}.
-   */
-  public Optional<Plan> program(Block block, int id) {
-    return AsyncOps.program(module, block.step(id).instruction())
-        .map(root -> of(module, root, grid, streams.collectiveStreams()));
   }
 
   /** Whether a step is a plain collective that scheduling may yet split into a start and a done. */
@@ -85,7 +69,7 @@ public record Plan(
   }
 
   /** The same plan with each step replaced, loops and branches aside. Ids stay as they are. */
-  public Plan withSteps(BiFunction<Block, Integer, Step> replacement) {
+  Plan withSteps(BiFunction<Block, Integer, Step> replacement) {
     var changed = new LinkedHashMap<Block, Block>();
     UnaryOperator<Block> anew = block -> requireNonNull(changed.get(block));
     for (Block block : allBlocks) {

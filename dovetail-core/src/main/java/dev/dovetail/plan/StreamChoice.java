@@ -77,10 +77,10 @@ final class StreamChoice {
         .forEach(communicating::add);
   }
 
-  static Streams of(HloModule module, Computation root, int collectiveStreams) {
+  static Streams of(HloModule module, int collectiveStreams) {
     var choice = new StreamChoice(module, collectiveStreams);
     var seen = new HashSet<String>();
-    var unread = new ArrayDeque<>(List.of(root));
+    var unread = new ArrayDeque<>(List.of(module.entry()));
     while (!unread.isEmpty()) {
       choice.visit(unread.remove()).stream()
           .filter(seen::add)

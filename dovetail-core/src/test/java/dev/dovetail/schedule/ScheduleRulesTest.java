@@ -86,10 +86,19 @@ class ScheduleRulesTest {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
-      value = {"{{0,1},{2,3}} | 100", "{{0,2},{1,3}} | 100", "{{0,1,2,3}} | 200"})
-  void onSeveralStreamsOverlappingRanksDoNotOverlapInTime(String groups, double micros) {
+      value = {
+        "{{0,1},{2,3}} | [16] | 100",
+        "{{0,2},{1,3}} | [16] | 100",
+        "{{0,1,2,3}} | [32] | 200"
+      })
+  void onSeveralStreamsOverlappingRanksDoNotOverlapInTime(
+      String groups, String gathered, double micros) {
     HloModule module =
-        module(X + gather("a") + gather("b", groups, "") + "work = f32[8] negate(x)");
+        module(
+            X
+                + gather("a")
+                + gather("b", groups, "").replace("[16]", gathered)
+                + "work = f32[8] negate(x)");
     assertThat(
             Dovetail.schedule(module, costing("a=100 b=100 work=50").withCollectiveStreams(2))
                 .after()

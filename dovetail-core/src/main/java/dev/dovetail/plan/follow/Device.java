@@ -3,24 +3,20 @@ package dev.dovetail.plan.follow;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** One device's place in its itinerary, its streams and its clock. */
+/** One device's place in its itinerary, and its streams. */
 public final class Device {
   final int id;
   final List<Level> stack = new ArrayList<>();
   final Map<Integer, ArrayDeque<Task>> streams = new TreeMap<>();
-  final Map<Integer, Double> streamFreeAt = new HashMap<>();
 
   /** Tasks whose done has not been passed, oldest first. */
   final List<Task> inFlight = new ArrayList<>();
 
-  double nowMicros;
-  double computeMicros;
   boolean mayRepeat;
 
   /** A position in a loop's body, in an async call's program, or in the whole itinerary. */
@@ -83,14 +79,6 @@ public final class Device {
 
   public boolean hasFinished() {
     return stack.isEmpty();
-  }
-
-  public double nowMicros() {
-    return nowMicros;
-  }
-
-  public double computeMicros() {
-    return computeMicros;
   }
 
   /** The task at the head of each stream, if it waits for other devices. */

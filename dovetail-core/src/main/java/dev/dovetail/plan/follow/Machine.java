@@ -2,7 +2,6 @@ package dev.dovetail.plan.follow;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Step;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -14,7 +13,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +34,6 @@ public final class Machine {
   private final Deque<Device> runnable = new ArrayDeque<>();
   private final List<Device> parked = new ArrayList<>();
   private final Map<Integer, Device> byId = new HashMap<>();
-  private Function<Block, double[]> stepMicros = block -> new double[block.size()];
   private Optional<Task> heldUp = Optional.empty();
   private long events;
   private boolean clashed;
@@ -50,14 +47,8 @@ public final class Machine {
 
   /** Told what happens. */
   public interface Observer {
-    default double micros(Operation operation) {
-      return 0;
-    }
-
     /** A task is issued while an earlier one of its device may still be running. */
     default void beside(Task earlier, Task task) {}
-
-    default void awaited(Task task, double waitedMicros) {}
 
     default void mismatched(Task first, Task second) {}
 
@@ -70,16 +61,6 @@ public final class Machine {
     default void doneWithoutStart(int device, Event.AwaitCarried done) {}
 
     default void neverLeaves(int device, Event.Endless loop) {}
-
-    /** Totals that grow as the run goes, and so must grow across skipped rounds. */
-    default double[] totals() {
-      return new double[0];
-    }
-  }
-
-  public Machine(Program timed, Observer observer) {
-    this(timed.itineraries().withoutSymmetry(), observer);
-    stepMicros = timed.stepMicros();
   }
 
   public Machine(Itineraries itineraries, Observer observer) {
@@ -124,13 +105,13 @@ public final class Machine {
   }
 
   private Ending runRounds() {
-    var steadyState = new SteadyState(devices, observer.totals());
+    var steadyState = new SteadyState(devices);
     parked.addAll(devices);
     while (!parked.isEmpty() && !clashed) {
       if (events > MAX_EVENTS) {
         return Ending.TOO_LONG;
       }
-      events += steadyState.skipIfRepeating(parked.size(), events > MAX_EVENTS / 10);
+      events += steadyState.skipIfRepeating(parked.size());
       parked.forEach(device -> device.mayRepeat = true);
       runnable.addAll(parked);
       var waiting = new LinkedHashSet<Device>();
@@ -185,11 +166,7 @@ public final class Machine {
 
   private boolean perform(Device device, Event event, Device.@Nullable Call call) {
     switch (event) {
-      case Event.Run(Block block, int id) -> {
-        device.nowMicros += stepMicros.apply(block)[id];
-        device.computeMicros += stepMicros.apply(block)[id];
-      }
-      case Event.Enter _ -> {}
+      case Event.Run _, Event.Enter _ -> {}
       case Event.Repeat loop -> device.stack.add(new Device.Level(loop.body(), loop, call));
       case Event.Endless loop -> {
         observer.neverLeaves(device.id, loop);
@@ -227,8 +204,7 @@ public final class Machine {
                 ? new Event.Issue(
                     issue.operation(), call.stream(), issue.execution(), issue.context())
                 : issue,
-            iterations.length == 0 ? -1 : iterations[iterations.length - 1],
-            device.nowMicros);
+            iterations.length == 0 ? -1 : iterations[iterations.length - 1]);
     task.iterations = iterations;
     task.after = call == null ? null : device.queue(call.stream()).peekLast();
     return task;
@@ -283,8 +259,6 @@ public final class Machine {
         }
         if (task.ended) {
           device.inFlight.remove(i);
-          observer.awaited(task, Math.max(0, task.endsAt - device.nowMicros));
-          device.nowMicros = Math.max(device.nowMicros, task.endsAt);
         }
         return task.ended;
       }
@@ -299,26 +273,12 @@ public final class Machine {
       return;
     }
     task.after = null;
-    task.readyAt =
-        Math.max(
-            task.readyAt, device(task.device).streamFreeAt.getOrDefault(task.issue.stream(), 0.0));
     if (task.meetings.isEmpty()) {
-      task.endsAt =
-          task.readyAt
-              + (task.issue.operation().communication().isEmpty()
-                  ? observer.micros(task.issue.operation())
-                  : 0);
       end(task);
     }
     for (Meeting meeting : task.meetings) {
       if (meeting.arrive(task)) {
-        double endsAt =
-            meeting.present.stream().mapToDouble(member -> member.readyAt).max().orElseThrow()
-                + Math.max(
-                    observer.micros(task.issue.operation()),
-                    observer.micros(meeting.present.getFirst().issue.operation()));
         for (Task member : meeting.present) {
-          member.endsAt = Math.max(member.endsAt, endsAt);
           if (--member.unmet == 0) {
             end(member);
           }
@@ -330,7 +290,7 @@ public final class Machine {
   private void end(Task task) {
     Device device = device(task.device);
     task.ended = true;
-    device.streamFreeAt.put(task.issue.stream(), task.endsAt);
+
     ArrayDeque<Task> stream = requireNonNull(device.streams.get(task.issue.stream()));
     stream.remove();
     if (!stream.isEmpty()) {

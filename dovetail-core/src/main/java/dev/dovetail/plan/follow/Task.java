@@ -34,20 +34,10 @@ public final class Task {
   int unmet;
   boolean ended;
 
-  /** When it reaches the head of its stream, and when it ends. */
-  double readyAt;
-
-  double endsAt;
-
   public Task(int device, Event.Issue issue, long iteration) {
-    this(device, issue, iteration, 0);
-  }
-
-  Task(int device, Event.Issue issue, long iteration, double issuedAt) {
     this.device = device;
     this.issue = issue;
     this.iteration = iteration;
-    this.readyAt = issuedAt;
   }
 
   /** Whether both lie in the same executions of the same undecided loops and branches. */
