@@ -229,7 +229,7 @@ class PageTest {
     Invocation.of("decompose", "../examples/pipeline-4.hlo", "-o", pipeline, "--split-cycles");
     String headline = open("analyze", pipeline).out().replaceFirst("(?s) for .*", "");
     assertThat(browser.text("h1")).isEqualTo(headline.replace(" us", " µs"));
-    assertThat(browser.text("#caveats")).contains("the lanes take them as alike");
+    assertThat(browser.text("#caveats")).contains("The lanes show device");
   }
 
   @Test

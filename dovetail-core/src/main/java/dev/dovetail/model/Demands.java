@@ -31,8 +31,8 @@ final class Demands {
     var micros = new EnumMap<Resource, Double>(Resource.class);
     List<Communication> communications = block.step(id).communications();
     if (communications.isEmpty()) {
-      Launch launch = Launch.of(module, block, id);
-      KernelModel.Busy busy = kernels.busy(launch.work(), launch.operands());
+      PlainOperation plain = PlainOperation.of(module, block, id);
+      KernelModel.Busy busy = kernels.busy(plain.work(), plain.operands());
       micros.put(Resource.MEMORY, busy.memoryMicros());
       micros.put(Resource.ARITHMETIC, busy.arithmeticMicros());
     }

@@ -38,7 +38,7 @@ public final class ModelPricer implements Pricer {
       boolean ragged = step.communications().stream().anyMatch(Communication::isRagged);
       return Optional.of(KernelModel.bounded(micros, ragged ? CostSource.GUESS : CostSource.MODEL));
     }
-    Launch launch = Launch.of(module, block, id);
-    return Optional.of(kernels.cost(launch.work(), launch.operands()));
+    PlainOperation plain = PlainOperation.of(module, block, id);
+    return Optional.of(kernels.cost(plain.work(), plain.operands()));
   }
 }

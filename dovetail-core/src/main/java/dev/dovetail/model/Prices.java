@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 
 /**
- * The cost and the load of every step of a plan. Loops, branches and dones have no cost of their
+ * The cost and the load of every thunk of a plan. Loops, branches and dones have no cost of their
  * own, and nor has an async call that no source knows as a whole.
  */
 public final class Prices {
@@ -153,7 +153,7 @@ public final class Prices {
     return prices[block.index()][id].cost;
   }
 
-  /** A step's load; for one that runs blocks, the mean of what those hold. */
+  /** A thunk's load; for one that runs blocks, the mean of what those hold. */
   public Load load(Block block, int id) {
     return prices[block.index()][id].load;
   }
@@ -165,7 +165,9 @@ public final class Prices {
         : Optional.empty();
   }
 
-  /** The time of each step of a block when it runs alone, given that of the blocks that it runs. */
+  /**
+   * The time of each thunk of a block when it runs alone, given that of the blocks that it runs.
+   */
   public double[] thunkMicros(Block block, ToDoubleFunction<Block> blockMicros) {
     Price[] row = prices[block.index()];
     double[] micros = new double[row.length];

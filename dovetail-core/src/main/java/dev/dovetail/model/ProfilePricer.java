@@ -87,7 +87,7 @@ public final class ProfilePricer implements Pricer {
     return new ProfileCoverage(found, missing, List.copyOf(strangers));
   }
 
-  /** The names that may hold a step's time, strongest first. */
+  /** The names that may hold a thunk's time, strongest first. */
   private List<String> names(Block block, int id) {
     Step step = block.step(id);
     String own = Profile.originalName(step.instruction().name());

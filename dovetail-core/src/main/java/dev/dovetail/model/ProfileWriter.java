@@ -20,10 +20,10 @@ public final class ProfileWriter {
    * Every instruction that XLA's scheduler sees gets a cost, and so does a start's wrapped work.
    * XLA drops latencies on GPUs, so none are written.
    */
-  public static String text(Plan plan, Function<Block, double[]> stepMicros) {
+  public static String text(Plan plan, Function<Block, double[]> thunkMicros) {
     var micros = new LinkedHashMap<String, Double>();
     for (Block block : plan.blocks()) {
-      double[] times = stepMicros.apply(block);
+      double[] times = thunkMicros.apply(block);
       for (int id = 0; id < block.size(); id++) {
         Instruction instruction = block.step(id).instruction();
         if (!(block.step(id) instanceof Step.Compute compute && compute.isFree())

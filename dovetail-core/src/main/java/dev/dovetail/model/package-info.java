@@ -1,4 +1,4 @@
-/** Gives each step of a plan its cost. */
+/** Gives each thunk of a plan its cost. */
 @NullMarked
 package dev.dovetail.model;
 

@@ -118,7 +118,7 @@ final class PageData {
         object("op", operation(span.site()), "at", span.beginMicros(), "us", span.micros());
     json.putAll(
         switch (span) {
-          case Span.Work work -> object("kind", "work", "lane", work.lane());
+          case Span.Busy work -> object("kind", "work", "lane", work.lane());
           case Span.Stall _ -> object("kind", "stall", "lane", Lanes.COMPUTE);
           case Span.Loop loop ->
               object("kind", "loop", "trips", loop.trips(), "iteration", stretch(loop.iteration()));

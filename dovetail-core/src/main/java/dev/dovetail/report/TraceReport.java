@@ -77,7 +77,7 @@ public final class TraceReport {
       Map<String, Object> facts = arguments.computeIfAbsent(span.site(), descriptions::of);
       String name = String.valueOf(facts.get("name"));
       switch (span) {
-        case Span.Work work ->
+        case Span.Busy work ->
             slice(work.lane(), begin, span.micros(), event(name, category(work), facts));
         case Span.Stall _ ->
             slice(Lanes.COMPUTE, begin, span.micros(), event("stall: " + name, "stall", facts));
@@ -113,7 +113,7 @@ public final class TraceReport {
     }
   }
 
-  private static String category(Span.Work work) {
+  private static String category(Span.Busy work) {
     return work.lane() == Lanes.COMPUTE
         ? "compute"
         : work.site().step().communications().isEmpty() ? "async" : "communication";

@@ -11,62 +11,62 @@ import java.util.BitSet;
 import java.util.function.Predicate;
 
 /**
- * A block as activities on machines. Steps that take no time are folded into the edges, which
+ * A block as activities on machines. Thunks that take no time are folded into the edges, which
  * halves the graph. Activity ids follow the block's own order wherever that is legal.
  */
 final class ActivityGraph {
   private static final int MAX_FOLDED_EDGES = 8;
 
   final Block block;
-  final Adjacency stepPredecessors;
-  final Adjacency stepSuccessors;
+  final Adjacency thunkPredecessors;
+  final Adjacency thunkSuccessors;
   final Adjacency predecessors;
   final Adjacency successors;
   final int[] machines;
   final Machines pool;
 
   /**
-   * Each activity's step. A start whose issue matters to others has two activities: issue, then
+   * Each activity's thunk. A start whose issue matters to others has two activities: issue, then
    * transfer.
    */
-  final int[] steps;
+  final int[] thunks;
 
-  private final int[] activityOfStep;
+  private final int[] activityOfThunk;
 
   /** The plain collectives that are taken as split get a stream, although they have no start. */
   ActivityGraph(
-      Block block, Adjacency stepPredecessors, Machines pool, Predicate<Step> isTakenAsSplit) {
+      Block block, Adjacency thunkPredecessors, Machines pool, Predicate<Step> isTakenAsSplit) {
     this.block = block;
-    this.stepPredecessors = stepPredecessors;
-    this.stepSuccessors = stepPredecessors.inverted(block.size());
+    this.thunkPredecessors = thunkPredecessors;
+    this.thunkSuccessors = thunkPredecessors.inverted(block.size());
     this.pool = pool;
-    activityOfStep = new int[block.size()];
+    activityOfThunk = new int[block.size()];
     int[][] awaited = new int[block.size()][];
     int[] lastActivities = new int[block.size()];
-    var stepOfActivity = new IntList();
+    var thunkOfActivity = new IntList();
     var machineOfActivity = new IntList();
     var edges = new Adjacency.Builder();
-    for (int id : Permutations.topological(stepPredecessors, stepSuccessors, id -> id)) {
+    for (int id : Permutations.topological(thunkPredecessors, thunkSuccessors, id -> id)) {
       Step step = block.step(id);
       int[] needs = needs(id, awaited);
       if (step instanceof Step.Compute compute
           && compute.isFree()
-          && (needs.length <= 1 || stepSuccessors.count(id) == 1)
+          && (needs.length <= 1 || thunkSuccessors.count(id) == 1)
           && needs.length <= MAX_FOLDED_EDGES
           && !reservesMemory(step)) {
-        activityOfStep[id] = -1;
+        activityOfThunk[id] = -1;
         awaited[id] = needs;
         continue;
       }
-      int activity = stepOfActivity.size();
-      activityOfStep[id] = activity;
+      int activity = thunkOfActivity.size();
+      activityOfThunk[id] = activity;
       awaited[id] = new int[] {activity};
       Arrays.stream(needs).forEach(need -> edges.add(activity, need));
-      stepOfActivity.add(id);
+      thunkOfActivity.add(id);
       if (step instanceof Step.Start start && !start.isSync()) {
-        if (stepSuccessors.count(id) > 1 || start.doneId() < 0) {
+        if (thunkSuccessors.count(id) > 1 || start.doneId() < 0) {
           machineOfActivity.add(Problem.COMPUTE);
-          stepOfActivity.add(id);
+          thunkOfActivity.add(id);
           edges.add(activity + 1, activity);
         }
         machineOfActivity.add(pool.of(start));
@@ -85,50 +85,50 @@ final class ActivityGraph {
                     ? Problem.NO_MACHINE
                     : Problem.COMPUTE);
       }
-      lastActivities[id] = stepOfActivity.size() - 1;
+      lastActivities[id] = thunkOfActivity.size() - 1;
     }
-    steps = stepOfActivity.toArray();
+    thunks = thunkOfActivity.toArray();
     machines = machineOfActivity.toArray();
-    predecessors = edges.build(steps.length);
-    successors = predecessors.inverted(steps.length);
+    predecessors = edges.build(thunks.length);
+    successors = predecessors.inverted(thunks.length);
     pinDonesThatStartsAwait();
   }
 
   int size() {
-    return steps.length;
+    return thunks.length;
   }
 
-  /** The activity that issues a step; -1 if the step is folded away. */
+  /** The activity that issues a thunk; -1 if the step is folded away. */
   int activityOf(int id) {
-    return activityOfStep[id];
+    return activityOfThunk[id];
   }
 
-  /** The activity that does a step's work. */
+  /** The activity that does a thunk's work. */
   int lastActivityOf(int id) {
-    return activityOfStep[id] + (isIssueOnly(activityOfStep[id]) ? 1 : 0);
+    return activityOfThunk[id] + (isIssueOnly(activityOfThunk[id]) ? 1 : 0);
   }
 
   boolean isIssueOnly(int activity) {
-    return activity + 1 < size() && steps[activity + 1] == steps[activity];
+    return activity + 1 < size() && thunks[activity + 1] == thunks[activity];
   }
 
   boolean isQueued(int activity) {
     return machines[activity] > Problem.COMPUTE;
   }
 
-  /** The length of each activity, given that of each step. */
+  /** The length of each activity, given that of each thunk. */
   double[] lengths(double[] thunkLengths) {
     double[] lengths = new double[size()];
-    Arrays.setAll(lengths, activity -> isIssueOnly(activity) ? 0 : thunkLengths[steps[activity]]);
+    Arrays.setAll(lengths, activity -> isIssueOnly(activity) ? 0 : thunkLengths[thunks[activity]]);
     return lengths;
   }
 
   private int[] needs(int id, int[][] awaited) {
-    if (stepPredecessors.count(id) == 1) {
-      return awaited[stepPredecessors.item(stepPredecessors.begin(id))];
+    if (thunkPredecessors.count(id) == 1) {
+      return awaited[thunkPredecessors.item(thunkPredecessors.begin(id))];
     }
     var needs = new IntList();
-    for (int predecessor : stepPredecessors.of(id)) {
+    for (int predecessor : thunkPredecessors.of(id)) {
       for (int activity : awaited[predecessor]) {
         needs.add(activity);
       }
@@ -147,7 +147,7 @@ final class ActivityGraph {
       if (machines[activity] == Problem.NO_MACHINE
           && Arrays.stream(successors.of(activity))
               .anyMatch(next -> isQueued(next) || feedsStart.get(next))) {
-        if (block.step(steps[activity]) instanceof Step.Done) {
+        if (block.step(thunks[activity]) instanceof Step.Done) {
           machines[activity] = Problem.COMPUTE;
         } else {
           feedsStart.set(activity);
@@ -156,7 +156,7 @@ final class ActivityGraph {
     }
   }
 
-  /** The activities of an order of steps. */
+  /** The activities of an order of thunks. */
   int[] activitiesIn(int[] order) {
     var activities = new IntList();
     for (int id : order) {

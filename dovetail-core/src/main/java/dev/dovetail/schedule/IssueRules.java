@@ -70,13 +70,13 @@ final class IssueRules {
     return latest.get(id);
   }
 
-  /** Whether a step waits until something needs it. */
+  /** Whether a thunk waits until something needs it. */
   boolean isDeferred(int id) {
     return deferred.get(id);
   }
 
   /**
-   * The steps that ask to come early and that wait for this one; for -1, those that wait for none.
+   * The thunks that ask to come early and that wait for this one; for -1, those that wait for none.
    */
   int[] earliestAfter(int id) {
     return earliestAfter.count(id + 1) == 0 ? NONE : earliestAfter.of(id + 1);
@@ -93,7 +93,7 @@ final class IssueRules {
     Stream<String> groups =
         IntStream.range(0, size)
             .filter(id ->
-                Arrays.stream(graph.stepPredecessors.of(id))
+                Arrays.stream(graph.thunkPredecessors.of(id))
                     .anyMatch(predecessor -> predecessor > id))
             .mapToObj(id ->
                 "the scheduling group of "
@@ -112,7 +112,7 @@ final class IssueRules {
             .filter(id ->
                 hasKernelBetween(
                     id,
-                    Arrays.stream(beyondFreeSteps(id, graph.stepSuccessors)).min().orElse(size)))
+                    Arrays.stream(beyondFreeThunks(id, graph.thunkSuccessors)).min().orElse(size)))
             .mapToObj(id ->
                 graph.block.step(id).instruction() + " has to be placed as late as it can be");
     return Stream.concat(groups, Stream.concat(early, late)).findFirst();
@@ -127,12 +127,12 @@ final class IssueRules {
                 && !awaitedByEarliest.containsKey(id));
   }
 
-  /** A step's predecessors, looking through those that launch nothing. */
+  /** A thunk's predecessors, looking through those that launch nothing. */
   int[] awaited(int id) {
-    return beyondFreeSteps(id, graph.stepPredecessors);
+    return beyondFreeThunks(id, graph.thunkPredecessors);
   }
 
-  private int[] beyondFreeSteps(int id, Adjacency neighbours) {
+  private int[] beyondFreeThunks(int id, Adjacency neighbours) {
 
     if (neighbours.count(id) == 1 && !isFree(neighbours.item(neighbours.begin(id)))) {
       return neighbours.of(id);

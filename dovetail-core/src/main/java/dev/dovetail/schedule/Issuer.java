@@ -11,9 +11,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Turns a timetable into the order in which the compute stream issues steps.
+ * Turns a timetable into the order in which the compute stream issues thunks.
  *
- * <p>A start goes ahead of the kernel during which its work is due to begin. Folded steps go just
+ * <p>A start goes ahead of the kernel during which its work is due to begin. Folded thunks go just
  * ahead of their first use. So does a done that frees nothing, which leaves the most room for a
  * collective that runs slower than predicted.
  */
@@ -52,18 +52,18 @@ final class Issuer {
                 && timetable.starts[queued[next]] < timetable.end(activity)
                 && issuer.hasRoomBy(queued[next], timetable, timetable.starts[activity]);
             next++) {
-          issuer.issueUnlessDeferred(graph.steps[queued[next]]);
+          issuer.issueUnlessDeferred(graph.thunks[queued[next]]);
         }
       }
       // A start that had no room waits for a later kernel, or for its first use.
       if (!graph.isQueued(activity)
           || issuer.hasRoomBy(activity, timetable, timetable.starts[activity])) {
-        issuer.issueUnlessDeferred(graph.steps[activity]);
+        issuer.issueUnlessDeferred(graph.thunks[activity]);
       }
     }
     IntStream.range(0, issuer.issued.length)
         .filter(id -> id != graph.block.computation().rootId() && !rules.isLatest(id))
-        .filter(id -> graph.stepSuccessors.count(id) == 0)
+        .filter(id -> graph.thunkSuccessors.count(id) == 0)
         .forEach(issuer::issue);
     IntStream.range(0, issuer.issued.length)
         .filter(id -> id != graph.block.computation().rootId())
@@ -74,8 +74,8 @@ final class Issuer {
 
   /** Whether a start could be issued at a time without waiting for another to leave its stream. */
   private boolean hasRoomBy(int activity, Timetable timetable, long time) {
-    if (issued[graph.steps[activity]]
-        || !(block.step(graph.steps[activity]) instanceof Step.Start start)) {
+    if (issued[graph.thunks[activity]]
+        || !(block.step(graph.thunks[activity]) instanceof Step.Start start)) {
       return true;
     }
     return inTheWay(start).stream()
@@ -88,7 +88,7 @@ final class Issuer {
     }
   }
 
-  /** Issues a step after whatever it still needs. */
+  /** Issues a thunk after whatever it still needs. */
   private void issue(int wanted) {
     int base = stack.size();
     stack.add(wanted);
@@ -96,8 +96,8 @@ final class Issuer {
       int id = stack.last();
       if (issued[id]) {
         stack.removeLast();
-      } else if (visited[id] < graph.stepPredecessors.count(id)) {
-        stack.add(graph.stepPredecessors.item(graph.stepPredecessors.begin(id) + visited[id]++));
+      } else if (visited[id] < graph.thunkPredecessors.count(id)) {
+        stack.add(graph.thunkPredecessors.item(graph.thunkPredecessors.begin(id) + visited[id]++));
       } else {
         int obstacle = obstacle(id);
         if (obstacle >= 0) {
@@ -120,7 +120,7 @@ final class Issuer {
     }
   }
 
-  /** A done that has to come before a step and can; -1 if there is none. */
+  /** A done that has to come before a thunk and can; -1 if there is none. */
   private int obstacle(int id) {
     Step step = block.step(id);
     List<Integer> starts = List.of();
@@ -196,7 +196,7 @@ final class Issuer {
     }
   }
 
-  /** Whether all that a step needs has been issued, or is folded and could be. */
+  /** Whether all that a thunk needs has been issued, or is folded and could be. */
   private boolean isReady(int id) {
     return Arrays.stream(rules.awaited(id)).allMatch(needed -> issued[needed]);
   }

@@ -18,7 +18,7 @@ final class Lengths {
   private final double totalLength;
   private final double boundLength;
 
-  /** For a block whose steps take these times when alone. */
+  /** For a block whose thunks take these times when alone. */
   Lengths(Plan plan, Prices prices, Block block, double[] thunkMicros) {
     this.thunkMicros = thunkMicros;
     clock = KernelClock.of(plan, block, thunkMicros, prices);
@@ -41,15 +41,7 @@ final class Lengths {
 
   /** The makespan that reaches that bound, allowing for the tick that each activity takes. */
   long boundTicks(Problem problem) {
-    return (long) (boundLength * ticksPerLength(problem)) + 2L * problem.size();
-  }
-
-  /** The time that the simulator would give a timetable's order. */
-  double micros(Timetable timetable) {
-    return clock.micros((double) timetable.makespan / ticksPerLength(timetable.problem));
-  }
-
-  private double ticksPerLength(Problem problem) {
-    return (double) Arrays.stream(problem.ticks).sum() / totalLength;
+    return (long) (boundLength / totalLength * (double) Arrays.stream(problem.ticks).sum())
+        + 2L * problem.size();
   }
 }

@@ -56,7 +56,7 @@ final class MemoryShares {
   void chargeCallees(BlockSearch search, ToLongFunction<Block> peakBytes) {
     ActivityGraph graph = search.graph();
     search.setWorkingBytes(
-        Arrays.stream(graph.steps)
+        Arrays.stream(graph.thunks)
             .mapToLong(id -> workingBytes(graph.block.step(id), peakBytes))
             .toArray());
   }

@@ -39,7 +39,7 @@ final class Overtaking {
               && places[start.doneId()] < gapEnd;
       if (turnsSync || step.bypassesQueue()) {
         for (int done : List.copyOf(inFlight)) {
-          if (Arrays.stream(graph.stepPredecessors.of(done)).allMatch(written::get)) {
+          if (Arrays.stream(graph.thunkPredecessors.of(done)).allMatch(written::get)) {
             inFlight.remove(done);
             written.set(done);
             result.add(done);
@@ -58,7 +58,7 @@ final class Overtaking {
         // XLA will put the two side by side, which changes what is live; so must the prediction.
         if (turnsSync
             && step instanceof Step.Start start
-            && Arrays.stream(graph.stepPredecessors.of(start.doneId())).allMatch(written::get)) {
+            && Arrays.stream(graph.thunkPredecessors.of(start.doneId())).allMatch(written::get)) {
           inFlight.remove(start.doneId());
           written.set(start.doneId());
           result.add(start.doneId());

@@ -13,6 +13,7 @@ import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.simulate.Prospects;
 import dev.dovetail.simulate.Simulation;
+import dev.dovetail.util.IntList;
 import dev.dovetail.util.Permutations;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -22,8 +23,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shows what reordering could gain, from the search's first constructions alone. It writes no
- * order, so it can take the collectives that {@code schedule} would make async as being so.
+ * Shows what reordering could gain, from the search's first constructions alone. Its orders are
+ * only timed, never written, so it needs no rewrite to take a plain collective as async.
  */
 public final class QuickProspects implements Prospects {
   /** Every construction is tried on a block below this size. */
@@ -72,17 +73,13 @@ public final class QuickProspects implements Prospects {
         footprint.peakBytes(Permutations.identity(graph.size()))
             + requireNonNull(prepared.roomBytes.get(block.computation()));
     Timetable free = best(lengths.problem(graph, footprint, Long.MAX_VALUE));
-    Prospect unlimited = prospect(graph, lengths, free);
-    if (unlimited.micros() >= simulation.blocks().micros(block)
-        || footprint.peakBytes(free.byStart()) <= capBytes) {
-      return new Found(unlimited, Optional.of(unlimited));
+    if (footprint.peakBytes(free.byStart()) <= capBytes) {
+      return new Found(Optional.of(order(graph, free)), Optional.empty());
     }
     Timetable capped = best(lengths.problem(graph, footprint, capBytes));
     return new Found(
-        unlimited,
-        capped.overflowBytes > 0
-            ? Optional.empty()
-            : Optional.of(prospect(graph, lengths, capped)));
+        capped.overflowBytes > 0 ? Optional.empty() : Optional.of(order(graph, capped)),
+        Optional.of(order(graph, free)));
   }
 
   private Prepared prepare() {
@@ -114,13 +111,28 @@ public final class QuickProspects implements Prospects {
         .orElseThrow();
   }
 
-  private static Prospect prospect(ActivityGraph graph, Lengths lengths, Timetable timetable) {
-    double[] exposedMicros = new double[graph.block.size()];
-    double[] shares = timetable.exposedShares();
-    for (int activity = 0; activity < graph.size(); activity++) {
-      exposedMicros[graph.steps[activity]] =
-          shares[activity] * lengths.thunkMicros()[graph.steps[activity]];
+  /**
+   * Queued work goes ahead of the kernel during which it is due, and the rest where it is needed.
+   */
+  private static int[] order(ActivityGraph graph, Timetable timetable) {
+    int[] activities = timetable.byStart();
+    int[] queued = Arrays.stream(activities).filter(graph::isQueued).toArray();
+    var wanted = new IntList();
+    int next = 0;
+    for (int activity : activities) {
+      long begin = timetable.starts[activity];
+      while (next < queued.length
+          && timetable.starts[queued[next]] < timetable.end(activity)
+          && Arrays.stream(graph.predecessors.of(queued[next]))
+              .allMatch(needed -> timetable.end(needed) <= begin)) {
+        wanted.add(graph.thunks[queued[next++]]);
+      }
+      if (graph.machines[activity] != Problem.NO_MACHINE) {
+        wanted.add(graph.thunks[activity]);
+      }
     }
-    return new Prospect(lengths.micros(timetable), exposedMicros);
+    IntStream.range(0, graph.block.size()).forEach(wanted::add);
+    return Permutations.postOrder(
+        graph.block.size(), graph.thunkPredecessors::of, wanted.toArray());
   }
 }

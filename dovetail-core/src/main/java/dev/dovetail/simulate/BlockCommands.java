@@ -1,10 +1,12 @@
 package dev.dovetail.simulate;
 
-import dev.dovetail.model.Load;
 import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
 
@@ -15,45 +17,92 @@ final class BlockCommands {
   /** A transfer that spans iterations delays the next one, so the steady state is what counts. */
   private static final int ITERATIONS_TO_SETTLE = 3;
 
-  private BlockCommands() {}
+  private final Block block;
+  private final double[] thunkMicros;
+  private final Prices prices;
+  private final List<Command> commands = new ArrayList<>();
+  private boolean startsCarried;
+  private boolean endsCarried;
 
-  /** The block's steps take these times when alone, loops and branches as wholes. */
-  static List<Command> of(Block block, int[] order, double[] thunkMicros, Prices prices) {
-    var commands = new ArrayList<Command>();
-    boolean startsCarried = false;
-    boolean endsCarried = false;
+  /** The block's thunks take these times when alone, loops and branches as wholes. */
+  BlockCommands(Block block, double[] thunkMicros, Prices prices) {
+    this.block = block;
+    this.thunkMicros = thunkMicros;
+    this.prices = prices;
+  }
+
+  List<Command> inOrder(int[] order) {
     for (int id : order) {
+      add(id, block.step(id));
+    }
+    return finished();
+  }
+
+  /** The same with every collective async that could be; see {@link Prospects.Found}. */
+  List<Command> allAsync(int[] order, Plan plan) {
+    var unawaited = new BitSet();
+    for (int id : order) {
+      Arrays.stream(block.computation().predecessorIds(id))
+          .filter(unawaited::get)
+          .forEach(needed -> {
+            unawaited.clear(needed);
+            await(needed);
+          });
       Step step = block.step(id);
-      if (step instanceof Step.Compute && thunkMicros[id] == 0) {
-        continue;
-      }
-      var site = new Site(block, id);
-      Load load = prices.load(block, id);
-      if (step.bypassesQueue()) {
-        commands.add(new Command.Drain());
-      }
-      switch (step) {
-        case Step.Start start -> {
-          commands.add(new Command.Issue(site, start.stream(), thunkMicros[id], load, null));
-          if (start.isSync()) {
-            commands.add(new Command.Await(site));
-          }
-          startsCarried |= start.doneId() < 0;
-        }
-        case Step.Done done when done.startId() >= 0 ->
-            commands.add(new Command.Await(new Site(block, done.startId())));
-        case Step.Done _ -> {
-          commands.add(new Command.AwaitCarried(site));
-          endsCarried = true;
-        }
-        case Step.Collective _ -> {
-          commands.add(new Command.Issue(site, Command.OWN_STREAM, thunkMicros[id], load, null));
-          commands.add(new Command.Await(site));
-        }
-        case Step.Compute _, Step.Loop _, Step.Branch _ ->
-            commands.add(new Command.Run(site, thunkMicros[id], load));
+      if (plan.maySplit(step)) {
+        issue(id, 0);
+        unawaited.set(id);
+      } else if (step instanceof Step.Start start && start.isSync()) {
+        issue(id, start.stream());
+      } else {
+        add(id, step);
       }
     }
+    unawaited.stream().forEach(this::await);
+    return finished();
+  }
+
+  private void add(int id, Step step) {
+    if (step.bypassesQueue()) {
+      commands.add(new Command.Drain());
+    }
+    switch (step) {
+      case Step.Start start -> {
+        issue(id, start.stream());
+        if (start.isSync()) {
+          await(id);
+        }
+        startsCarried |= start.doneId() < 0;
+      }
+      case Step.Done done when done.startId() >= 0 -> await(done.startId());
+      case Step.Done _ -> {
+        commands.add(new Command.AwaitCarried(new Site(block, id)));
+        endsCarried = true;
+      }
+      case Step.Collective _ -> {
+        issue(id, Command.OWN_STREAM);
+        await(id);
+      }
+      case Step.Compute _, Step.Loop _, Step.Branch _ -> {
+        if (thunkMicros[id] > 0) {
+          commands.add(
+              new Command.Run(new Site(block, id), thunkMicros[id], prices.load(block, id)));
+        }
+      }
+    }
+  }
+
+  private void issue(int id, int stream) {
+    commands.add(
+        new Command.Issue(
+            new Site(block, id), stream, thunkMicros[id], prices.load(block, id), null));
+  }
+
+  private void await(int id) {
+    commands.add(new Command.Await(new Site(block, id)));
+  }
+
+  private List<Command> finished() {
     return startsCarried && endsCarried ? settled(commands) : commands;
   }
 

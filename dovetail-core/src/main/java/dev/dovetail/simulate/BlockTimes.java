@@ -17,18 +17,18 @@ public final class BlockTimes {
   private final Plan plan;
   private final Prices prices;
   private final Orders orders;
-  private final Run[] runs;
+  private final DeviceTime[] runs;
   private final double[][] thunkMicros;
   private final double[] exposedMicros;
 
-  /** A block that a step runs, so many times. */
+  /** A block that a thunk runs, so many times. */
   record Callee(Block block, double times) {}
 
   public BlockTimes(Plan plan, Prices prices, Orders orders) {
     this.plan = plan;
     this.prices = prices;
     this.orders = orders;
-    runs = new Run[plan.allBlocks().size()];
+    runs = new DeviceTime[plan.allBlocks().size()];
     thunkMicros = new double[runs.length][];
     exposedMicros = new double[runs.length];
     for (Block block : plan.allBlocks()) {
@@ -41,11 +41,13 @@ public final class BlockTimes {
     }
   }
 
-  /** The time of one block in an order, if its steps take these times when alone. */
+  /** The time of one block in an order, if its thunks take these times when alone. */
   public static double micros(
       Plan plan, Prices prices, Block block, int[] order, double[] thunkMicros) {
     return Simulator.runAlone(
-            plan.streams(), BlockCommands.of(block, order, thunkMicros, prices), Observer.NONE)
+            plan.streams(),
+            new BlockCommands(block, thunkMicros, prices).inOrder(order),
+            Observer.NONE)
         .micros();
   }
 
@@ -57,7 +59,7 @@ public final class BlockTimes {
     return runs[block.index()].micros();
   }
 
-  /** The time of each step of a block when it runs alone. */
+  /** The time of each thunk of a block when it runs alone. */
   public double[] thunkMicros(Block block) {
     return thunkMicros[block.index()].clone();
   }
@@ -82,7 +84,7 @@ public final class BlockTimes {
     return counts;
   }
 
-  /** What a step runs on its own stream. A conditional takes its slowest branch. */
+  /** What a thunk runs on its own stream. A conditional takes its slowest branch. */
   List<Callee> callees(Site site) {
     return switch (site.step()) {
       case Step.Loop loop ->
@@ -127,9 +129,17 @@ public final class BlockTimes {
     return micros;
   }
 
-  Run simulate(Block block, Observer observer) {
-    List<Command> commands =
-        BlockCommands.of(block, orders.of(block.computation()), thunkMicros[block.index()], prices);
+  DeviceTime simulate(Block block, Observer observer) {
+    List<Command> commands = commands(block).inOrder(orders.of(block.computation()));
     return Simulator.runAlone(plan.streams(), commands, observer);
+  }
+
+  /** One execution of a block in an order that a search has found; see {@link Prospects.Found}. */
+  DeviceTime simulateProspect(Block block, int[] order) {
+    return Simulator.runAlone(plan.streams(), commands(block).allAsync(order, plan), Observer.NONE);
+  }
+
+  private BlockCommands commands(Block block) {
+    return new BlockCommands(block, thunkMicros[block.index()], prices);
   }
 }

@@ -54,7 +54,7 @@ public final class Causes {
           .forEach(block -> found.put(block, prospects.find(block)));
     }
     helpedWithinMemory = helped(found, Prospects.Found::withinMemory);
-    helpedWithMoreMemory = helped(found, each -> Optional.of(each.withAnyMemory()));
+    helpedWithMoreMemory = helped(found, Prospects.Found::withMoreMemory);
     Site.all(plan)
         .forEach(site -> {
           if (site.step() instanceof Step.Loop loop && loop.tripCount().orElse(2) > 1) {
@@ -74,21 +74,21 @@ public final class Causes {
 
   /** The collectives that other orders hide better; none, unless the step gains noticeably. */
   private Set<Site> helped(
-      Map<Block, Prospects.Found> byBlock,
-      Function<Prospects.Found, Optional<Prospects.Prospect>> which) {
+      Map<Block, Prospects.Found> byBlock, Function<Prospects.Found, Optional<int[]>> which) {
     BlockTimes blocks = timeline.blocks();
     var helped = new HashSet<Site>();
     double savedMicros = 0;
     for (var entry : byBlock.entrySet()) {
       Block block = entry.getKey();
       List<Site> exposed = exposed(block);
-      Optional<Prospects.Prospect> found = which.apply(entry.getValue());
+      Optional<DeviceTime> found =
+          which.apply(entry.getValue()).map(order -> blocks.simulateProspect(block, order));
       if (found.isPresent() && found.get().micros() < blocks.micros(block)) {
         savedMicros +=
             timeline.executions(exposed.getFirst()) * (blocks.micros(block) - found.get().micros());
         exposed.stream()
             .filter(site ->
-                found.get().exposedMicros()[site.id()]
+                found.get().waits().getOrDefault(site, Wait.NONE).micros()
                     < (1 - LEAST_RELIEF) * blocks.wait(site).micros())
             .forEach(helped::add);
       }

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Finds what an analysis says of a step of its plan. */
+/** Finds what an analysis says of a thunk of its plan. */
 public final class CollectiveTimes {
   private final Map<List<String>, CollectiveTime> byPlace = new HashMap<>();
 
@@ -15,7 +15,7 @@ public final class CollectiveTimes {
     analysis.collectives().forEach(one -> byPlace.put(List.of(one.computation(), one.name()), one));
   }
 
-  /** Empty if the step does not communicate. */
+  /** Empty if the thunk does not communicate. */
   public Optional<CollectiveTime> of(Site site) {
     return Optional.ofNullable(
         byPlace.get(List.of(site.block().computation().name(), site.step().instruction().name())));

@@ -65,7 +65,7 @@ final class ItineraryCommands {
     return new Command.Run(site, blocks.micros(site), prices.load(run.block(), run.id()));
   }
 
-  /** A step with several communications issues each by itself, with an even part of its time. */
+  /** A thunk with several communications issues each by itself, with an even part of its time. */
   private Command issue(Event.Issue issue) {
     Site site = site(issue.operation());
     boolean meets = issue.operation().communication().isPresent();

@@ -52,7 +52,7 @@ public final class KernelClock {
     exposedRate = hideableLength > 0 ? exposedMicros / hideableLength : 1;
   }
 
-  /** The clock that comes nearest to the simulator, for a block whose steps take these times. */
+  /** The clock that comes nearest to the simulator, for a block whose thunks take these times. */
   public static KernelClock of(Plan plan, Block block, double[] micros, Prices prices) {
     double total = 0;
     double lost = 0;
@@ -74,7 +74,7 @@ public final class KernelClock {
         plan, block, micros, prices, plan.streams().isOneQueue() ? least : 0, true);
   }
 
-  /** Each step's length on this clock. */
+  /** Each thunk's length on this clock. */
   public double[] lengths() {
     return lengths.clone();
   }
@@ -84,16 +84,16 @@ public final class KernelClock {
     return busyLength + lostMicros + exposedRate * (length - busyLength);
   }
 
-  /** Whether some order could run a step beside kernels. */
+  /** Whether some order could run a thunk beside kernels. */
   static boolean mayOverlap(Plan plan, Step step) {
     return step instanceof Step.Start || plan.maySplit(step);
   }
 
-  private static boolean isCarried(Step step) {
+  static boolean isCarried(Step step) {
     return step instanceof Step.Start start && start.doneId() < 0;
   }
 
-  /** The steps that a collective can run beside. */
+  /** The thunks that a collective can run beside. */
   private static int[] kernels(Block block, double[] micros) {
     return IntStream.range(0, micros.length)
         .filter(id ->

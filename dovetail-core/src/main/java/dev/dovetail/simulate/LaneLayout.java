@@ -17,14 +17,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns what the simulator does on one device into spans, and adds the live memory. */
 final class LaneLayout {
-  /** Calls can multiply a small module. Past this many steps, each further one is a single bar. */
-  private static final int MAX_STEPS = 500_000;
+  /** Calls can multiply a small module. Past this many thunks, each further one is a single bar. */
+  private static final int MAX_THUNKS = 500_000;
 
   private final BlockTimes blocks;
   private final Dataflow flow;
   private final long[] liveBytes;
   private final Map<Computation, Frame> firstFrames = new HashMap<>();
-  private long stepsLaidOut;
+  private long thunksLaidOut;
 
   private LaneLayout(BlockTimes blocks, MemoryModel memory) {
     this.blocks = blocks;
@@ -42,7 +42,7 @@ final class LaneLayout {
   }
 
   private Stretch once(Block block, @Nullable Frame frame) {
-    stepsLaidOut += block.size();
+    thunksLaidOut += block.size();
     var draft = new Draft(block, frame);
     return draft.finished(blocks.simulate(block, draft).micros());
   }
@@ -59,7 +59,7 @@ final class LaneLayout {
   }
 
   private static boolean isOnComputeStream(Span span) {
-    return !(span instanceof Span.Work work) || work.lane() == Lanes.COMPUTE;
+    return !(span instanceof Span.Busy work) || work.lane() == Lanes.COMPUTE;
   }
 
   /** The spans of one execution of a block. Where devices differ, it also holds its callees'. */
@@ -106,8 +106,8 @@ final class LaneLayout {
       if (micros <= 0) {
         return;
       }
-      if (callees.isEmpty() || lane != Lanes.COMPUTE || stepsLaidOut >= MAX_STEPS) {
-        spans.add(new Span.Work(site, lane, begin, micros));
+      if (callees.isEmpty() || lane != Lanes.COMPUTE || thunksLaidOut >= MAX_THUNKS) {
+        spans.add(new Span.Busy(site, lane, begin, micros));
         return;
       }
       // What runs beside a whole loop or call slows all of it evenly.
@@ -164,7 +164,7 @@ final class LaneLayout {
       return new Stretch(micros, allSpans, allLevels);
     }
 
-    /** Steps that launch nothing still take and free memory. */
+    /** Thunks that launch nothing still take and free memory. */
     private void levelsUpTo(int id, double micros) {
       for (; nextId <= id; nextId++) {
         level(new Site(block, nextId), micros);

@@ -2,6 +2,7 @@ package dev.dovetail.simulate;
 
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.model.Prices;
+import dev.dovetail.model.Resource;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
@@ -36,7 +37,7 @@ public final class LowerBound {
     }
   }
 
-  /** The bound of a plan's block whose steps take these times. */
+  /** The bound of a plan's block whose thunks take these times. */
   public static double micros(Plan plan, Block block, double[] micros) {
     Streams streams = plan.streams();
     double[] lengths = new double[micros.length];
@@ -86,7 +87,7 @@ public final class LowerBound {
     return Math.max(cycle, load / streams.communicationCount());
   }
 
-  /** The time that must pass between two steps; 0 if the second does not depend on the first. */
+  /** The time that must pass between two thunks; 0 if the second does not depend on the first. */
   private static double longestPath(Computation computation, double[] lengths, int from, int to) {
     double[] heads = new double[lengths.length];
     Arrays.fill(heads, Double.NEGATIVE_INFINITY);
@@ -99,14 +100,27 @@ public final class LowerBound {
     return Math.max(0, heads[to]);
   }
 
-  /** The same bound, with the least that kernels must lose to the collectives that they hide. */
+  /**
+   * The same bound, with the least that kernels must lose to the collectives that they hide, and
+   * the time for which all thunks together need any one resource.
+   */
   static double withContention(Plan plan, Block block, double[] micros, Prices prices) {
     KernelClock clock = KernelClock.optimistic(plan, block, micros, prices);
     double[] lengths = clock.lengths();
-    double plain = micros(plan, block, micros);
+    double bound = micros(plan, block, micros);
+    for (Resource resource : Resource.values()) {
+      double busyMicros = 0;
+      for (int id = 0; id < micros.length; id++) {
+        busyMicros +=
+            KernelClock.isCarried(block.step(id))
+                ? 0
+                : micros[id] * prices.load(block, id).share(resource);
+      }
+      bound = Math.max(bound, busyMicros);
+    }
     return Arrays.equals(lengths, micros)
-        ? plain
-        : Math.max(plain, clock.micros(micros(plan, block, lengths)));
+        ? bound
+        : Math.max(bound, clock.micros(micros(plan, block, lengths)));
   }
 
   /** Several streams do no better than one that is as many times faster. */

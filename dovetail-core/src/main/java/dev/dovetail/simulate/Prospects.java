@@ -3,23 +3,17 @@ package dev.dovetail.simulate;
 import dev.dovetail.plan.Block;
 import java.util.Optional;
 
-/** What a search for a better order finds. A cause says that the order matters only on its word. */
+/** What a search for a better order finds. A cause blames the order only on its evidence. */
 @FunctionalInterface
 public interface Prospects {
   /**
-   * A block in another order.
-   *
-   * @param exposedMicros for each step, how long the compute stream would be idle while it runs
-   */
-  @SuppressWarnings("ArrayRecordComponent") // Handed over once, and never compared.
-  record Prospect(double micros, double[] exposedMicros) {}
-
-  /**
-   * The best orders found that keep the rules.
+   * The best orders found for a block that keep the rules. In them, every collective that {@code
+   * schedule} could make async is so, and a plain one is waited for where it is first used.
    *
    * @param withinMemory empty if none was found that fits
+   * @param withMoreMemory empty if the limit did not bind
    */
-  record Found(Prospect withAnyMemory, Optional<Prospect> withinMemory) {}
+  record Found(Optional<int[]> withinMemory, Optional<int[]> withMoreMemory) {}
 
   Found find(Block block);
 }

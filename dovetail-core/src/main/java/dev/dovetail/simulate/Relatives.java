@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
  * @param independentMicros the rest
  */
 record Relatives(double feedingMicros, double followingMicros, double independentMicros) {
-  /** The relatives of some steps of a block, whose steps take these times. */
+  /** The relatives of some thunks of a block, whose thunks take these times. */
   static List<Relatives> of(Block block, double[] thunkMicros, int[] ids) {
     int[] kernels =
         IntStream.range(0, block.size())
@@ -54,7 +54,7 @@ record Relatives(double feedingMicros, double followingMicros, double independen
   }
 
   /**
-   * For each step, a bit for each of up to 64 steps that it follows from, or else that it feeds.
+   * For each thunk, a bit for each of up to 64 thunks that it follows from, or else that it feeds.
    */
   private static long[] related(Block block, int[] ids, boolean following) {
     long[] bits = new long[block.size()];

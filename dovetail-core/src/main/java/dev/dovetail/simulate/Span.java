@@ -12,10 +12,10 @@ public sealed interface Span {
   Span moved(double newBeginMicros, double factor);
 
   /** A kernel, a collective or a copy, in one of the {@link Lanes}. */
-  record Work(Site site, int lane, double beginMicros, double micros) implements Span {
+  record Busy(Site site, int lane, double beginMicros, double micros) implements Span {
     @Override
     public Span moved(double newBeginMicros, double factor) {
-      return new Work(site, lane, newBeginMicros, micros * factor);
+      return new Busy(site, lane, newBeginMicros, micros * factor);
     }
   }
 

@@ -9,24 +9,19 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A device's place in its program, or in one that an async call has spawned. */
-final class Strand {
-  final Device device;
+final class Strand extends Agenda.Item {
+  final TimedDevice device;
 
   /** The call that it runs; null for the device's own program, on the compute stream. */
-  final @Nullable Task call;
+  final @Nullable TimedTask call;
 
   final List<Level> stack = new ArrayList<>();
 
   /** What it has queued and not yet waited for, oldest first. */
-  final Map<Site, ArrayDeque<Task>> unawaited = new LinkedHashMap<>();
+  final Map<Site, ArrayDeque<TimedTask>> unawaited = new LinkedHashMap<>();
 
-  @Nullable Task awaited;
+  @Nullable TimedTask awaited;
   double blockedMicros;
-
-  /** Its entry in the agenda, while it pauses between two iterations; otherwise 0. */
-  long ticket;
-
-  double resumeMicros;
 
   /** A position in a loop's body, or in the whole program. */
   static final class Level {
@@ -34,7 +29,7 @@ final class Strand {
     final List<Command> body;
     int next;
     long iteration;
-    @Nullable SteadyState watch;
+    @Nullable LoopSkipper watch;
 
     Level(Command.@Nullable Repeat loop, List<Command> body) {
       this.loop = loop;
@@ -47,15 +42,15 @@ final class Strand {
     }
   }
 
-  Strand(Device device, @Nullable Task call, List<Command> program) {
+  Strand(TimedDevice device, @Nullable TimedTask call, List<Command> program) {
     this.device = device;
     this.call = call;
     stack.add(new Level(null, program));
   }
 
   /** Removes the oldest work that a site has queued; null if there is none. */
-  @Nullable Task take(Site start) {
-    ArrayDeque<Task> tasks = unawaited.get(start);
+  @Nullable TimedTask take(Site start) {
+    ArrayDeque<TimedTask> tasks = unawaited.get(start);
     if (tasks != null && tasks.size() == 1) {
       unawaited.remove(start);
     }
@@ -63,10 +58,10 @@ final class Strand {
   }
 
   /** Removes the oldest send or receive that a done can end; null if there is none. */
-  @Nullable Task takeCarried(Site done) {
-    Task oldest = null;
-    for (ArrayDeque<Task> tasks : unawaited.values()) {
-      Task first = tasks.getFirst();
+  @Nullable TimedTask takeCarried(Site done) {
+    TimedTask oldest = null;
+    for (ArrayDeque<TimedTask> tasks : unawaited.values()) {
+      TimedTask first = tasks.getFirst();
       if ((oldest == null || first.serial < oldest.serial)
           && Step.carries(first.site.step(), done.step())) {
         oldest = first;

@@ -1,9 +1,12 @@
 package dev.dovetail.simulate;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.follow.Event;
 import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,21 +46,28 @@ final class Timeline {
     wholeExecutions = blocks.executions();
   }
 
-  private Timeline(Plan plan, BlockTimes blocks, Fleet fleet, List<Run> runs) {
+  private Timeline(Plan plan, BlockTimes blocks, Fleet fleet, List<DeviceTime> runs) {
     this.plan = plan;
     this.blocks = blocks;
     this.fleet = Optional.of(fleet);
     List<Cohort> cohorts = fleet.cohorts();
     double[] entries = new double[plan.allBlocks().size()];
-    double[] compute = runs.stream().mapToDouble(Run::busyMicros).toArray();
+    double[] compute = runs.stream().mapToDouble(DeviceTime::busyMicros).toArray();
+    var shares = new IdentityHashMap<List<Command>, Double>();
+    cohorts.forEach(cohort -> shares.merge(cohort.program(), share(cohort), Double::sum));
+    var exposedWithin = new IdentityHashMap<List<Command>, Double>();
     for (int index = 0; index < runs.size(); index++) {
-      double share = (double) cohorts.get(index).size() / plan.grid().deviceCount();
+      Cohort cohort = cohorts.get(index);
       runs.get(index)
           .waits()
-          .forEach((site, wait) -> waits.merge(site, Wait.NONE.plus(share, wait), Wait::plus));
-      compute[index] -= count(cohorts.get(index), share, entries);
+          .forEach(
+              (site, wait) -> waits.merge(site, Wait.NONE.plus(share(cohort), wait), Wait::plus));
+      compute[index] -=
+          exposedWithin.computeIfAbsent(
+              cohort.program(),
+              program -> count(cohort, requireNonNull(shares.get(program)), entries));
     }
-    stepMicros = runs.stream().mapToDouble(Run::micros).max().orElseThrow();
+    stepMicros = runs.stream().mapToDouble(DeviceTime::micros).max().orElseThrow();
     int busiest =
         IntStream.range(0, compute.length)
             .reduce((a, b) -> compute[b] > compute[a] ? b : a)
@@ -73,7 +83,14 @@ final class Timeline {
         .map(runs -> new Timeline(plan, blocks, fleet, runs));
   }
 
-  /** Counts what a cohort runs, and returns how long it waits within whole blocks. */
+  private double share(Cohort cohort) {
+    return (double) cohort.size() / plan.grid().deviceCount();
+  }
+
+  /**
+   * Counts a cohort's program for a share of the devices, and returns how long it waits within
+   * whole blocks.
+   */
   private double count(Cohort cohort, double share, double[] entries) {
     var exposed = new DoubleSummaryStatistics();
     cohort.forEachCommand((command, times) -> {

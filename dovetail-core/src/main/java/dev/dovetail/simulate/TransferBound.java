@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
 final class TransferBound {
   private TransferBound() {}
 
-  /** The bound, given the least time of each step of each block; 0 without sends and receives. */
+  /** The bound, given the least time of each thunk of each block; 0 without sends and receives. */
   static double micros(Plan plan, Fleet fleet, Map<Block, double[]> thunkMicros) {
     if (plan.entry().steps().stream().noneMatch(TransferBound::transfers)) {
       return 0;
@@ -35,7 +35,7 @@ final class TransferBound {
             plan.streams(), fleet.map(program -> bare(program, pinned)), _ -> Observer.NONE)
         .stream()
         .flatMap(List::stream)
-        .mapToDouble(Run::micros)
+        .mapToDouble(DeviceTime::micros)
         .max()
         .orElse(0);
   }
@@ -79,11 +79,11 @@ final class TransferBound {
         : transfers(block.step(id));
   }
 
-  /** Each step's time if it must stay between the same two fixed steps, and otherwise 0. */
+  /** Each thunk's time if it must stay between the same two fixed thunks, and otherwise 0. */
   private static double[] pinnedMicros(Block block, double[] micros) {
     int size = block.size();
     int[] fixed = IntStream.range(0, size).filter(id -> isFixed(block, id)).toArray();
-    // A gap is named by how many fixed steps precede it.
+    // A gap is named by how many fixed thunks precede it.
     int[] earliestGap = new int[size];
     int[] latestGap = new int[size];
     Arrays.fill(latestGap, fixed.length);

@@ -52,6 +52,15 @@ final class RandomGraph {
   }
 
   HloModule module() {
+    return module(1);
+  }
+
+  /** The same program on arrays of 1 to 32 MB, for which the model's contention matters. */
+  HloModule moduleOfLargeArrays() {
+    return module(256);
+  }
+
+  private HloModule module(int scale) {
     var text = new StringBuilder();
     for (int id = 0; id < nodes.size(); id++) {
       Node node = nodes.get(id);
@@ -68,7 +77,7 @@ final class RandomGraph {
           .append(" = ")
           .append(
               form.formatted(
-                  node.elements,
+                  scale * node.elements,
                   node.needs.stream().map(need -> "n" + need).collect(joining(", "))))
           .append('\n');
     }

@@ -6,6 +6,7 @@ import dev.dovetail.Dovetail;
 import dev.dovetail.Effort;
 import dev.dovetail.Options;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.result.Cause;
 import dev.dovetail.result.Schedule;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -34,6 +35,20 @@ class SchedulePropertiesTest {
         .isBetween(schedule.after().boundMicros(), (double) graph.time(module.entry()));
     assertThat(Dovetail.analyze(schedule.module(), options).prediction().peakBytes())
         .isLessThanOrEqualTo(limit);
+  }
+
+  @Property(tries = 100, seed = "9")
+  void causesBlameTheOrderOnlyWhereSchedulingGains(@ForAll long seed) {
+    var random = new Random(seed);
+    var graph = new RandomGraph(random, 3 + random.nextInt(40));
+    Options options = graph.options();
+    Schedule schedule = Dovetail.schedule(graph.module(), options);
+    assertThat(Dovetail.analyze(schedule.module(), options).collectives())
+        .noneMatch(one -> one.cause() == Cause.ORDER);
+    if (schedule.after().stepMicros() < 0.95 * schedule.before().stepMicros()) {
+      assertThat(Dovetail.analyze(graph.module(), options).collectives())
+          .anyMatch(one -> one.cause() == Cause.ORDER || one.cause() == Cause.QUEUED);
+    }
   }
 
   @Test

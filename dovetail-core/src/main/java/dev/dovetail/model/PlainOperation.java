@@ -9,13 +9,14 @@ import dev.dovetail.plan.Block;
 import java.util.List;
 
 /** The plain operation that an instruction runs, whatever wraps it, with its operands' shapes. */
-record Launch(Instruction work, List<Shape> operands) {
-  static Launch of(HloModule module, Block block, int id) {
+record PlainOperation(Instruction work, List<Shape> operands) {
+  static PlainOperation of(HloModule module, Block block, int id) {
     Instruction instruction = block.step(id).instruction();
     if (AsyncOps.isWrapped(instruction)) {
       Computation wrapped = AsyncOps.wrappedComputation(module, instruction);
-      return new Launch(wrapped.root(), wrapped.operandShapes(wrapped.rootId()));
+      return new PlainOperation(wrapped.root(), wrapped.operandShapes(wrapped.rootId()));
     }
-    return new Launch(AsyncOps.work(module, instruction), block.computation().operandShapes(id));
+    return new PlainOperation(
+        AsyncOps.work(module, instruction), block.computation().operandShapes(id));
   }
 }

@@ -19,32 +19,33 @@ import java.util.Set;
  * periods, while other devices go on at their own pace. States are saved at doubling distances
  * (Brent's cycle finding), so any period is found.
  */
-final class SteadyState {
+final class LoopSkipper {
   /** From this distance on, a period counts even if its work is not exactly as far along. */
   private static final int PATIENCE_ITERATIONS = 256;
 
   private static final double TOLERANCE = 1e-9;
 
-  private final Simulator simulator;
-  private final Device watched;
-  private Map<Device, Saved> saved = Map.of();
+  private final Agenda agenda;
+  private final TimedDevice watched;
+  private Map<TimedDevice, Saved> saved = Map.of();
   private double savedMicros;
   private long savedSerial;
   private long iterationsSinceSaved;
   private long iterationsToSave = 1;
 
   /** A device's place in its loops, and how much is left of each of its tasks. */
-  private record State(List<Place> places, List<Task> tasks, List<Part> parts) {
-    static State of(Device device, double nowMicros) {
+  private record State(List<Place> places, List<TimedTask> tasks, List<Part> parts) {
+    static State of(TimedDevice device, double nowMicros) {
       var places = new ArrayList<Place>();
       for (Strand strand : device.strands) {
         strand.stack.forEach(level -> places.add(new Place(level, level.next, level.iteration)));
       }
-      List<Task> tasks = device.tasks();
+      List<TimedTask> tasks = device.tasks();
       var parts = new ArrayList<Part>();
-      for (Task task : tasks) {
-        task.parts.forEach(
-            part -> parts.add(new Part(part, part.absent, part.leftMicrosAt(nowMicros))));
+      for (TimedTask task : tasks) {
+        double waitedMicros = task.waiter == null ? 0 : nowMicros - task.waiter.blockedMicros;
+        task.parts.forEach(part ->
+            parts.add(new Part(part, part.absent, part.leftMicros(nowMicros), waitedMicros)));
       }
       return new State(places, tasks, parts);
     }
@@ -52,15 +53,15 @@ final class SteadyState {
 
   private record Place(Strand.Level level, int next, long iteration) {}
 
-  private record Part(Progress progress, int absent, double leftMicros) {}
+  private record Part(JointWork work, int absent, double leftMicros, double waitedMicros) {}
 
   private record Saved(
       State state, double busyMicros, Map<Site, Wait> waits, Observer.Period period) {}
 
-  SteadyState(Simulator simulator, Device watched) {
-    this.simulator = simulator;
+  LoopSkipper(Agenda agenda, TimedDevice watched) {
+    this.agenda = agenda;
     this.watched = watched;
-    savedSerial = simulator.serial();
+    savedSerial = agenda.nextSerial();
   }
 
   /** Call between two iterations. True if the device has moved ahead, and goes on from there. */
@@ -70,16 +71,16 @@ final class SteadyState {
       if (partner.getValue() > savedSerial
           && partner.getKey().id < watched.id
           && isInLongLoop(partner.getKey())) {
-        savedSerial = simulator.serial();
+        savedSerial = agenda.nextSerial();
         saved = Map.of();
         return false;
       }
     }
-    var states = new LinkedHashMap<Device, State>();
+    var states = new LinkedHashMap<TimedDevice, State>();
     circle().forEach(device -> states.put(device, State.of(device, nowMicros)));
     long periods = saved.keySet().containsAll(states.keySet()) ? periodsLeft(states, nowMicros) : 0;
     if (periods > 0) {
-      var moved = new HashSet<Progress>();
+      var moved = new HashSet<JointWork>();
       states.forEach((device, state) -> skip(device, state, periods, loop, nowMicros, moved));
       saved = Map.of();
       iterationsToSave = 1;
@@ -94,19 +95,19 @@ final class SteadyState {
                   Map.copyOf(device.waits),
                   device.observer.mark(nowMicros))));
       savedMicros = nowMicros;
-      savedSerial = simulator.serial();
+      savedSerial = agenda.nextSerial();
       iterationsSinceSaved = 0;
       iterationsToSave *= 2;
     }
     return periods > 0;
   }
 
-  private static boolean isInLongLoop(Device device) {
+  private static boolean isInLongLoop(TimedDevice device) {
     return device.strands.getFirst().stack.stream().anyMatch(level -> level.watch != null);
   }
 
   /** The watched device, and those that have met it or each other since the last save. */
-  private List<Device> circle() {
+  private List<TimedDevice> circle() {
     var circle = new ArrayList<>(List.of(watched));
     var seen = new HashSet<>(circle);
     for (int i = 0; i < circle.size(); i++) {
@@ -123,7 +124,7 @@ final class SteadyState {
   }
 
   /** How often the time since the last save is sure to recur; 0 if it is no period. */
-  private long periodsLeft(Map<Device, State> states, double nowMicros) {
+  private long periodsLeft(Map<TimedDevice, State> states, double nowMicros) {
     double slackMicros =
         iterationsSinceSaved >= PATIENCE_ITERATIONS
             ? Double.POSITIVE_INFINITY
@@ -165,11 +166,13 @@ final class SteadyState {
       Part before = then.parts.get(i);
       Part after = now.parts.get(i);
       double doneMicros = before.leftMicros - after.leftMicros;
+      double driftMicros =
+          Math.abs(doneMicros) + Math.abs(before.waitedMicros - after.waitedMicros);
       if (before.absent != after.absent
-          || (before.progress != after.progress && Math.abs(doneMicros) > slackMicros)) {
+          || (before.work != after.work && driftMicros > slackMicros)) {
         return 0;
       }
-      if (before.progress == after.progress && doneMicros > 0) {
+      if (before.work == after.work && doneMicros > 0) {
         periods = Math.min(periods, (long) (after.leftMicros / doneMicros));
       }
     }
@@ -177,7 +180,12 @@ final class SteadyState {
   }
 
   private void skip(
-      Device device, State now, long periods, Site loop, double nowMicros, Set<Progress> moved) {
+      TimedDevice device,
+      State now,
+      long periods,
+      Site loop,
+      double nowMicros,
+      Set<JointWork> moved) {
     Saved before = requireNonNull(saved.get(device));
     State then = before.state;
     double shiftMicros = (double) periods * (nowMicros - savedMicros);
@@ -190,7 +198,7 @@ final class SteadyState {
       }
     }
     // Work that has lasted all through the period goes on, and keeps the time at which it began.
-    for (Task task : now.tasks) {
+    for (TimedTask task : now.tasks) {
       if (task.serial > savedSerial) {
         task.shift(shiftMicros);
       }
@@ -198,20 +206,17 @@ final class SteadyState {
     for (int i = 0; i < now.parts.size(); i++) {
       Part part = now.parts.get(i);
       Part earlier = then.parts.get(i);
-      if (part.progress.isMoving && moved.add(part.progress)) {
-        double doneMicros =
-            earlier.progress == part.progress ? earlier.leftMicros - part.leftMicros : 0;
-        part.progress.leftMicros = Math.max(0, part.leftMicros - (double) periods * doneMicros);
-        part.progress.sinceMicros = Math.max(part.progress.sinceMicros, nowMicros) + shiftMicros;
-        simulator.schedule(part.progress);
+      if (part.work.isDue() && moved.add(part.work)) {
+        double doneMicros = earlier.work == part.work ? earlier.leftMicros - part.leftMicros : 0;
+        part.work.skip(agenda, shiftMicros, (double) periods * doneMicros);
       }
     }
     for (Strand strand : device.strands) {
       if (strand.awaited == null || strand.awaited.serial > savedSerial) {
         strand.blockedMicros += shiftMicros;
       }
-      if (strand.ticket != 0) {
-        simulator.pause(strand, strand.resumeMicros + shiftMicros);
+      if (strand.isDue()) {
+        agenda.enter(strand, strand.dueMicros() + shiftMicros);
       }
     }
     device.busyMicros += (double) periods * (device.busyMicros - before.busyMicros);

@@ -6,8 +6,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One execution of a command that takes time, on one device. */
-final class Task {
-  final Device device;
+final class TimedTask {
+  final TimedDevice device;
   final Command command;
   final Site site;
   final int stream;
@@ -16,7 +16,7 @@ final class Task {
   final long serial;
 
   /** What it takes part in. A permute both sends and receives, and ends when both have. */
-  final List<Progress> parts = new ArrayList<>(1);
+  final List<JointWork> parts = new ArrayList<>(1);
 
   int unfinishedParts;
   int movingParts;
@@ -33,8 +33,8 @@ final class Task {
    */
   double lateMicros;
 
-  Task(
-      Device device,
+  TimedTask(
+      TimedDevice device,
       Command command,
       Site site,
       int stream,

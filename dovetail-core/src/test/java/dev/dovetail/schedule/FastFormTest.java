@@ -1,0 +1,86 @@
+package dev.dovetail.schedule;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import dev.dovetail.collective.DeviceGrid;
+import dev.dovetail.cost.Cluster;
+import dev.dovetail.cost.Estimator;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.memory.Dataflow;
+import dev.dovetail.memory.Footprint;
+import dev.dovetail.model.CostSettings;
+import dev.dovetail.model.Prices;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.simulate.BlockTimes;
+import dev.dovetail.simulate.KernelClock;
+import dev.dovetail.simulate.Simulation;
+import dev.dovetail.util.Permutations;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.Random;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+
+/** Holds the search's timetables, and the bound, to the simulator. */
+class FastFormTest {
+  private static final Cluster H100 = Cluster.named("h100");
+
+  @Property(tries = 150, seed = "3")
+  void withOneSlowdownATimetableIsTheSimulatorsTime(@ForAll long seed) {
+    assertAgree(seed, H100.with("gpu.collective_slowdown", 0), 1e-6);
+    assertAgree(seed, H100.with("gpu.overlap_full_bytes", 0), 1e-6);
+  }
+
+  @Property(tries = 150, seed = "4")
+  void withCollectivesOfAllSizesItIsWithinAPercent(@ForAll long seed) {
+    assertAgree(seed, H100, 1);
+  }
+
+  private static void assertAgree(long seed, Cluster cluster, double percent) {
+    var random = new Random(seed);
+    HloModule module = new RandomGraph(random, 3 + random.nextInt(80)).moduleOfLargeArrays();
+    Plan plan = Plan.of(module, new DeviceGrid(1, 4), 1);
+    Simulation simulation =
+        Simulation.of(
+            plan,
+            new CostSettings(
+                cluster,
+                Optional.empty(),
+                Optional.empty(),
+                Optional.empty(),
+                Estimator.MODEL,
+                true));
+    Block block = plan.entry();
+    Prices prices = simulation.prices();
+    var flow = new Dataflow(module);
+    var graph =
+        new ActivityGraph(
+            block,
+            new OrderRules(plan, flow, true, Integer.MAX_VALUE).dependencies(block),
+            new Machines(plan.streams(), block, prices),
+            _ -> false);
+    Footprint footprint =
+        Footprint.of(flow, flow.frames().getFirst(), graph::activityOf, graph.size());
+    var lengths = new Lengths(plan, prices, block, simulation.blocks().thunkMicros(block));
+    long[] priorities = random.longs(graph.size(), 0, 1 << 20).toArray();
+    Timetable timetable =
+        new Placer(lengths.problem(graph, footprint, Long.MAX_VALUE))
+            .place(
+                Permutations.topological(
+                    graph.predecessors, graph.successors, activity -> priorities[activity]));
+
+    int[] order =
+        Issuer.order(
+            graph, new IssueRules(graph, footprint, plan.streams(), Integer.MAX_VALUE), timetable);
+    double simulated = BlockTimes.micros(plan, prices, block, order, lengths.thunkMicros());
+    KernelClock clock = KernelClock.of(plan, block, lengths.thunkMicros(), prices);
+    double lengthPerTick =
+        Arrays.stream(clock.lengths()).sum()
+            / (double) Arrays.stream(timetable.problem.ticks).sum();
+    assertThat(clock.micros(lengthPerTick * (double) timetable.makespan))
+        .isCloseTo(simulated, withinPercentage(percent));
+    assertThat(simulation.prediction(0).boundMicros()).isLessThanOrEqualTo(simulated * (1 + 1e-9));
+  }
+}
