@@ -10,7 +10,10 @@ sealed interface Bit {
   /** One when the period divides the loop's counter, which the masked devices read one higher. */
   record OfCounter(int period, int mask) implements Bit {}
 
-  /** The lowest bit of a register. */
+  /** One while the counter, which the masked devices read one higher, is below a limit. */
+  record Before(int limit, int mask) implements Bit {}
+
+  /** A bit of the hash of a whole register. */
   record OfData(int register) implements Bit {}
 
   /** The parity of a bit within each group, by an all-reduce. */

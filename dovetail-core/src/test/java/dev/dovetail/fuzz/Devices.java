@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 
 /** The ways in which one program divides its devices. They are few, so that operations meet. */
 final class Devices {
-  private static final List<Integer> COUNTS = List.of(2, 2, 3, 4, 4, 4, 6);
+  private static final List<Integer> COUNTS = List.of(2, 2, 2, 3, 3, 4, 4, 4, 4, 4, 6, 8);
 
   private final Dice dice;
   private final int count;
@@ -25,6 +25,9 @@ final class Devices {
       if (dice.oneIn(2)) {
         evenGroupings.add(groupedBy(id -> id % 2));
       }
+    }
+    if (count > 4 && dice.oneIn(2)) {
+      evenGroupings.add(groupedBy(id -> id / (count / 2)));
     }
     if (dice.oneIn(8)) {
       evenGroupings.add(List.of(ids().toList().reversed()));
@@ -64,7 +67,10 @@ final class Devices {
 
   /** Some devices but not all. */
   int mask() {
-    return 1 + dice.below((1 << count) - 2);
+    List<List<Integer>> groups = evenGroups();
+    return groups.size() > 1 && dice.oneIn(2)
+        ? maskOf(dice.among(groups))
+        : 1 + dice.below((1 << count) - 2);
   }
 
   int maskOf(List<Integer> group) {

@@ -23,6 +23,9 @@ final class Generator {
   private static final int MAX_DEPTH = 2;
   private static final int MAX_FLOWS = 3;
 
+  /** Enough for {@code check} to find a steady state, and skip ahead. */
+  private static final int LONG_TRIPS = 24;
+
   private enum Feature {
     DEVICE_FLOW,
     DATA_FLOW,
@@ -55,14 +58,23 @@ final class Generator {
   static Program program(long seed) {
     var generator = new Generator(seed);
     Dice dice = generator.dice;
+    boolean decidesByData = generator.uses(Feature.DATA_FLOW);
+    List<Statement> main = generator.statements(0);
+    int replications = dice.oneIn(2) ? dice.below(2 << Program.STACK) : 0;
+    if (decidesByData && dice.oneIn(2)) {
+      // With all arguments alike, the verdict turns on what each statement does to agreement.
+      replications = (2 << Program.STACK) - 1;
+      main.add(generator.guard());
+    }
     return new Program(
         seed,
         generator.devices.count(),
         !dice.oneIn(4),
         dice.oneIn(5) ? 2 + dice.below(2) : 1,
         dice.below(2 << Program.STACK),
-        dice.oneIn(2) ? dice.below(1 << Program.REGISTERS) : 0,
-        generator.statements(0));
+        replications,
+        decidesByData,
+        main);
   }
 
   private List<Statement> statements(int depth) {
@@ -78,11 +90,12 @@ final class Generator {
   }
 
   private Statement computation() {
-    return switch (dice.below(10)) {
+    return switch (dice.below(11)) {
       case 0 -> new Statement.Fill(register(), dice.oneIn(2) ? counterBit() : deviceBit());
       case 1 -> new Statement.Forward(register(), dice.among(Statement.Forward.Way.values()));
       case 2, 3, 4 ->
           new Statement.Patch(register(), register(), dice.among(Statement.Patch.Way.values()));
+      case 7 -> new Statement.Move(register(), register());
       case 5 -> new Statement.Load(register());
       case 6 -> new Statement.Store(register());
       default -> new Statement.Mix(register(), register(), 3 + 2 * dice.below(8), dice.oneIn(2));
@@ -119,7 +132,7 @@ final class Generator {
         dice.oneIn(3)
             ? pairs.stream()
                 .map(_ -> dice.below(2))
-                .map(low -> List.of(low, low + dice.below(3)))
+                .map(low -> List.of(low, low + dice.below(dice.oneIn(4) ? LONG_TRIPS : 3)))
                 .toList()
             : List.of();
     return new Operation(Kind.SEND, pairs, windows);
@@ -147,7 +160,7 @@ final class Generator {
       return deviceFlow(depth);
     }
     if (uses(Feature.DATA_FLOW) && dice.oneIn(2)) {
-      return dataFlow(depth);
+      return dice.oneIn(3) ? List.of(guard()) : dataFlow(depth);
     }
     if (uses(Feature.ASYNC_CALLS) && dice.oneIn(2)) {
       return List.of(new AsyncCall(register(), launch(), statements(depth - dice.below(2))));
@@ -156,11 +169,7 @@ final class Generator {
         switch (dice.below(5)) {
           case 0 -> call(depth);
           case 1 -> branch(counterBit(), statements(depth), List.of(computation()));
-          default ->
-              loop(
-                  dice.oneIn(12) ? 5 + dice.below(20) : dice.below(5),
-                  Optional.empty(),
-                  statements(depth));
+          default -> loop(trips(depth), Optional.empty(), statements(depth));
         });
   }
 
@@ -180,7 +189,7 @@ final class Generator {
               maybeCalled(only(some, body)), computation(), maybeCalled(only(others, twin(body))));
       case 2 -> // A warm-up loop meets a cool-down loop.
           List.of(
-              loop(dice.below(3), Optional.of(some), body),
+              loop(trips(depth), Optional.of(some), body),
               loop(dice.below(3), Optional.of(others), twin(body)));
       case 3 -> // Each device makes the same calls, but from other places.
           List.of(
@@ -191,7 +200,7 @@ final class Generator {
         var turn = new Bit.OfCounter(2, mask);
         yield List.of(
             loop(
-                isFlawed() ? 3 : 2 + 2 * dice.below(3),
+                isFlawed() ? 3 : 2 + trips(depth) / 2 * 2,
                 Optional.empty(),
                 List.of(only(turn, body))));
       }
@@ -251,6 +260,12 @@ final class Generator {
             List.of(exchange(new Operation(Kind.SUM, devices.groups())))));
     statements.add(dice.oneIn(2) ? new Statement.Mix(register, register, 2, false) : computation());
     return statements;
+  }
+
+  /** Trusts that whatever came before has left a register alike within each group. */
+  private Statement guard() {
+    return only(
+        new Bit.OfData(register()), List.of(exchange(new Operation(Kind.SUM, devices.groups()))));
   }
 
   /** Statements that need only one group to come. */
@@ -314,8 +329,15 @@ final class Generator {
         body);
   }
 
+  private int trips(int depth) {
+    return dice.below(depth == 1 && dice.oneIn(5) ? LONG_TRIPS : 5);
+  }
+
   private Bit counterBit() {
-    return new Bit.OfCounter(2 + dice.below(2), 0);
+    int mask = uses(Feature.DEVICE_FLOW) && dice.oneIn(4) ? devices.mask() : 0;
+    return dice.oneIn(3)
+        ? new Bit.Before(1 + dice.below(dice.oneIn(2) ? 3 : LONG_TRIPS), mask)
+        : new Bit.OfCounter(2 + dice.below(2), mask);
   }
 
   private Bit deviceBit() {

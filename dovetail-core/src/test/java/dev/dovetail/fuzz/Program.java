@@ -10,6 +10,7 @@ import java.util.List;
  * @param seed also decides the inputs and the costs
  * @param donations a bit for each register, and the stack, whose argument is donated
  * @param replications a bit for each whose argument is the same on all devices
+ * @param decidesByData whether its flow may depend on its arguments
  */
 record Program(
     long seed,
@@ -18,6 +19,7 @@ record Program(
     int collectiveStreams,
     int donations,
     int replications,
+    boolean decidesByData,
     List<Statement> main) {
   static final int REGISTERS = 3;
 
@@ -27,11 +29,18 @@ record Program(
   static final int STACK_ROWS = 4;
 
   /** The elements of a register, which every size of group divides. */
-  static final int WIDTH = 12;
+  static final int WIDTH = 24;
 
   Program withMain(List<Statement> other) {
     return new Program(
-        seed, devices, isScheduled, collectiveStreams, donations, replications, other);
+        seed,
+        devices,
+        isScheduled,
+        collectiveStreams,
+        donations,
+        replications,
+        decidesByData,
+        other);
   }
 
   boolean donates(int register) {

@@ -21,6 +21,9 @@ sealed interface Statement {
   /** Sets each element of a register to a bit. */
   record Fill(int to, Bit bit) implements Statement {}
 
+  /** Copies one register to another. */
+  record Move(int to, int from) implements Statement {}
+
   /** Hands a register on unchanged. */
   record Forward(int register, Way way) implements Statement {
     enum Way {
@@ -86,7 +89,9 @@ sealed interface Statement {
       PLAIN,
       /** With the trip count and the slices' offsets in the backend config, if they are fixed. */
       ANNOTATED,
-      BEHIND_BARRIER
+      BEHIND_BARRIER,
+      /** From the trips, which are worked out once beforehand, down to zero. */
+      DOWNWARD
     }
 
     @Override

@@ -19,6 +19,7 @@ import java.util.stream.IntStream;
  * the innermost loop, and gives the registers. A loop's state also holds what it carries.
  */
 final class StatementWriter {
+  private static final int HASH_FACTOR = 0x9E3779B1;
   private static final int COUNTER = SHAPES.size();
   private static final String RESULT = tuple(SHAPES.toArray(String[]::new));
   private static final String ARGUMENT = stateShape(0);
@@ -89,6 +90,8 @@ final class StatementWriter {
             kernels.mix(to, registers.get(from), factor, isFused);
         case Statement.Fill(int to, Bit bit) ->
             registers.setElementwise(to, lines.filled(Program.WIDTH, bit(bit)));
+        case Statement.Move(int to, int from) ->
+            registers.setElementwise(to, lines.add(ROW, "copy", registers.get(from)));
         case Statement.Forward forward -> kernels.forward(forward);
         case Statement.Patch patch -> kernels.patch(patch);
         case Statement.Load(int to) -> kernels.load(to, counter, slicesHaveOffsets);
@@ -204,7 +207,7 @@ final class StatementWriter {
     String result =
         lines.add(
             shape,
-            applied("while", pack(zero(lines), carried))
+            applied("while", pack(firstCounter(loop), carried))
                 + ", condition="
                 + condition
                 + ", body="
@@ -214,20 +217,32 @@ final class StatementWriter {
     endCarried(loop, result, channel);
   }
 
+  private String firstCounter(Loop loop) {
+    return loop.counting() == Loop.Counting.DOWNWARD
+        ? lines.add("s32[]", "copy", trips(loop))
+        : zero(lines);
+  }
+
   private void test(Loop loop) {
+    if (loop.counting() == Loop.Counting.DOWNWARD) {
+      compare(counter, "NE", lines.scalar(0));
+    } else {
+      compare(counter, "LT", trips(loop));
+    }
+  }
+
+  private String trips(Loop loop) {
     String trips = lines.scalar(loop.trips());
-    compare(
-        counter,
-        "LT",
-        loop.extraTrip().map(bit -> lines.add("s32[]", "add", trips, bit(bit))).orElse(trips));
+    return loop.extraTrip().map(bit -> lines.add("s32[]", "add", trips, bit(bit))).orElse(trips);
   }
 
   private String nextCounter(Loop loop) {
-    String old =
-        loop.counting() == Loop.Counting.BEHIND_BARRIER
-            ? lines.add("s32[]", "opt-barrier", counter)
-            : counter;
-    return lines.add("s32[]", "add", old, lines.scalar(1));
+    return switch (loop.counting()) {
+      case PLAIN, ANNOTATED -> lines.add("s32[]", "add", counter, lines.scalar(1));
+      case BEHIND_BARRIER ->
+          lines.add("s32[]", "add", lines.add("s32[]", "opt-barrier", counter), lines.scalar(1));
+      case DOWNWARD -> lines.add("s32[]", "subtract", counter, lines.scalar(1));
+    };
   }
 
   private List<String> startCarried(Loop loop, int channel) {
@@ -261,19 +276,31 @@ final class StatementWriter {
         yield parity(lines.add("s32[]", "shift-right-logical", lines.scalar(mask), id));
       }
       case Bit.OfCounter(int period, int mask) -> {
-        String turn =
-            mask == 0 ? counter : lines.add("s32[]", "add", counter, bit(new Bit.OfDevice(mask)));
-        String phase = lines.add("s32[]", "remainder", turn, lines.scalar(period));
+        String phase = lines.add("s32[]", "remainder", turn(mask), lines.scalar(period));
         yield lines.add("s32[]", "convert", compare(phase, "EQ", lines.scalar(0)));
       }
-      case Bit.OfData(int register) ->
-          parity(lines.add("s32[]", "reshape", lines.head(1, registers.get(register))));
+      case Bit.Before(int limit, int mask) ->
+          lines.add("s32[]", "convert", compare(turn(mask), "LT", lines.scalar(limit)));
+      case Bit.OfData(int register) -> {
+        String sum =
+            lines.add(
+                "s32[]",
+                applied("reduce", registers.get(register), lines.scalar(0))
+                    + ", dimensions={0}, to_apply="
+                    + module.reducer("add"));
+        String hash = lines.add("s32[]", "multiply", sum, lines.scalar(HASH_FACTOR));
+        yield lines.add("s32[]", "shift-right-logical", hash, lines.scalar(Integer.SIZE - 1));
+      }
       case Bit.Vote(Bit ballot, List<List<Integer>> groups) ->
           parity(
               lines.add(
                   "s32[]",
                   applied("all-reduce", bit(ballot)) + operations.reducing("add", groups)));
     };
+  }
+
+  private String turn(int mask) {
+    return mask == 0 ? counter : lines.add("s32[]", "add", counter, bit(new Bit.OfDevice(mask)));
   }
 
   private String parity(String scalar) {

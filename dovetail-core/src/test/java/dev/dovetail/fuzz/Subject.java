@@ -35,6 +35,7 @@ import java.util.stream.IntStream;
 /** A module with all that it takes to check, reorder and run it again in the same way. */
 record Subject(Program program, HloModule module) {
   private static final List<Integer> COSTS_MICROS = List.of(1, 10, 100, 1000, 1000);
+  private static final int INPUTS_FOR_DATA_FLOW = 3;
   private static final Duration RUN_LIMIT = Duration.ofSeconds(60);
 
   static Subject of(Program program) {
@@ -60,11 +61,17 @@ record Subject(Program program, HloModule module) {
     return Dovetail.check(module, options());
   }
 
-  Oracle oracle() {
-    return Oracle.of(
-        module,
-        program.collectiveStreams(),
-        IntStream.range(0, program.devices()).mapToObj(this::arguments).toList());
+  /** The oracle on each set of inputs. Runs and saved cases have the first. */
+  List<Oracle> oracles() {
+    return IntStream.range(0, program.decidesByData() ? INPUTS_FOR_DATA_FLOW : 1)
+        .mapToObj(inputs ->
+            Oracle.of(
+                module,
+                program.collectiveStreams(),
+                IntStream.range(0, program.devices())
+                    .mapToObj(device -> arguments(inputs, device))
+                    .toList()))
+        .toList();
   }
 
   /** What {@code run} does, without its files. */
@@ -73,7 +80,7 @@ record Subject(Program program, HloModule module) {
     var executable =
         new Executable(Plan.of(module, grid, program.collectiveStreams()), program.devices());
     return new Session(executable, new VirtualTransport(), DeviceAssignment.identity(grid))
-        .run(this::arguments, Optional.of(RUN_LIMIT));
+        .run(device -> arguments(0, device), Optional.of(RUN_LIMIT));
   }
 
   /** Writes the module, its costs, its inputs, and the options that the commands need. */
@@ -85,7 +92,7 @@ record Subject(Program program, HloModule module) {
     for (int number = 0; number <= Program.STACK; number++) {
       ArrayValue all = ArrayValue.allocate(Arguments.stacked(shape(number), program.devices()));
       for (int device = 0; device < program.devices(); device++) {
-        MemorySegment own = argument(number, device).data();
+        MemorySegment own = argument(0, number, device).data();
         all.data().asSlice(device * own.byteSize()).copyFrom(own);
       }
       arrays.put("arg" + number, all);
@@ -119,16 +126,16 @@ record Subject(Program program, HloModule module) {
     return new Dice(31 * program.seed() + instruction.name().hashCode()).among(COSTS_MICROS);
   }
 
-  private List<Value> arguments(int device) {
+  private List<Value> arguments(int inputs, int device) {
     return IntStream.rangeClosed(0, Program.STACK)
-        .<Value>mapToObj(number -> argument(number, device))
+        .<Value>mapToObj(number -> argument(inputs, number, device))
         .toList();
   }
 
-  private ArrayValue argument(int number, int device) {
+  private ArrayValue argument(int inputs, int number, int device) {
     var random =
         new SplittableRandom(
-            Objects.hash(program.seed(), number, program.replicates(number) ? 0 : device));
+            Objects.hash(program.seed(), inputs, number, program.replicates(number) ? 0 : device));
     return ArrayValue.of(
         shape(number), MemorySegment.ofArray(random.ints(shape(number).elementCount()).toArray()));
   }

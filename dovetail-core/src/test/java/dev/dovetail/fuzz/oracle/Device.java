@@ -28,6 +28,8 @@ final class Device {
   private static final Pattern TRIP_COUNT =
       Pattern.compile("\"known_trip_count\":\\{\"n\":\"(\\d+)");
 
+  private static final int MAX_MOVES = 200_000;
+
   /** One execution of a computation, on a stream. */
   private record Frame(
       Computation computation,
@@ -49,6 +51,7 @@ final class Device {
   private final Map<Later, Entry> flights = new IdentityHashMap<>();
 
   private Later result;
+  private int moves;
 
   Device(Oracle.Job job, int id, List<Value> arguments) {
     this.job = job;
@@ -67,6 +70,9 @@ final class Device {
     boolean hasMoved = false;
     try {
       while (!frames.isEmpty()) {
+        if (++moves > MAX_MOVES) {
+          throw new IllegalStateException("device " + id + " does not end");
+        }
         Frame frame = frames.peek();
         if (frame.values.size() < frame.computation.size()) {
           issue(frame);
