@@ -1,5 +1,8 @@
 package dev.dovetail.memory;
 
+import dev.dovetail.hlo.view.AsyncOps;
+import java.util.Set;
+
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import java.util.ArrayList;
@@ -16,9 +19,10 @@ import java.util.stream.IntStream;
  *
  * @param overwritten the operands' arrays that it writes
  * @param results for each array of the result, where it lies
- * @param temporaries its other buffers, which XLA keeps from the start to the done
+ * @param scratchBytes what else it needs at its fullest, which XLA reserves only at the start
+ * @param computations all that it runs
  */
-record AsyncCall(List<Integer> overwritten, List<Result> results, List<ArrayShape> temporaries) {
+record AsyncCall(List<Integer> overwritten, List<Result> results, long scratchBytes, List<Computation> computations) {
   /**
    * @param sameValue the first array with this value, which may be this one
    * @param sameBuffer the first array in this buffer, which may be this one
@@ -49,22 +53,19 @@ record AsyncCall(List<Integer> overwritten, List<Result> results, List<ArrayShap
               firstOfValue.computeIfAbsent(value, _ -> places.size()),
               firstOfBuffer.computeIfAbsent(callee.buffer(value), _ -> places.size())));
     }
-    int[] others =
-        IntStream.range(0, callee.valueCount())
-            .filter(value ->
-                callee.exists(value)
-                    && callee.buffer(value) == value
-                    && !firstOfBuffer.containsKey(value))
-            .toArray();
     return new AsyncCall(
         IntStream.range(0, operands.length)
             .filter(i -> written.get(callee.buffer(operands[i])))
             .boxed()
             .toList(),
         List.copyOf(places.subList(operands.length, arrays.length)),
-        // What runs on the host has its memory there.
-        computation.executionThread().equals("host")
-            ? List.of()
-            : Arrays.stream(others).mapToObj(callee::shape).toList());
+        scratchBytes(callee, firstOfBuffer.keySet()), callee.frames().stream().map(Frame::computation).distinct().toList());
+}
+
+private static long scratchBytes(Dataflow callee, Set<Integer> outerBuffers) {
+if (AsyncOps.isOnHost(callee.frames().getFirst().computation())) { return 0; }
+long[] live = new MemoryModel(callee).liveBytesByNode(Orders.AS_WRITTEN);
+long outerBytes = outerBuffers.stream().filter(buffer -> !callee.shape(buffer).isOnHost()).mapToLong(callee::bytes).sum();
+return Math.max(0, Arrays.stream(live).max().orElse(0) - outerBytes);
   }
 }

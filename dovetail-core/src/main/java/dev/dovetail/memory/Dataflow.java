@@ -1,5 +1,7 @@
 package dev.dovetail.memory;
 
+import dev.dovetail.hlo.ElementType;
+
 import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.ArrayShape;
@@ -61,8 +63,9 @@ public final class Dataflow {
   private final BitSet donated = new BitSet();
   private final Map<String, AsyncCall> asyncCalls;
   private final Map<Integer, int[]> overwrittenWithin = new HashMap<>();
-  private final Map<Integer, int[]> temporariesWithin = new HashMap<>();
-  private int nodeCount;
+  private final Map<Integer, Integer> scratchOfNode = new HashMap<>();
+  private final Map<Integer, Integer> calleeValues = new HashMap<>();
+private int nodeCount;
 
   public Dataflow(HloModule module) {
     this(
@@ -132,14 +135,22 @@ public final class Dataflow {
     return leaves[node];
   }
 
-  /** A node's values, and those that an async call which it launches has to itself. */
-  int[] valuesAndTemporaries(int node) {
-    return temporariesWithin.isEmpty()
-        ? leaves[node]
-        : concat(leaves[node], temporariesWithin.getOrDefault(node, NONE));
-  }
+  /** A node's values, and the scratch memory of an async call that it launches. */
+int[] valuesAndScratch(int node) {
+Integer scratch = scratchOfNode.isEmpty() ? null : scratchOfNode.get(node);
+return scratch == null ? leaves[node] : concat(leaves[node], new int[] {scratch});
+}
 
-  /** The values that a frame returns. Not to be changed. */
+/** The computations that async calls run. Their order is summed up in their scratch memory. */
+List<Computation> asyncComputations() {
+return asyncCalls.values().stream().flatMap(call -> call.computations().stream()).toList();
+}
+
+/** The value of a callee that a call's own value merely renames; otherwise the value itself. */
+int returnedAs(int value) { Integer inner = calleeValues.isEmpty() ? null : calleeValues.get(value);
+return inner == null ? value : returnedAs(sameValue.find(inner)); }
+
+/** The values that a frame returns. Not to be changed. */
   public int[] result(Frame frame) {
     return leaves[frame.node(frame.computation().rootId())];
   }
@@ -246,25 +257,11 @@ public final class Dataflow {
         }
       }
     }
-    for (int node = 0; node < leaves.length && !temporariesWithin.isEmpty(); node++) {
-      if (instruction(node).opcode() == Opcode.ASYNC_DONE) {
-        keepTemporaries(node, found);
-      }
-    }
-    return found.build(valueCount());
-  }
+    scratchOfNode.forEach((node, scratch) -> found.add(scratch, node));
+return found.build(valueCount());
+}
 
-  private void keepTemporaries(int done, Adjacency.Builder found) {
-    Frame frame = frameOf(done);
-    for (int stage : AsyncOps.stages(frame.computation(), done - frame.firstNode())) {
-      for (int value : temporariesWithin.getOrDefault(frame.node(stage), NONE)) {
-        found.add(value, frame.node(stage));
-        found.add(value, done);
-      }
-    }
-  }
-
-  private static int expandedSize(HloModule module, Computation root) {
+private static int expandedSize(HloModule module, Computation root) {
     var sizes = new HashMap<String, Long>();
     long size = 0;
     for (Computation computation : ControlFlow.computations(module, root)) {
@@ -449,7 +446,9 @@ public final class Dataflow {
     }
     overwrittenWithin.put(
         node, call.overwritten().stream().mapToInt(array -> operands[array]).toArray());
-    temporariesWithin.put(node, define(node, call.temporaries()));
+    if (call.scratchBytes() > 0) {
+scratchOfNode.put(node, define(node, List.of(ArrayShape.of(ElementType.U8, Math.min(call.scratchBytes(), ArrayShape.MAX_ELEMENTS))))[0]);
+}
     IntUnaryOperator valueOf =
         array ->
             array < operands.length
@@ -525,9 +524,9 @@ public final class Dataflow {
         if (chains.find(returned) >= firstInner) {
           buffers.union(returned, values[i]);
         } else if (inPlace) {
-          overwrite(returned, values[i]);
-        }
-      }
+          overwrite(returned, values[i]); } }
+if (instruction.opcode() == Opcode.CALL && buffers.find(results[0]) == buffers.find(values[i])) {
+calleeValues.put(values[i], results[0]); }
     }
     return values;
   }

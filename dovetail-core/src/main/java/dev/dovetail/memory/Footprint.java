@@ -84,7 +84,7 @@ public final class Footprint {
     Computation computation = frame.computation();
     var touchers = new LinkedHashMap<Integer, IntList>();
     for (int id = 0; id < computation.size(); id++) {
-      for (int value : flow.valuesAndTemporaries(frame.node(id))) {
+      for (int value : flow.valuesAndScratch(frame.node(id))) {
         int chain = flow.chain(value);
         if (flow.definer(value) == frame.node(id)
             && frame.holds(flow.definer(chain))

@@ -52,10 +52,10 @@ final class LiveRanges {
       if (frame.parent() >= 0) {
         int caller = flow.frames().get(frame.parent()).node(frame.callerId());
         for (int value : flow.values(caller)) {
-          end[value] = Math.max(end[value], timeOfNode[caller]);
-        }
-      }
-    }
+          end[value] = Math.max(end[value], timeOfNode[caller]); } } }
+for (int value = 0; value < begin.length; value++) {
+if (flow.returnedAs(value) != value) { handOver(flow.returnedAs(value), value); }
+}
   }
 
   /** The time after the last instruction. */
@@ -117,7 +117,7 @@ final class LiveRanges {
         .toArray();
   }
 
-  /** Makes a dropped copy's result one value with its source. */
+  /** Makes the result of a call or of a dropped copy one value with its source. */
   void handOver(int source, int result) {
     end[source] = Math.max(end[source], end[result]);
     originals.put(result, source);
@@ -125,6 +125,7 @@ final class LiveRanges {
 
   /** The value that stands for another now that copies have been dropped. */
   int original(int value) {
-    return originals.isEmpty() ? value : originals.getOrDefault(value, value);
+    Integer source = originals.isEmpty() ? null : originals.get(value);
+return source == null ? value : original(source);
   }
 }

@@ -68,7 +68,7 @@ public final class MemoryModel {
     }
     for (int value : byRank) {
       int buffer = flow.buffer(value);
-      members.add(buffer, value);
+      if (flow.returnedAs(value) == value) { members.add(buffer, value); }
       bufferBytes[buffer] = Math.max(bufferBytes[buffer], flow.bytes(value));
       if (flow.isArgument(value)
           || flow.instruction(flow.definer(value)).opcode() == Opcode.CONSTANT) {
@@ -110,6 +110,7 @@ public final class MemoryModel {
 
   /** The same for the module that these orders would make of it. */
   public long peakBytes(Orders orders) {
+if (flow.asyncComputations().stream().anyMatch(orders::changes)) { return of(orders.applyTo(flow.module())).peakBytes(); }
     var ranges = new LiveRanges(flow, orders, ranks);
     // A buffer can borrow, and share a heap, only within its own memory space.
     var lenders = new HashMap<Integer, IdleAllocations>();
@@ -205,7 +206,8 @@ public final class MemoryModel {
               || instruction.opcode().isControlFlow()
               || instruction.opcode().isDone();
       if (!forwards && instruction.shape() instanceof TupleShape(List<Shape> elements)) {
-        bytes += tableBytes(elements, instruction.opcode().isStart());
+        // The result's table has an allocation to itself, so nothing pads it.
+bytes += node == flow.frames().getFirst().computation().rootId() ? (long) POINTER_BYTES * elements.size() : tableBytes(elements, instruction.opcode().isStart());
       }
     }
     return bytes;

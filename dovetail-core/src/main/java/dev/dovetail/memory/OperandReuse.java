@@ -1,5 +1,7 @@
 package dev.dovetail.memory;
 
+import dev.dovetail.analysis.Forwarding;
+
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
@@ -57,8 +59,8 @@ final class OperandReuse {
       }
       output = fused.operandId(output, leaf);
     }
-    // A reduction kernel reads all its input before it writes anything else.
-    boolean reducesFirst = Keys.FUSION_KIND.of(user) == FusionKind.INPUT;
+    // A reduction kernel reads all the input of its first reduction before it writes anything.
+int readsFirst = Keys.FUSION_KIND.of(user) == FusionKind.INPUT ? firstReduction(fused) : -1;
     var reached = new BitSet();
     Arrays.stream(inputs).map(fused::parameterId).forEach(reached::set);
     for (int id = 0; id < fused.size(); id++) {
@@ -67,7 +69,7 @@ final class OperandReuse {
       for (int i = 0; i < inner.operands().size(); i++) {
         follows |= reached.get(fused.operandId(id, i));
       }
-      if (follows && !(reducesFirst && inner.opcode() == Opcode.REDUCE)) {
+      if (follows && id != readsFirst) {
         if (!keepsIndices(inner)
             && inner.opcode() != Opcode.BITCAST
             && inner.opcode() != Opcode.TUPLE) {
@@ -79,7 +81,23 @@ final class OperandReuse {
     return reached.get(output);
   }
 
-  private static boolean keepsIndices(Instruction instruction) {
+  /** The reduction behind the first output that has one; -1 if none has. */
+private static int firstReduction(Computation fused) {
+  // For each instruction, the reduction whose result it works on element by element.
+  int[] behind = new int[fused.size()];
+  for (int id = 0; id < behind.length; id++) {
+    Instruction inner = fused.instruction(id);
+    behind[id] = inner.opcode() == Opcode.REDUCE ? id : -1;
+    if (keepsIndices(inner) || Forwarding.of(inner).keepsBuffer()) {
+      for (int i = 0; behind[id] < 0 && i < inner.operands().size(); i++) {
+        behind[id] = behind[fused.operandId(id, i)];
+      }
+    }
+  }
+  return behind[fused.rootId()];
+}
+
+private static boolean keepsIndices(Instruction instruction) {
     return instruction.opcode().isElementwise() && instruction.opcode() != Opcode.COPY;
   }
 

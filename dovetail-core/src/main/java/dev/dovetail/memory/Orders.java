@@ -1,5 +1,7 @@
 package dev.dovetail.memory;
 
+import java.util.Arrays;
+
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.util.Permutations;
@@ -21,7 +23,11 @@ public final class Orders {
     return order == null ? Permutations.identity(computation.size()) : order;
   }
 
-  public HloModule applyTo(HloModule module) {
+  boolean changes(Computation computation) {
+return !Arrays.equals(of(computation), Permutations.identity(computation.size()));
+}
+
+public HloModule applyTo(HloModule module) {
     return module.withComputations(
         module.computations().stream()
             .map(c -> byName.containsKey(c.name()) ? c.reordered(of(c)) : c)
