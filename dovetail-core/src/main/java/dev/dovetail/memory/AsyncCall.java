@@ -1,15 +1,14 @@
 package dev.dovetail.memory;
 
-import dev.dovetail.hlo.view.AsyncOps;
-import java.util.Set;
-
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.view.AsyncOps;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /**
@@ -19,10 +18,16 @@ import java.util.stream.IntStream;
  *
  * @param overwritten the operands' arrays that it writes
  * @param results for each array of the result, where it lies
- * @param scratchBytes what else it needs at its fullest, which XLA reserves only at the start
+ * @param temporaries its other buffers, which XLA keeps from the start to the done
+ * @param nestedBytes what its own async work needs besides, which XLA reserves only at the start
  * @param computations all that it runs
  */
-record AsyncCall(List<Integer> overwritten, List<Result> results, long scratchBytes, List<Computation> computations) {
+record AsyncCall(
+    List<Integer> overwritten,
+    List<Result> results,
+    List<ArrayShape> temporaries,
+    long nestedBytes,
+    List<Computation> computations) {
   /**
    * @param sameValue the first array with this value, which may be this one
    * @param sameBuffer the first array in this buffer, which may be this one
@@ -53,19 +58,51 @@ record AsyncCall(List<Integer> overwritten, List<Result> results, long scratchBy
               firstOfValue.computeIfAbsent(value, _ -> places.size()),
               firstOfBuffer.computeIfAbsent(callee.buffer(value), _ -> places.size())));
     }
+    boolean isOnHost = AsyncOps.isOnHost(computation);
+    IntPredicate isInner =
+        buffer ->
+            !isOnHost
+                && callee.exists(buffer)
+                && callee.buffer(buffer) == buffer
+                && !firstOfBuffer.containsKey(buffer);
+    IntPredicate isNested = buffer -> callee.instruction(callee.definer(buffer)).opcode().isStart();
     return new AsyncCall(
         IntStream.range(0, operands.length)
             .filter(i -> written.get(callee.buffer(operands[i])))
             .boxed()
             .toList(),
         List.copyOf(places.subList(operands.length, arrays.length)),
-        scratchBytes(callee, firstOfBuffer.keySet()), callee.frames().stream().map(Frame::computation).distinct().toList());
-}
+        IntStream.range(0, callee.valueCount())
+            .filter(isInner.and(isNested.negate()))
+            .mapToObj(callee::shape)
+            .toList(),
+        nestedBytes(callee, isInner.and(isNested)),
+        callee.frames().stream().map(Frame::computation).distinct().toList());
+  }
 
-private static long scratchBytes(Dataflow callee, Set<Integer> outerBuffers) {
-if (AsyncOps.isOnHost(callee.frames().getFirst().computation())) { return 0; }
-long[] live = new MemoryModel(callee).liveBytesByNode(Orders.AS_WRITTEN);
-long outerBytes = outerBuffers.stream().filter(buffer -> !callee.shape(buffer).isOnHost()).mapToLong(callee::bytes).sum();
-return Math.max(0, Arrays.stream(live).max().orElse(0) - outerBytes);
+  /**
+   * The results count as live from the start, so nested work may use their room until it makes
+   * them.
+   */
+  private static long nestedBytes(Dataflow callee, IntPredicate isNested) {
+    int[] nested = IntStream.range(0, callee.valueCount()).filter(isNested).toArray();
+    if (nested.length == 0) {
+      return 0;
+    }
+    int[] results =
+        Arrays.stream(callee.result(callee.frames().getFirst()))
+            .map(callee::buffer)
+            .distinct()
+            .toArray();
+    long peakBytes =
+        new MemoryModel(callee)
+            .mostLiveBytes(
+                IntStream.concat(Arrays.stream(nested), Arrays.stream(results))
+                    .filter(buffer -> !callee.shape(buffer).isOnHost())
+                    .toArray());
+    return Math.clamp(
+        peakBytes - Arrays.stream(results).mapToLong(callee::bytes).sum(),
+        0,
+        ArrayShape.MAX_ELEMENTS);
   }
 }

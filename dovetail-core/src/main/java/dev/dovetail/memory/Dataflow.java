@@ -1,11 +1,10 @@
 package dev.dovetail.memory;
 
-import dev.dovetail.hlo.ElementType;
-
 import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
@@ -44,6 +43,9 @@ public final class Dataflow {
 
   private static final int[] NONE = {};
 
+  /** The values that an async call has to itself. */
+  private record Scratch(int[] untilDone, int[] atStart) {}
+
   private final HloModule module;
   private final boolean inPlace;
   private final List<Frame> frames = new ArrayList<>();
@@ -63,9 +65,9 @@ public final class Dataflow {
   private final BitSet donated = new BitSet();
   private final Map<String, AsyncCall> asyncCalls;
   private final Map<Integer, int[]> overwrittenWithin = new HashMap<>();
-  private final Map<Integer, Integer> scratchOfNode = new HashMap<>();
+  private final Map<Integer, Scratch> scratchOfNode = new HashMap<>();
   private final Map<Integer, Integer> calleeValues = new HashMap<>();
-private int nodeCount;
+  private int nodeCount;
 
   public Dataflow(HloModule module) {
     this(
@@ -136,21 +138,25 @@ private int nodeCount;
   }
 
   /** A node's values, and the scratch memory of an async call that it launches. */
-int[] valuesAndScratch(int node) {
-Integer scratch = scratchOfNode.isEmpty() ? null : scratchOfNode.get(node);
-return scratch == null ? leaves[node] : concat(leaves[node], new int[] {scratch});
-}
+  int[] valuesAndScratch(int node) {
+    Scratch scratch = scratchOfNode.isEmpty() ? null : scratchOfNode.get(node);
+    return scratch == null
+        ? leaves[node]
+        : concat(leaves[node], concat(scratch.untilDone, scratch.atStart));
+  }
 
-/** The computations that async calls run. Their order is summed up in their scratch memory. */
-List<Computation> asyncComputations() {
-return asyncCalls.values().stream().flatMap(call -> call.computations().stream()).toList();
-}
+  /** The computations that async calls run. Their order is summed up in their scratch memory. */
+  List<Computation> asyncComputations() {
+    return asyncCalls.values().stream().flatMap(call -> call.computations().stream()).toList();
+  }
 
-/** The value of a callee that a call's own value merely renames; otherwise the value itself. */
-int returnedAs(int value) { Integer inner = calleeValues.isEmpty() ? null : calleeValues.get(value);
-return inner == null ? value : returnedAs(sameValue.find(inner)); }
+  /** The value of a callee that a call's own value merely renames; otherwise the value itself. */
+  int returnedAs(int value) {
+    Integer inner = calleeValues.isEmpty() ? null : calleeValues.get(value);
+    return inner == null ? value : returnedAs(sameValue.find(inner));
+  }
 
-/** The values that a frame returns. Not to be changed. */
+  /** The values that a frame returns. Not to be changed. */
   public int[] result(Frame frame) {
     return leaves[frame.node(frame.computation().rootId())];
   }
@@ -247,8 +253,11 @@ return inner == null ? value : returnedAs(sameValue.find(inner)); }
   private Adjacency findKeepers() {
     var found = new Adjacency.Builder();
     for (int node = 0; node < leaves.length; node++) {
-      for (int value : leaves[node]) {
+      for (int value : valuesAndScratch(node)) {
         found.add(value, node);
+      }
+      if (!scratchOfNode.isEmpty() && instruction(node).opcode() == Opcode.ASYNC_DONE) {
+        keepScratch(node, found);
       }
       if (instruction(node).opcode() != Opcode.GET_TUPLE_ELEMENT) {
         Frame frame = frameOf(node);
@@ -257,11 +266,21 @@ return inner == null ? value : returnedAs(sameValue.find(inner)); }
         }
       }
     }
-    scratchOfNode.forEach((node, scratch) -> found.add(scratch, node));
-return found.build(valueCount());
-}
 
-private static int expandedSize(HloModule module, Computation root) {
+    return found.build(valueCount());
+  }
+
+  private void keepScratch(int done, Adjacency.Builder found) {
+    Frame frame = frameOf(done);
+    for (int stage : AsyncOps.stages(frame.computation(), done - frame.firstNode())) {
+      Scratch scratch = scratchOfNode.get(frame.node(stage));
+      for (int value : scratch == null ? NONE : scratch.untilDone) {
+        found.add(value, done);
+      }
+    }
+  }
+
+  private static int expandedSize(HloModule module, Computation root) {
     var sizes = new HashMap<String, Long>();
     long size = 0;
     for (Computation computation : ControlFlow.computations(module, root)) {
@@ -446,9 +465,11 @@ private static int expandedSize(HloModule module, Computation root) {
     }
     overwrittenWithin.put(
         node, call.overwritten().stream().mapToInt(array -> operands[array]).toArray());
-    if (call.scratchBytes() > 0) {
-scratchOfNode.put(node, define(node, List.of(ArrayShape.of(ElementType.U8, Math.min(call.scratchBytes(), ArrayShape.MAX_ELEMENTS))))[0]);
-}
+    List<ArrayShape> nested =
+        call.nestedBytes() == 0
+            ? List.of()
+            : List.of(ArrayShape.of(ElementType.U8, call.nestedBytes()));
+    scratchOfNode.put(node, new Scratch(define(node, call.temporaries()), define(node, nested)));
     IntUnaryOperator valueOf =
         array ->
             array < operands.length
@@ -524,9 +545,13 @@ scratchOfNode.put(node, define(node, List.of(ArrayShape.of(ElementType.U8, Math.
         if (chains.find(returned) >= firstInner) {
           buffers.union(returned, values[i]);
         } else if (inPlace) {
-          overwrite(returned, values[i]); } }
-if (instruction.opcode() == Opcode.CALL && buffers.find(results[0]) == buffers.find(values[i])) {
-calleeValues.put(values[i], results[0]); }
+          overwrite(returned, values[i]);
+        }
+      }
+      if (instruction.opcode() == Opcode.CALL
+          && buffers.find(results[0]) == buffers.find(values[i])) {
+        calleeValues.put(values[i], results[0]);
+      }
     }
     return values;
   }

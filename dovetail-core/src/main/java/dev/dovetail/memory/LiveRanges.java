@@ -52,10 +52,15 @@ final class LiveRanges {
       if (frame.parent() >= 0) {
         int caller = flow.frames().get(frame.parent()).node(frame.callerId());
         for (int value : flow.values(caller)) {
-          end[value] = Math.max(end[value], timeOfNode[caller]); } } }
-for (int value = 0; value < begin.length; value++) {
-if (flow.returnedAs(value) != value) { handOver(flow.returnedAs(value), value); }
-}
+          end[value] = Math.max(end[value], timeOfNode[caller]);
+        }
+      }
+    }
+    for (int value = 0; value < begin.length; value++) {
+      if (flow.returnedAs(value) != value) {
+        handOver(flow.returnedAs(value), value);
+      }
+    }
   }
 
   /** The time after the last instruction. */
@@ -126,6 +131,6 @@ if (flow.returnedAs(value) != value) { handOver(flow.returnedAs(value), value); 
   /** The value that stands for another now that copies have been dropped. */
   int original(int value) {
     Integer source = originals.isEmpty() ? null : originals.get(value);
-return source == null ? value : original(source);
+    return source == null ? value : original(source);
   }
 }

@@ -68,7 +68,9 @@ public final class MemoryModel {
     }
     for (int value : byRank) {
       int buffer = flow.buffer(value);
-      if (flow.returnedAs(value) == value) { members.add(buffer, value); }
+      if (flow.returnedAs(value) == value) {
+        members.add(buffer, value);
+      }
       bufferBytes[buffer] = Math.max(bufferBytes[buffer], flow.bytes(value));
       if (flow.isArgument(value)
           || flow.instruction(flow.definer(value)).opcode() == Opcode.CONSTANT) {
@@ -110,7 +112,9 @@ public final class MemoryModel {
 
   /** The same for the module that these orders would make of it. */
   public long peakBytes(Orders orders) {
-if (flow.asyncComputations().stream().anyMatch(orders::changes)) { return of(orders.applyTo(flow.module())).peakBytes(); }
+    if (flow.asyncComputations().stream().anyMatch(orders::changes)) {
+      return of(orders.applyTo(flow.module())).peakBytes();
+    }
     var ranges = new LiveRanges(flow, orders, ranks);
     // A buffer can borrow, and share a heap, only within its own memory space.
     var lenders = new HashMap<Integer, IdleAllocations>();
@@ -147,6 +151,13 @@ if (flow.asyncComputations().stream().anyMatch(orders::changes)) { return of(ord
       byNode[ranges.nodeAt(time)] = byTime[time];
     }
     return byNode;
+  }
+
+  /** The most that these buffers hold at once, as the module is written. */
+  long mostLiveBytes(int[] buffers) {
+    return Arrays.stream(liveBytesByTime(new LiveRanges(flow, Orders.AS_WRITTEN, ranks), buffers))
+        .max()
+        .orElse(0);
   }
 
   private int[] buffers(boolean onHost) {
@@ -207,7 +218,10 @@ if (flow.asyncComputations().stream().anyMatch(orders::changes)) { return of(ord
               || instruction.opcode().isDone();
       if (!forwards && instruction.shape() instanceof TupleShape(List<Shape> elements)) {
         // The result's table has an allocation to itself, so nothing pads it.
-bytes += node == flow.frames().getFirst().computation().rootId() ? (long) POINTER_BYTES * elements.size() : tableBytes(elements, instruction.opcode().isStart());
+        bytes +=
+            node == flow.frames().getFirst().computation().rootId()
+                ? (long) POINTER_BYTES * elements.size()
+                : tableBytes(elements, instruction.opcode().isStart());
       }
     }
     return bytes;

@@ -1,7 +1,6 @@
 package dev.dovetail.memory;
 
 import dev.dovetail.analysis.Forwarding;
-
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
@@ -60,7 +59,7 @@ final class OperandReuse {
       output = fused.operandId(output, leaf);
     }
     // A reduction kernel reads all the input of its first reduction before it writes anything.
-int readsFirst = Keys.FUSION_KIND.of(user) == FusionKind.INPUT ? firstReduction(fused) : -1;
+    int readsFirst = Keys.FUSION_KIND.of(user) == FusionKind.INPUT ? firstReduction(fused) : -1;
     var reached = new BitSet();
     Arrays.stream(inputs).map(fused::parameterId).forEach(reached::set);
     for (int id = 0; id < fused.size(); id++) {
@@ -82,22 +81,22 @@ int readsFirst = Keys.FUSION_KIND.of(user) == FusionKind.INPUT ? firstReduction(
   }
 
   /** The reduction behind the first output that has one; -1 if none has. */
-private static int firstReduction(Computation fused) {
-  // For each instruction, the reduction whose result it works on element by element.
-  int[] behind = new int[fused.size()];
-  for (int id = 0; id < behind.length; id++) {
-    Instruction inner = fused.instruction(id);
-    behind[id] = inner.opcode() == Opcode.REDUCE ? id : -1;
-    if (keepsIndices(inner) || Forwarding.of(inner).keepsBuffer()) {
-      for (int i = 0; behind[id] < 0 && i < inner.operands().size(); i++) {
-        behind[id] = behind[fused.operandId(id, i)];
+  private static int firstReduction(Computation fused) {
+    // For each instruction, the reduction whose result it works on element by element.
+    int[] behind = new int[fused.size()];
+    for (int id = 0; id < behind.length; id++) {
+      Instruction inner = fused.instruction(id);
+      behind[id] = inner.opcode() == Opcode.REDUCE ? id : -1;
+      if (keepsIndices(inner) || Forwarding.of(inner).keepsBuffer()) {
+        for (int i = 0; behind[id] < 0 && i < inner.operands().size(); i++) {
+          behind[id] = behind[fused.operandId(id, i)];
+        }
       }
     }
+    return behind[fused.rootId()];
   }
-  return behind[fused.rootId()];
-}
 
-private static boolean keepsIndices(Instruction instruction) {
+  private static boolean keepsIndices(Instruction instruction) {
     return instruction.opcode().isElementwise() && instruction.opcode() != Opcode.COPY;
   }
 

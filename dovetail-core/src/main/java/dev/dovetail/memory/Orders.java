@@ -1,10 +1,9 @@
 package dev.dovetail.memory;
 
-import java.util.Arrays;
-
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.util.Permutations;
+import java.util.Arrays;
 import java.util.Map;
 
 /** An order of instruction ids for each computation. One that is not named keeps its own. */
@@ -24,10 +23,10 @@ public final class Orders {
   }
 
   boolean changes(Computation computation) {
-return !Arrays.equals(of(computation), Permutations.identity(computation.size()));
-}
+    return !Arrays.equals(of(computation), Permutations.identity(computation.size()));
+  }
 
-public HloModule applyTo(HloModule module) {
+  public HloModule applyTo(HloModule module) {
     return module.withComputations(
         module.computations().stream()
             .map(c -> byName.containsKey(c.name()) ? c.reordered(of(c)) : c)

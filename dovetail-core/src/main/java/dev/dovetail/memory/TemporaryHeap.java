@@ -144,7 +144,8 @@ final class TemporaryHeap {
       int old = held.length == 1 ? ranges.original(held[0]) : -1;
       if (old >= 0
           && alone.get(old)
-          && flow.definer(held[0]) == frame.node(operand) && flow.returnedAs(held[0]) == held[0]
+          && flow.definer(held[0]) == frame.node(operand)
+          && flow.returnedAs(held[0]) == held[0]
           && flow.values(flow.definer(old)).length == 1
           && last[old] < 0
           && ranges.end(old) == ranges.begin(value)

@@ -1,12 +1,11 @@
 package dev.dovetail.memory;
 
-import dev.dovetail.hlo.view.AsyncOps;
-import dev.dovetail.hlo.Instruction;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.view.AsyncOps;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -48,12 +47,15 @@ final class ValueRanks {
 
   /**
    * Wrapped work has a computation of its own, which comes before its caller. The values that merge
-   * a loop's or a conditional's paths, and those that the host makes, are numbered after all others.
+   * a loop's or a conditional's paths, and those that the host makes, are numbered after all
+   * others.
    */
   private static int round(Dataflow flow, int value) {
     Instruction definer = flow.instruction(flow.definer(value));
-Opcode opcode = definer.opcode();
-if (opcode == Opcode.ASYNC_START) { return AsyncOps.isOnHost(AsyncOps.wrappedComputation(flow.module(), definer)) ? 2 : 0; }
+    Opcode opcode = definer.opcode();
+    if (opcode == Opcode.ASYNC_START) {
+      return AsyncOps.isOnHost(AsyncOps.wrappedComputation(flow.module(), definer)) ? 2 : 0;
+    }
     return opcode.isControlFlow() || (opcode == Opcode.PARAMETER && !flow.isArgument(value))
         ? 2
         : 1;

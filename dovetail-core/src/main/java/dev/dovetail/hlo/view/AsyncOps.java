@@ -56,9 +56,11 @@ public final class AsyncOps {
   }
 
   /** Whether a computation runs on the host, in the host's memory. */
-public static boolean isOnHost(Computation computation) { return computation.executionThread().equals("host"); }
+  public static boolean isOnHost(Computation computation) {
+    return computation.executionThread().equals("host");
+  }
 
-/** The instructions of a computation that does one operation on its parameters, which is last. */
+  /** The instructions of a computation that does one operation on its parameters, which is last. */
   public static List<Instruction> onParameters(
       Instruction plain, List<Shape> operands, IntFunction<String> parameterName) {
     var body = new ArrayList<Instruction>();
