@@ -1,5 +1,6 @@
 package dev.dovetail;
 
+import dev.dovetail.check.JobCheck;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diff.Comparison;
 import dev.dovetail.hlo.HloModule;
@@ -9,13 +10,19 @@ import dev.dovetail.io.InputFile;
 import dev.dovetail.io.OutputFile;
 import dev.dovetail.io.SourceText;
 import dev.dovetail.load.ModuleReader;
+import dev.dovetail.model.CostSettings;
+import dev.dovetail.optimize.Decomposing;
+import dev.dovetail.optimize.Reordering;
+import dev.dovetail.plan.Plan;
 import dev.dovetail.result.Analysis;
 import dev.dovetail.result.Decomposition;
 import dev.dovetail.result.Difference;
 import dev.dovetail.result.HangCheck;
 import dev.dovetail.result.NoOrderFitsException;
 import dev.dovetail.result.Schedule;
+import dev.dovetail.simulate.Simulation;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -60,12 +67,12 @@ public final class Dovetail {
 
   /** Predicts a module's step, and ranks what is exposed in it. */
   public static Analysis analyze(HloModule module, Options options) {
-    return Job.of(module, options).analysis();
+    return report(module, options).analysis();
   }
 
   /** Analyzes a module, and keeps what a page, a trace or a comparison needs. */
   public static Report report(HloModule module, Options options) {
-    return new Report(Job.of(module, options));
+    return new Report(module, options);
   }
 
   /** What changed between two modules. Collectives match by structure and source, not by name. */
@@ -75,7 +82,7 @@ public final class Dovetail {
 
   /** The predicted cost of every instruction, as the text of a PGLE profile for XLA's scheduler. */
   public static String profile(HloModule module, Options options) {
-    return Job.of(module, options).profile();
+    return Simulation.of(options.plan(module, _ -> {}), options.costSettings(module)).profile();
   }
 
   /**
@@ -84,7 +91,10 @@ public final class Dovetail {
    * @throws NoOrderFitsException if the search finds no order within the limits
    */
   public static Schedule schedule(HloModule module, Options options) {
-    return Reordering.of(Job.of(module, options));
+    var notes = new ArrayList<String>();
+    Plan plan = options.plan(module, notes::add);
+    CostSettings costs = options.costSettings(module);
+    return Reordering.of(plan, costs, options.searchSettings(costs.cluster()), notes);
   }
 
   /** Proves a module free of hangs, or shows a hang. */
@@ -94,11 +104,16 @@ public final class Dovetail {
 
   /** Checks a job whose processes run these modules, and share its devices evenly in this order. */
   public static HangCheck check(List<HloModule> modules, Options options) {
-    return Checks.check(modules, options);
+    return JobCheck.of(modules, options.devices(), options.replicas(), options::plan);
   }
 
-  /** Turns collective-permutes in loops into sends and receives. A safe module stays safe. */
+  /**
+   * Turns collective-permutes in loops into sends and receives. No number changes, and no new hang
+   * arises.
+   */
   public static Decomposition decompose(HloModule module, Options options) {
-    return Checks.decompose(module, options);
+    var notes = new ArrayList<String>();
+    return Decomposing.of(
+        options.plan(module, notes::add), options.decomposable(), options.splitCycles(), notes);
   }
 }

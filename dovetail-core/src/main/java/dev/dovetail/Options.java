@@ -11,8 +11,11 @@ import dev.dovetail.hlo.view.Target;
 import dev.dovetail.load.MemoryPool;
 import dev.dovetail.load.TargetCluster;
 import dev.dovetail.model.CostSettings;
+import dev.dovetail.optimize.SearchSettings;
+import dev.dovetail.plan.JobSize;
+import dev.dovetail.plan.Partitioning;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.rewrite.PermuteDecomposer;
+import dev.dovetail.rewrite.Decomposable;
 import dev.dovetail.schedule.Budget;
 import dev.dovetail.schedule.MemoryLimit;
 import java.util.Map;
@@ -157,9 +160,12 @@ public final class Options {
     return with(copy -> copy.executionThreads = Set.copyOf(names));
   }
 
-  PermuteDecomposer.Settings decomposition() {
-    return new PermuteDecomposer.Settings(
-        permuteThresholdBytes, pipelineParallel, splitCycles, executionThreads);
+  Decomposable decomposable() {
+    return new Decomposable(permuteThresholdBytes, pipelineParallel, executionThreads);
+  }
+
+  boolean splitCycles() {
+    return splitCycles;
   }
 
   Cluster cluster(HloModule module) {
@@ -174,8 +180,14 @@ public final class Options {
     return replicas;
   }
 
-  CostSettings costSettings(Cluster hardware) {
-    return new CostSettings(hardware, costModel, profile, table, estimator, contention);
+  CostSettings costSettings(HloModule module) {
+    return new CostSettings(cluster(module), costModel, profile, table, estimator, contention);
+  }
+
+  /** The plan of a module in its job. Any guess about the job's size is noted. */
+  Plan plan(HloModule module, Consumer<String> notes) {
+    Partitioning.require(module);
+    return plan(module, JobSize.of(module, devices, replicas, notes));
   }
 
   Plan plan(HloModule module, DeviceGrid grid) {
@@ -191,20 +203,15 @@ public final class Options {
             givenPeakBytes);
   }
 
-  Budget budget() {
-    return switch (effort) {
-      case QUICK -> Budget.QUICK;
-      case NORMAL -> Budget.NORMAL;
-      case HIGH -> Budget.HIGH;
-    };
-  }
-
-  int maxInFlight() {
-    return maxInFlight;
-  }
-
-  boolean keepSync() {
-    return keepSync;
+  SearchSettings searchSettings(Cluster hardware) {
+    Budget budget =
+        switch (effort) {
+          case QUICK -> Budget.QUICK;
+          case NORMAL -> Budget.NORMAL;
+          case HIGH -> Budget.HIGH;
+        };
+    return new SearchSettings(
+        peakBytes -> memoryLimit(hardware, peakBytes), budget, maxInFlight, keepSync);
   }
 
   private Options with(Consumer<Options> change) {

@@ -1,20 +1,29 @@
 package dev.dovetail;
 
+import dev.dovetail.hlo.HloModule;
 import dev.dovetail.memory.Orders;
+import dev.dovetail.model.CostSettings;
+import dev.dovetail.optimize.Assessment;
+import dev.dovetail.optimize.FirstOrder;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.report.HtmlReport;
 import dev.dovetail.report.Subject;
 import dev.dovetail.report.TraceReport;
 import dev.dovetail.result.Analysis;
+import java.util.ArrayList;
 
 /** A predicted step that can be drawn, and compared by {@link Dovetail#diff}. Immutable. */
 public final class Report {
-  private final Job job;
+  private final Assessment assessment;
   private final Analysis analysis;
 
-  Report(Job job) {
-    this.job = job;
-    analysis = job.analysis();
+  Report(HloModule module, Options options) {
+    var notes = new ArrayList<String>();
+    Plan plan = options.plan(module, notes::add);
+    CostSettings costs = options.costSettings(module);
+    assessment = FirstOrder.of(plan, costs, notes::add);
+    analysis =
+        assessment.analysis(options.memoryLimit(costs.cluster(), assessment.peakBytes()), notes);
   }
 
   /** The figures, as {@link Dovetail#analyze} gives them. */
@@ -38,16 +47,16 @@ public final class Report {
   }
 
   Plan plan() {
-    return job.plan();
+    return assessment.plan();
   }
 
   private Subject subject() {
     return new Subject(
-        job.plan(),
-        job.prices(),
+        assessment.plan(),
+        assessment.simulation().prices(),
         analysis,
-        job.simulation().lanes(job.memory()),
-        job.memory().liveAtPeak(Orders.AS_WRITTEN, false),
-        job.cluster().memoryBytes());
+        assessment.simulation().lanes(assessment.memory()),
+        assessment.memory().liveAtPeak(Orders.AS_WRITTEN, false),
+        assessment.simulation().settings().cluster().memoryBytes());
   }
 }

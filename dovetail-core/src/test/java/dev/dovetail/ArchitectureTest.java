@@ -27,8 +27,8 @@ class ArchitectureTest {
           "io",
           "hlo",
           "collective",
-          "eval",
           "analysis",
+          "eval",
           "memory",
           "plan",
           "cost",
@@ -44,6 +44,7 @@ class ArchitectureTest {
           "rewrite",
           "runtime",
           "report",
+          "optimize",
           "");
 
   private static String layer(JavaClass type) {

@@ -1,12 +1,13 @@
 package dev.dovetail.analysis;
 
-import dev.dovetail.eval.scalar.Codec;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.view.BackendConfig;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.attribute.LoopAnnotations;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -80,7 +81,7 @@ public final class Loop {
 
   /** XLA's annotation, which a GPU obeys; or else what the counter implies. */
   public OptionalLong tripCount() {
-    OptionalLong stated = BackendConfig.knownTripCount(instruction());
+    OptionalLong stated = LoopAnnotations.of(instruction()).tripCount();
     return stated.isPresent() ? stated : countedTrips();
   }
 
@@ -118,7 +119,9 @@ public final class Loop {
     boolean staysInRange(long trips) {
       return LongStream.of(at(0), at(trips))
           .allMatch(value ->
-              Codec.of(type).fit(value) == value && (value >= 0 || type.isSignedInteger()));
+              type.isSignedInteger()
+                  ? BigInteger.valueOf(value).bitLength() < type.bits()
+                  : value >= 0 && BigInteger.valueOf(value).bitLength() <= type.bits());
     }
   }
 
@@ -148,12 +151,12 @@ public final class Loop {
 
   /** The left side less the right is {@code first + stride * iteration}. */
   private static OptionalLong untilFalse(Instruction compare, long first, long stride) {
-    return switch (compare.requiredAttribute("direction").value()) {
-      case "LT" -> untilNotNegative(first, stride);
-      case "LE" -> untilNotNegative(Math.decrementExact(first), stride);
-      case "GT" -> untilNotNegative(Math.negateExact(first), Math.negateExact(stride));
-      case "GE" -> untilNotNegative(~first, Math.negateExact(stride));
-      case "NE" ->
+    return switch (Keys.DIRECTION.of(compare)) {
+      case LT -> untilNotNegative(first, stride);
+      case LE -> untilNotNegative(Math.decrementExact(first), stride);
+      case GT -> untilNotNegative(Math.negateExact(first), Math.negateExact(stride));
+      case GE -> untilNotNegative(~first, Math.negateExact(stride));
+      case NE ->
           first == 0
               ? OptionalLong.of(0)
               : stride != 0 && first % stride == 0 && first / stride < 0

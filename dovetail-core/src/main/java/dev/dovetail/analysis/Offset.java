@@ -1,6 +1,5 @@
 package dev.dovetail.analysis;
 
-import dev.dovetail.eval.IntArray;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
@@ -44,12 +43,14 @@ record Offset(int leaf, long constant) {
             new Summand(
                 found.operand(1, 0), instruction.opcode() == Opcode.ADD ? next.sign : -next.sign));
       } else {
-        IntArray value = instruction.opcode() == Opcode.CONSTANT ? IntArray.of(instruction) : null;
-        if (value == null || (value.first() < 0 && value.shape().type().isUnsignedInteger())) {
+        String text =
+            instruction.opcode() == Opcode.CONSTANT
+                ? instruction.literal().replaceAll("[{} ]", "")
+                : "";
+        if (!text.matches("-?\\d{1,20}")) {
           return Optional.empty();
         }
-        constant =
-            constant.add(BigInteger.valueOf(value.first()).multiply(BigInteger.valueOf(next.sign)));
+        constant = constant.add(new BigInteger(text).multiply(BigInteger.valueOf(next.sign)));
       }
     }
     return constant.bitLength() < Long.SIZE

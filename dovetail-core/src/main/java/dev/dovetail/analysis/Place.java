@@ -50,7 +50,7 @@ record Place(Computation computation, int id, int leaf, @Nullable Place caller) 
         Computation callee = module.callees(instruction).getFirst();
         at = new Place(callee, callee.rootId(), at.leaf, at);
       } else if (instruction.opcode() == Opcode.PARAMETER && outer != null) {
-        at = outer.operand(Integer.parseInt(instruction.literal()), at.leaf);
+        at = outer.operand(instruction.parameterNumber(), at.leaf);
       } else if (instruction.opcode() == Opcode.WHILE
           && Loop.of(module, at.computation, at.id).isInvariant(at.leaf)) {
         at = at.operand(0, at.leaf);

@@ -3,20 +3,25 @@ package dev.dovetail.rewrite;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.dovetail.analysis.Loop;
 import dev.dovetail.collective.Collectives;
 import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.collective.GroupMode;
-import dev.dovetail.collective.SendRecv;
 import dev.dovetail.collective.SourceTargetPair;
 import dev.dovetail.collective.TransferConfig;
 import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.ElementType;
-import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Layout;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.TupleShape;
-import dev.dovetail.hlo.view.NameSupply;
+import dev.dovetail.hlo.attribute.Frontend;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.edit.ComputationEditor;
+import dev.dovetail.hlo.edit.ModuleEditor;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +30,7 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Cuts the rings of a permute, so that each half can become a send and a receive.
@@ -37,25 +43,49 @@ import java.util.stream.IntStream;
  *
  * Several operands are first separated, and a device that sends to itself keeps its operand.
  */
-final class CycleSplitter {
-  private final NameSupply names;
+public final class CycleSplitter {
+  private final ModuleEditor editor;
   private final DeviceGrid grid;
   private long lastChannel;
 
-  CycleSplitter(HloModule module, NameSupply names, DeviceGrid grid) {
-    this.names = names;
-    this.grid = grid;
+  private CycleSplitter(Plan plan) {
+    editor = new ModuleEditor(plan.module());
+    grid = plan.grid();
     lastChannel =
-        module.computations().stream()
+        plan.module().computations().stream()
             .flatMap(computation -> computation.instructions().stream())
             .flatMapToLong(instruction -> Collectives.channelId(instruction).stream())
             .max()
             .orElse(0);
   }
 
+  /** The pass that splits whatever could then be decomposed. It has one candidate. */
+  public static Pass pass(Decomposable wanted) {
+    return plan -> Stream.of(new CycleSplitter(plan).splitAll(plan, wanted));
+  }
+
+  private Candidate splitAll(Plan plan, Decomposable wanted) {
+    Map<String, Loop> loops = Decomposable.loopsByBody(plan);
+    var remarks = new ArrayList<Candidate.Remark>();
+    for (Block block : plan.blocks()) {
+      Computation body = block.computation();
+      for (Permute permute : Permute.in(plan.module(), body)) {
+        if (!Keys.SLICE_SIZES.isIn(permute.plain())
+            && wanted.obstacle(permute, body, loops.get(body.name())).isEmpty()
+            && Decomposable.shapeObstacle(permute).isPresent()) {
+          List<String> halves = split(permute, editor.edit(body.name()));
+          remarks.add(
+              new Candidate.Remark(
+                  permute.plain().name(), false, "split into " + String.join(", ", halves)));
+        }
+      }
+    }
+    return new Candidate(editor.result(), remarks);
+  }
+
   /** Replaces a permute with plain ones that hold no cycle, and returns their names. */
-  List<String> split(Permute permute, BodyEditor editor) {
-    Instruction plain = permute.plain();
+  private List<String> split(Permute permute, ComputationEditor body) {
+    Instruction plain = permute.current(body);
     Set<SourceTargetPair> cut = Set.copyOf(permute.backEdges());
     List<SourceTargetPair> forward =
         permute.pairs().stream().filter(pair -> !cut.contains(pair)).toList();
@@ -86,23 +116,20 @@ final class CycleSplitter {
     if (plain.shape() instanceof TupleShape) {
       rest.add(
           Instruction.of(
-              editor.resultName(permute),
-              plain.shape(),
-              Opcode.TUPLE,
-              results.toArray(String[]::new)));
+              permute.resultName(), plain.shape(), Opcode.TUPLE, results.toArray(String[]::new)));
     } else {
-      rest.add(rest.removeLast().withName(editor.resultName(permute)));
+      rest.add(rest.removeLast().withName(permute.resultName()));
     }
-    editor.replace(permute, halves, rest);
+    permute.replace(body, halves, rest);
     return halves.stream().map(Instruction::name).toList();
   }
 
   private String half(
       Instruction permute, String suffix, List<SourceTargetPair> pairs, List<Instruction> halves) {
     Instruction half =
-        permute
-            .withName(names.fresh(permute.name() + suffix))
-            .withAttribute("source_target_pairs", SourceTargetPair.toText(pairs));
+        Keys.SOURCE_TARGET_PAIRS.set(
+            permute.withName(editor.freshName(permute.name() + suffix)),
+            SourceTargetPair.toText(pairs));
     TransferConfig whole = TransferConfig.of(permute);
     if (whole.validation() == TransferConfig.Validation.BOUNDED) {
       Map<SourceTargetPair, TransferConfig.Bounds> windows =
@@ -110,23 +137,18 @@ final class CycleSplitter {
               .boxed()
               .collect(Collectors.toMap(whole.pairs()::get, whole.bounds()::get));
       half =
-          BodyEditor.withFrontendAttribute(
+          Frontend.SEND_RECV_VALIDATION.set(
               half,
-              SendRecv.VALIDATION_ATTRIBUTE,
               pairs.stream()
                   .map(pair -> requireNonNull(windows.get(pair)))
                   .map(bounds -> "{" + bounds.first() + "," + bounds.last() + "}")
                   .collect(joining(",", "{", "}")));
     }
-    half =
-        half.withAttributes(
-            half.attributes().stream()
-                .filter(attribute -> !attribute.name().equals("backend_config"))
-                .toList());
+    half = Keys.BACKEND_CONFIG.remove(half);
     halves.add(
         halves.isEmpty() || Collectives.channelId(permute).isEmpty()
             ? half
-            : half.withAttribute("channel_id", String.valueOf(++lastChannel)));
+            : Keys.CHANNEL_ID.set(half, ++lastChannel));
     return half.name();
   }
 
@@ -143,7 +165,7 @@ final class CycleSplitter {
     GroupMode mode = GroupMode.of(permute);
     Set<Integer> targets = pairs.stream().map(SourceTargetPair::target).collect(Collectors.toSet());
     var shape = (ArrayShape) permute.shape();
-    UnaryOperator<String> name = suffix -> names.fresh(permute.name() + suffix);
+    UnaryOperator<String> name = suffix -> editor.freshName(permute.name() + suffix);
     Function<Instruction, String> add =
         instruction -> {
           out.add(instruction);
@@ -171,13 +193,14 @@ final class CycleSplitter {
                 permute.position()));
     String mine =
         add.apply(
-            Instruction.of(
+            Keys.DYNAMIC_SLICE_SIZES.set(
+                Instruction.of(
                     name.apply("-entry"),
                     ArrayShape.of(ElementType.PRED, 1),
                     Opcode.DYNAMIC_SLICE,
                     all,
-                    id)
-                .withAttribute("dynamic_slice_sizes", "{1}"));
+                    id),
+                List.of(1L)));
     String scalar =
         add.apply(
             Instruction.of(
@@ -191,8 +214,9 @@ final class CycleSplitter {
             false);
     String mask =
         add.apply(
-            Instruction.of(name.apply("-mask"), maskShape, Opcode.BROADCAST, scalar)
-                .withAttribute("dimensions", "{}"));
+            Keys.DIMENSIONS.set(
+                Instruction.of(name.apply("-mask"), maskShape, Opcode.BROADCAST, scalar),
+                List.of()));
     return add.apply(
         Instruction.of(name.apply("-select"), shape, Opcode.SELECT, mask, onTargets, elsewhere));
   }

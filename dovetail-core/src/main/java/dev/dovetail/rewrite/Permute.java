@@ -1,10 +1,12 @@
 package dev.dovetail.rewrite;
 
+import dev.dovetail.analysis.Loop;
 import dev.dovetail.collective.SourceTargetPair;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.edit.ComputationEditor;
 import dev.dovetail.hlo.view.AsyncOps;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -18,20 +20,30 @@ import java.util.stream.Collectors;
  *
  * @param plain the plain operation on the start's operands, under the start's name
  * @param doneId where its result appears: the done, or the permute itself
+ * @param resultName the name there, which the last instruction of a replacement takes over
  */
-record Permute(Instruction plain, int startId, int doneId, List<SourceTargetPair> pairs) {
+record Permute(
+    Instruction plain, int startId, int doneId, String resultName, List<SourceTargetPair> pairs) {
   static List<Permute> in(HloModule module, Computation computation) {
     int[] partners = AsyncOps.partners(computation);
     var found = new ArrayList<Permute>();
     for (int id = 0; id < computation.size(); id++) {
       Instruction start = computation.instruction(id);
       Instruction work = AsyncOps.work(module, start);
-      if (work.opcode() == Opcode.COLLECTIVE_PERMUTE) {
+      if (work.opcode() == Opcode.COLLECTIVE_PERMUTE
+          && work.operands().size() == start.operands().size()) {
         Instruction plain =
             work.withName(start.name())
                 .withOperands(start.operands())
                 .withControlPredecessors(start.controlPredecessors());
-        found.add(new Permute(plain, id, Math.max(id, partners[id]), SourceTargetPair.of(work)));
+        int doneId = Math.max(id, partners[id]);
+        found.add(
+            new Permute(
+                plain,
+                id,
+                doneId,
+                computation.instruction(doneId).name(),
+                SourceTargetPair.of(work)));
       }
     }
     return found;
@@ -61,21 +73,29 @@ record Permute(Instruction plain, int startId, int doneId, List<SourceTargetPair
     return back;
   }
 
-  /** Whether it sends an element of its loop's state, perhaps copied or bitcast. */
-  boolean sendsLoopState(Computation body, int operand) {
-    int id = body.operandId(startId, operand);
-    while (body.instruction(id).opcode() == Opcode.COPY
-        || body.instruction(id).opcode() == Opcode.BITCAST
-        || isWrappedCopy(body.instruction(id))) {
-      id = body.operandId(id, 0);
-    }
-    return body.instruction(id).opcode() == Opcode.GET_TUPLE_ELEMENT
-        && body.operandId(id, 0) == body.parameterId(0);
+  /** Whether an operand is an array of its loop's state, perhaps copied or bitcast. */
+  boolean sendsState(Loop loop, int operand) {
+    return loop.stateIn(loop.body().operandId(startId, operand)) >= 0;
   }
 
-  private static boolean isWrappedCopy(Instruction instruction) {
-    return instruction.opcode() == Opcode.FUSION
-        && instruction.name().startsWith("wrapped_copy")
-        && instruction.operands().size() == 1;
+  /** The plain operation on what its operands are called by now. */
+  Instruction current(ComputationEditor body) {
+    Instruction start = body.get(plain.name());
+    return plain
+        .withOperands(start.operands())
+        .withControlPredecessors(start.controlPredecessors());
+  }
+
+  /** Replaces it. The first list goes where it starts, and the second where it ends. */
+  void replace(ComputationEditor body, List<Instruction> atStart, List<Instruction> atDone) {
+    var ending = new ArrayList<>(atDone);
+    if (startId == doneId) {
+      ending.addAll(0, atStart);
+    } else {
+      body.replace(plain.name(), atStart);
+      ending.add(
+          ending.removeLast().withControlPredecessors(body.get(resultName).controlPredecessors()));
+    }
+    body.replace(resultName, ending);
   }
 }

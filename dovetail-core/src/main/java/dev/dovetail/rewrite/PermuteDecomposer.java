@@ -1,198 +1,107 @@
 package dev.dovetail.rewrite;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.dovetail.analysis.Loop;
 import dev.dovetail.collective.Collectives;
-import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.collective.SendRecv;
 import dev.dovetail.collective.SourceTargetPair;
-import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
-import dev.dovetail.hlo.HloModule;
-import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.view.ControlFlow;
-import dev.dovetail.hlo.view.NameSupply;
-import dev.dovetail.memory.Dataflow;
-import dev.dovetail.memory.Hazards;
+import dev.dovetail.hlo.edit.ModuleEditor;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.result.Decomposition;
-import dev.dovetail.util.Adjacency;
-import dev.dovetail.util.Units;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.UnaryOperator;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Decides which collective-permutes become sends and receives, and rewrites them. */
-public final class PermuteDecomposer {
-  private final Settings settings;
-  private final DeviceGrid grid;
-  private final NameSupply names;
-  private final Map<String, Long> loopsByBody;
-  private final List<Decomposition.Permute> report = new ArrayList<>();
-  private final Map<String, List<TransferChain>> chains = new HashMap<>();
-
-  /** What to decompose. No execution threads means all. */
-  public record Settings(
-      long thresholdBytes,
-      boolean pipelineParallel,
-      boolean splitCycles,
-      Set<String> executionThreads) {}
-
-  /** The new module, and what happened to each permute. */
-  public record Result(HloModule module, List<Decomposition.Permute> permutes) {}
-
-  private PermuteDecomposer(HloModule module, DeviceGrid grid, Settings settings) {
-    this.settings = settings;
-    this.grid = grid;
-    names = NameSupply.of(module);
-    loopsByBody =
-        module.computations().stream()
-            .flatMap(computation -> computation.instructions().stream())
-            .filter(instruction -> instruction.opcode() == Opcode.WHILE)
-            .collect(
-                Collectors.groupingBy(
-                    loop -> loop.calledComputations().getLast(), Collectors.counting()));
-  }
-
-  public static Result apply(HloModule module, DeviceGrid grid, Settings settings) {
-    var pass = new PermuteDecomposer(module, grid, settings);
-    var splitter = new CycleSplitter(module, pass.names, grid);
-    HloModule split =
-        settings.splitCycles
-            ? eachRunning(module, body -> pass.split(module, body, splitter))
-            : module;
-    HloModule expanded = eachRunning(split, body -> pass.decompose(split, body));
-    return new Result(pass.ordered(expanded), List.copyOf(pass.report));
-  }
-
-  private static HloModule eachRunning(HloModule module, UnaryOperator<Computation> rewrite) {
-    Set<Computation> running = Set.copyOf(ControlFlow.computations(module));
-    return module.withComputations(
-        module.computations().stream()
-            .map(computation ->
-                running.contains(computation) ? rewrite.apply(computation) : computation)
-            .toList());
-  }
-
-  private Computation split(HloModule module, Computation body, CycleSplitter splitter) {
-    var editor = new BodyEditor(body);
-    for (Permute permute : Permute.in(module, body)) {
-      boolean separate = permute.plain().operands().size() == permute.plain().shape().leafCount();
-      if (separate
-          && obstacle(permute, body).isEmpty()
-          && (permute.plain().operands().size() > 1 || !permute.backEdges().isEmpty())) {
-        report.add(
-            new Decomposition.Permute(
-                permute.plain().name(),
-                false,
-                "split into " + String.join(", ", splitter.split(permute, editor))));
-      }
+/**
+ * Turns the collective-permutes of loops into {@link TransferChain}s. The first candidate puts the
+ * collectives that conflict with those after them, as XLA does. The second leaves each where it is.
+ */
+public record PermuteDecomposer(Decomposable wanted) implements Pass {
+  @Override
+  public Stream<Candidate> propose(Plan plan) {
+    var editor = new ModuleEditor(plan.module());
+    Map<String, Loop> loops = Decomposable.loopsByBody(plan);
+    var chains = new HashMap<String, List<TransferChain>>();
+    var remarks = new ArrayList<Candidate.Remark>();
+    for (Block block : plan.blocks()) {
+      Computation body = block.computation();
+      chains.put(body.name(), decompose(body, loops.get(body.name()), editor, remarks::add));
     }
-    return editor.result();
+    if (chains.values().stream().allMatch(List::isEmpty)) {
+      return Stream.of(new Candidate(plan.module(), remarks));
+    }
+    var ordering =
+        new TransferOrdering(plan.withModule(editor.result()), chains, wanted.pipelineParallel());
+    return Stream.of(true, false).map(mayMove -> new Candidate(ordering.apply(mayMove), remarks));
   }
 
-  private Computation decompose(HloModule module, Computation body) {
-    List<Permute> permutes = Permute.in(module, body);
+  private List<TransferChain> decompose(
+      Computation body,
+      @Nullable Loop loop,
+      ModuleEditor editor,
+      Consumer<Candidate.Remark> report) {
+    List<Permute> permutes = Permute.in(editor.original(), body);
     var obstacles = new HashMap<Integer, String>();
     permutes.forEach(permute ->
-        obstacle(permute, body)
-            .or(() -> shapeObstacle(permute))
+        wanted
+            .obstacle(permute, body, loop)
+            .or(() -> Decomposable.shapeObstacle(permute))
             .ifPresent(why -> obstacles.put(permute.startId(), why)));
-    List<Permute> eligible =
-        permutes.stream().filter(permute -> !obstacles.containsKey(permute.startId())).toList();
     List<Permute> chosen =
-        settings.pipelineParallel
-            ? eligible.stream()
-                .reduce((a, b) -> b.pairs().size() > a.pairs().size() ? b : a)
-                .stream()
-                .toList()
-            : eligible;
-    Map<Integer, String> marks = pipelineMarks(chosen, body);
-    var editor = new BodyEditor(body);
+        permutes.stream().filter(permute -> !obstacles.containsKey(permute.startId())).toList();
+    if (wanted.pipelineParallel() && !chosen.isEmpty()) {
+      Permute widest =
+          Collections.max(chosen, Comparator.comparingInt(permute -> permute.pairs().size()));
+      chosen.forEach(permute ->
+          obstacles.put(
+              permute.startId(),
+              "pipeline-parallel mode takes only the permute with the most pairs"));
+      obstacles.remove(widest.startId());
+      chosen = List.of(widest);
+    }
+    Map<Integer, String> marks = loop == null ? Map.of() : pipelineMarks(chosen, loop);
+    var chains = new ArrayList<TransferChain>();
     for (Permute permute : permutes) {
       String name = permute.plain().name();
-      if (chosen.contains(permute)) {
-        Optional<String> mark = Optional.ofNullable(marks.get(permute.startId()));
-        TransferChain chain =
-            TransferChain.replace(permute, mark, settings.pipelineParallel, editor, names);
-        chains.computeIfAbsent(body.name(), _ -> new ArrayList<>()).add(chain);
-        report.add(
-            new Decomposition.Permute(
-                name,
-                true,
-                "now "
-                    + chain.recv()
-                    + " and "
-                    + chain.send()
-                    + mark.map(stream -> ", marked for pipeline " + stream).orElse("")));
-      } else {
-        report.add(
-            new Decomposition.Permute(
-                name,
-                false,
-                "left whole: "
-                    + obstacles.getOrDefault(
-                        permute.startId(),
-                        "pipeline-parallel mode takes only the permute with the most pairs")));
+      if (obstacles.containsKey(permute.startId())) {
+        report.accept(
+            new Candidate.Remark(name, false, "left whole: " + obstacles.get(permute.startId())));
+        continue;
       }
+      Optional<String> mark = Optional.ofNullable(marks.get(permute.startId()));
+      var chain =
+          TransferChain.replace(
+              permute, mark, wanted.pipelineParallel(), editor.edit(body.name()), editor);
+      chains.add(chain);
+      report.accept(
+          new Candidate.Remark(
+              name,
+              true,
+              "now "
+                  + chain.recv()
+                  + " and "
+                  + chain.send()
+                  + mark.map(stream -> ", marked for pipeline " + stream).orElse("")));
     }
-    return editor.result();
-  }
-
-  /** Why not, apart from what splitting can mend. */
-  private Optional<String> obstacle(Permute permute, Computation body) {
-    Instruction plain = permute.plain();
-    if (!settings.executionThreads.isEmpty()
-        && !settings.executionThreads.contains(body.executionThread())) {
-      return Optional.of("it runs on the execution thread '" + body.executionThread() + "'");
-    }
-    if (loopsByBody.getOrDefault(body.name(), 0L) != 1) {
-      return Optional.of("it is not in the body of exactly one while loop");
-    }
-    if (Collectives.channelId(plain).orElse(1) <= 0) {
-      return Optional.of("on channel 0 it counts partitions, but a send would count replicas");
-    }
-    if (permute.pairs().stream().allMatch(pair -> pair.source() == pair.target())) {
-      return Optional.of("it moves nothing between devices");
-    }
-    if (settings.pipelineParallel) {
-      return IntStream.range(0, plain.operands().size())
-              .anyMatch(operand -> permute.sendsLoopState(body, operand))
-          ? Optional.empty()
-          : Optional.of("in pipeline-parallel mode it must send an element of the loop's state");
-    }
-    return plain.shape().byteSize() >= settings.thresholdBytes
-        ? Optional.empty()
-        : Optional.of("its " + Units.bytes(plain.shape().byteSize()) + " are under the threshold");
-  }
-
-  private static Optional<String> shapeObstacle(Permute permute) {
-    if (permute.plain().operands().size() != 1
-        || !(permute.plain().shape() instanceof ArrayShape)) {
-      return Optional.of(
-          permute.plain().attribute("slice_sizes").isPresent()
-              ? "it updates its result in place"
-              : "it does not have exactly one array operand (--split-cycles separates several)");
-    }
-    return permute.backEdges().isEmpty()
-        ? Optional.empty()
-        : Optional.of("its pairs hold a cycle (--split-cycles cuts it)");
+    return chains;
   }
 
   /** The first chain that sends loop state is marked; so is a second that closes a ring with it. */
-  private static Map<Integer, String> pipelineMarks(List<Permute> chosen, Computation body) {
+  private static Map<Integer, String> pipelineMarks(List<Permute> chosen, Loop loop) {
     List<Permute> candidates =
         chosen.stream()
             .filter(permute ->
-                permute.sendsLoopState(body, 0)
+                permute.sendsState(loop, 0)
                     && SendRecv.mayPipelineChannel(
                         Collectives.channelId(permute.plain()).orElse(0)))
             .toList();
@@ -218,29 +127,5 @@ public final class PermuteDecomposer {
                     .mapToObj(i ->
                         forward ? new SourceTargetPair(i, i + 1) : new SourceTargetPair(i + 1, i))
                     .collect(Collectors.toSet()));
-  }
-
-  private HloModule ordered(HloModule module) {
-    if (chains.isEmpty()) {
-      return module;
-    }
-    var hazards = new HashMap<Computation, Adjacency.Builder>();
-    Hazards.find(
-        new Dataflow(module),
-        (computation, earlier, later) ->
-            hazards.computeIfAbsent(computation, _ -> new Adjacency.Builder()).add(later, earlier));
-    Map<Computation, Block> blocks =
-        Plan.of(module, grid, 1).blocks().stream()
-            .collect(Collectors.toMap(Block::computation, block -> block));
-    return eachRunning(
-        module,
-        body ->
-            !chains.containsKey(body.name())
-                ? body
-                : TransferOrdering.apply(
-                    requireNonNull(blocks.get(body)),
-                    chains.getOrDefault(body.name(), List.of()),
-                    hazards.getOrDefault(body, new Adjacency.Builder()),
-                    settings.pipelineParallel));
   }
 }

@@ -1,7 +1,6 @@
 package dev.dovetail.rewrite;
 
 import dev.dovetail.collective.Collectives;
-import dev.dovetail.collective.SendRecv;
 import dev.dovetail.collective.SourceTargetPair;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
@@ -9,7 +8,11 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
-import dev.dovetail.hlo.view.NameSupply;
+import dev.dovetail.hlo.attribute.Frontend;
+import dev.dovetail.hlo.attribute.Key;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.edit.ComputationEditor;
+import dev.dovetail.hlo.edit.ModuleEditor;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -33,10 +36,10 @@ record TransferChain(String recv, String send, String recvDone, String sendDone)
       Permute permute,
       Optional<String> pipelineMark,
       boolean pipelineParallel,
-      BodyEditor editor,
-      NameSupply names) {
-    Instruction plain = permute.plain();
-    UnaryOperator<String> name = suffix -> names.fresh(plain.name() + suffix);
+      ComputationEditor body,
+      ModuleEditor editor) {
+    Instruction plain = permute.current(body);
+    UnaryOperator<String> name = suffix -> editor.freshName(plain.name() + suffix);
     var chain =
         new TransferChain(
             name.apply("-recv"),
@@ -48,27 +51,26 @@ record TransferChain(String recv, String send, String recvDone, String sendDone)
     Instruction token =
         Instruction.of(name.apply("-after-all"), tokenShape, Opcode.AFTER_ALL)
             .withControlPredecessors(plain.controlPredecessors());
-    BiFunction<Instruction, List<String>, Instruction> keeping =
+    BiFunction<Instruction, List<Key<?>>, Instruction> keeping =
         (instruction, kept) -> {
           Instruction labelled =
               instruction.withAttributes(
                   plain.attributes().stream()
-                      .filter(attribute -> kept.contains(attribute.name()))
+                      .filter(attribute -> kept.stream().anyMatch(key -> key.names(attribute)))
                       .toList());
           return pipelineMark
-              .map(mark ->
-                  BodyEditor.withFrontendAttribute(labelled, SendRecv.PIPELINE_ATTRIBUTE, mark))
+              .map(mark -> Frontend.SEND_RECV_PIPELINE.set(labelled, mark))
               .orElse(labelled);
         };
     UnaryOperator<Instruction> asDone =
-        instruction -> keeping.apply(instruction, List.of("channel_id"));
+        instruction -> keeping.apply(instruction, List.of(Keys.CHANNEL_ID));
     UnaryOperator<Instruction> asStart =
         instruction -> {
           Instruction start =
-              BodyEditor.withFrontendAttribute(
+              Frontend.SEND_RECV_PAIRS.set(
                   keeping.apply(
-                      instruction, List.of("channel_id", "metadata", "frontend_attributes")),
-                  SendRecv.PAIRS_ATTRIBUTE,
+                      instruction,
+                      List.of(Keys.CHANNEL_ID, Keys.METADATA, Keys.FRONTEND_ATTRIBUTES)),
                   SourceTargetPair.toText(permute.pairs()));
           return pipelineParallel ? onPointToPointStream(start) : start;
         };
@@ -94,18 +96,18 @@ record TransferChain(String recv, String send, String recvDone, String sendDone)
             .apply(Instruction.of(chain.sendDone, tokenShape, Opcode.SEND_DONE, chain.send))
             .withControlPredecessors(List.of(chain.recvDone));
     Instruction result =
-        Instruction.of(
-                editor.resultName(permute), plain.shape(), Opcode.GET_TUPLE_ELEMENT, chain.recvDone)
-            .withAttribute("index", "0");
-    editor.replace(
-        permute,
+        Keys.INDEX.set(
+            Instruction.of(
+                permute.resultName(), plain.shape(), Opcode.GET_TUPLE_ELEMENT, chain.recvDone),
+            0);
+    permute.replace(
+        body,
         pipelineParallel ? List.of(token, recv, recvDone, send) : List.of(token, recv, send),
         pipelineParallel ? List.of(sendDone, result) : List.of(recvDone, sendDone, result));
     return chain;
   }
 
   static Instruction onPointToPointStream(Instruction instruction) {
-    return BodyEditor.withFrontendAttribute(
-        instruction, Collectives.STREAM_ATTRIBUTE, Collectives.POINT_TO_POINT_STREAM);
+    return Frontend.COLLECTIVE_STREAM.set(instruction, Collectives.POINT_TO_POINT_STREAM);
   }
 }

@@ -1,12 +1,13 @@
 package dev.dovetail.schedule;
 
+import dev.dovetail.analysis.DeepEffects;
+import dev.dovetail.analysis.DeepEffects.Kind;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Conflicts;
 import dev.dovetail.plan.Peers;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
-import dev.dovetail.schedule.DeepEffects.Kind;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;

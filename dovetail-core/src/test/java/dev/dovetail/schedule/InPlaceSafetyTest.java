@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dovetail.Dovetail;
 import dev.dovetail.Fixtures;
+import dev.dovetail.gate.Judging;
 import dev.dovetail.hlo.HloModule;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -17,7 +18,7 @@ class InPlaceSafetyTest {
       """
       update { p = f32[8] parameter(0) q = f32[2] parameter(1) i = s32[] constant(0) b = f32[8] bitcast(p)
         u = f32[8] dynamic-update-slice(b, q, i) c = f32[8] bitcast(u) ROOT t = (f32[2], f32[8]) tuple(q, c) }
-      more { p = (f32[8]) parameter(0) ROOT t = pred[] constant(false) }
+      more { p = (f32[8]) parameter(0) ROOT t = pred[] custom-call(p), custom_call_target="go" }
       body { p = (f32[8]) parameter(0) v = f32[8] get-tuple-element(p), index=0 n = f32[8] negate(v) ROOT r = (f32[8]) tuple(n) }
       idle { p = (f32[8]) parameter(0) v = f32[8] get-tuple-element(p), index=0 ROOT r = (f32[8]) tuple(v) }
       branch { p = f32[8] parameter(0) q = f32[2] constant({1,2}) i = s32[] constant(0) ROOT u = f32[8] dynamic-update-slice(p, q, i) }
@@ -88,6 +89,9 @@ class InPlaceSafetyTest {
     assertThat(stepMicros(module("", "x", writer)))
         .as("with a reader of another buffer")
         .isEqualTo(100);
+    HloModule given = module("", "old", writer);
+    assertThat(Judging.verdict(given, Judging.moved(given, "reader", given.entry().root().name())))
+        .startsWith("BUFFERS: %reader would read");
   }
 
   @Test

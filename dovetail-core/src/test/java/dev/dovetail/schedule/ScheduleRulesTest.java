@@ -37,8 +37,9 @@ class ScheduleRulesTest {
       "frontend_attributes={_xla_send_recv_source_target_pairs={{0,1}}}";
 
   private static String gather(String name, String groups, String extra) {
-    return "%1$s = (f32[8], f32[16]) all-gather-start(x), channel_id=1, replica_groups=%2$s, use_global_device_ids=true, dimensions={0}%3$s\n%1$sDone = f32[16] all-gather-done(%1$s)\n"
-        .formatted(name, groups, extra);
+    int size = 8 * groups.substring(0, groups.indexOf('}')).split(",", -1).length;
+    return "%1$s = (f32[8], f32[%4$d]) all-gather-start(x), channel_id=1, replica_groups=%2$s, use_global_device_ids=true, dimensions={0}%3$s\n%1$sDone = f32[%4$d] all-gather-done(%1$s)\n"
+        .formatted(name, groups, extra, size);
   }
 
   private static String gather(String name) {
@@ -180,7 +181,10 @@ class ScheduleRulesTest {
                 + "work = f32[8] negate(x) s = (f32[8], u32[], token[]) send(work, t),"
                 + " channel_id=2, "
                 + PAIRS
-                + " d = token[] send-done(s), channel_id=2\n"
+                + " r = (f32[8], u32[], token[]) recv(t), channel_id=2, "
+                + PAIRS
+                + " d = token[] send-done(s), channel_id=2 e = (f32[8], token[]) recv-done(r),"
+                + " channel_id=2\n"
                 + gather("a", groups, ""));
     assertThat(Dovetail.schedule(module, costing("work=100 s=1 a=100")).after().stepMicros())
         .isEqualTo(micros);

@@ -1,4 +1,4 @@
-package dev.dovetail.schedule;
+package dev.dovetail.analysis;
 
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
@@ -11,9 +11,9 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** The strongest effect of an instruction and of all that it runs, however that is wrapped. */
-final class DeepEffects {
+public final class DeepEffects {
   /** Weakest first. */
-  enum Kind {
+  public enum Kind {
     NONE,
     SIDE_EFFECT,
     /**
@@ -25,11 +25,11 @@ final class DeepEffects {
   private final HloModule module;
   private final Map<String, Kind> byComputation = new HashMap<>();
 
-  DeepEffects(HloModule module) {
+  public DeepEffects(HloModule module) {
     this.module = module;
   }
 
-  Kind of(Instruction instruction) {
+  public Kind of(Instruction instruction) {
     if (LibraryCall.mayCommunicate(instruction) || instruction.opcode() == Opcode.UNKNOWN) {
       return Kind.OPAQUE_TRANSFER;
     }

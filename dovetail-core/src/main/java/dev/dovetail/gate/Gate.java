@@ -1,0 +1,124 @@
+package dev.dovetail.gate;
+
+import dev.dovetail.collective.verify.CollectiveShapes;
+import dev.dovetail.diagnostic.InvalidInputException;
+import dev.dovetail.gate.Judgement.Rule;
+import dev.dovetail.gate.symbolic.Equivalence;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.verify.Verifier;
+import dev.dovetail.memory.MemoryModel;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.result.Verdict;
+import dev.dovetail.util.Units;
+import java.util.LinkedHashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ForkJoinTask;
+import java.util.stream.Collectors;
+
+/**
+ * Decides whether candidates may replace one module. It takes nothing from the pass that made a
+ * candidate but the module itself, and refuses what it cannot prove.
+ */
+public final class Gate {
+  private final Plan given;
+  private final HangGuard hangs;
+  private final Equivalence equivalence;
+
+  /** What the user allows: the device memory, and the collectives in flight at once. */
+  public record Limits(long memoryBytes, int maxInFlight) {
+    public static final Limits NONE = new Limits(Long.MAX_VALUE, Integer.MAX_VALUE);
+  }
+
+  /** The gate for a module, which its plan places in a job. */
+  public Gate(Plan given) {
+    this.given = given;
+    hangs = new HangGuard(given);
+    equivalence = new Equivalence(given.module(), given.grid());
+  }
+
+  /** Whether collectives may change places. If not, the gate holds them to their sequence. */
+  public boolean isInStep() {
+    return hangs.isInStep();
+  }
+
+  public Verdict givenVerdict() {
+    return hangs.verdict();
+  }
+
+  public Judgement judge(HloModule candidate, Limits limits) {
+    Plan plan;
+    try {
+      Verifier.verify(candidate);
+      CollectiveShapes.verify(candidate);
+      plan = given.withModule(candidate);
+    } catch (InvalidInputException invalid) {
+      return new Judgement.Refused(Rule.SHAPES, "it is not valid: " + invalid.reason());
+    }
+    Optional<Judgement> refusal =
+        refuse(Rule.SHAPES, Signature.change(given.module(), candidate))
+            .or(() -> refuse(Rule.PROMISES, Promises.broken(given, plan)))
+            .or(() -> refuse(Rule.FLIGHTS, newBreach(plan, limits.maxInFlight)));
+    return refusal.orElseGet(() -> judgeMeaning(plan, limits));
+  }
+
+  private Judgement judgeMeaning(Plan plan, Limits limits) {
+    record Layout(MemoryModel model, long peakBytes) {}
+    ForkJoinTask<Layout> layout =
+        ForkJoinTask.adapt(
+                () -> {
+                  var model = MemoryModel.of(plan.module());
+                  return new Layout(model, model.peakBytes());
+                })
+            .fork();
+    Examination after = Examination.of(plan);
+    Optional<Judgement> refusal =
+        refuse(Rule.HANGS, hangs.newHang(plan, after))
+            .or(() ->
+                equivalence.doubt(plan.module(), hangs.matchings(plan, after)).map(Gate::refuse));
+    if (refusal.isPresent()) {
+      return refusal.get();
+    }
+    Layout memory = layout.join();
+    return memory.peakBytes <= limits.memoryBytes
+        ? new Judgement.Accepted(plan, after.check().verdict(), memory.model, memory.peakBytes)
+        : new Judgement.Refused(
+            Rule.MEMORY,
+            "it needs "
+                + Units.bytes(memory.peakBytes)
+                + ", over the limit of "
+                + Units.bytes(limits.memoryBytes));
+  }
+
+  private Optional<String> newBreach(Plan candidate, int maxInFlight) {
+    Set<String> breaches = breaches(candidate, maxInFlight);
+    if (!breaches.isEmpty()) {
+      breaches.removeAll(breaches(given, maxInFlight));
+      breaches.removeAll(breaches(given.withoutSyncMarks(), maxInFlight));
+    }
+    return breaches.stream().findFirst();
+  }
+
+  private static Set<String> breaches(Plan plan, int maxInFlight) {
+    return plan.allBlocks().stream()
+        .flatMap(block ->
+            Flights.all(block, plan.streams(), maxInFlight).stream()
+                .map(breach -> breach.describe(block)))
+        .collect(Collectors.toCollection(LinkedHashSet::new));
+  }
+
+  private static Judgement refuse(Equivalence.Doubt doubt) {
+    return new Judgement.Refused(
+        switch (doubt.kind()) {
+          case BUFFERS -> Rule.BUFFERS;
+          case EFFECTS -> Rule.EFFECTS;
+          case MEETINGS -> Rule.MEETINGS;
+          case VALUES -> Rule.VALUES;
+        },
+        doubt.reason());
+  }
+
+  private static Optional<Judgement> refuse(Rule rule, Optional<String> reason) {
+    return reason.map(why -> new Judgement.Refused(rule, why));
+  }
+}

@@ -1,0 +1,139 @@
+package dev.dovetail.gate;
+
+import dev.dovetail.check.HangChecker;
+import dev.dovetail.check.JobCheck;
+import dev.dovetail.gate.symbolic.Matching;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Communication;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Synchronization;
+import dev.dovetail.result.Finding;
+import dev.dovetail.result.HangCheck;
+import dev.dovetail.result.Verdict;
+import dev.dovetail.util.Permutations;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** Keeps a candidate from hanging where a module does not, whatever that module's verdict. */
+final class HangGuard {
+  private static final List<Verdict> BEST_FIRST =
+      List.of(Verdict.SAFE, Verdict.UNKNOWN, Verdict.DEADLOCK);
+
+  private final Plan given;
+  private final Examination before;
+
+  HangGuard(Plan given) {
+    this.given = given;
+    before = Examination.of(given);
+  }
+
+  /**
+   * Whether the checker sees every meeting, so that its verdict on a candidate settles the matter.
+   */
+  private boolean isFollowed() {
+    return before.check().verdict() == Verdict.SAFE
+        || (before.collectivesInStep()
+            && before.transfersInStep()
+            && before.check().findings().stream()
+                .allMatch(finding -> finding.kind() == Finding.Kind.OVERLAPPING_RANKS));
+  }
+
+  Verdict verdict() {
+    return before.check().verdict();
+  }
+
+  boolean isInStep() {
+    return isFollowed() && before.collectivesInStep();
+  }
+
+  /** What holds for the meetings of both modules, the most lenient first. */
+  List<Matching> matchings(Plan candidate, Examination after) {
+    if (!isFollowed()) {
+      return List.of(Matching.UNKNOWN);
+    }
+    if (!before.collectivesInStep() || !after.collectivesInStep()) {
+      return List.of(
+          before.check().verdict() == Verdict.SAFE ? Matching.BY_POSITION : Matching.UNKNOWN);
+    }
+    if (!before.transfersInStep() || !after.transfersInStep()) {
+      return List.of(
+          before.check().verdict() == Verdict.SAFE ? Matching.GROUPS_IN_STEP : Matching.UNKNOWN);
+    }
+    return hasTransfers(given) || hasTransfers(candidate)
+        ? List.of(Matching.ALL_IN_STEP, Matching.GROUPS_IN_STEP)
+        : List.of(Matching.ALL_IN_STEP);
+  }
+
+  Optional<String> newHang(Plan candidate, Examination after) {
+    return worsening(() -> before.check(), after.check())
+        .or(() ->
+            JobCheck.wouldBeMarkedAnew(candidate) || !candidate.streams().areCertain(true)
+                ? worsening(
+                    () -> HangChecker.checkRecompiled(given),
+                    HangChecker.checkRecompiled(candidate))
+                : Optional.empty())
+        .or(() ->
+            matchings(candidate, after).contains(Matching.UNKNOWN)
+                ? otherQueues(candidate)
+                : Optional.empty());
+  }
+
+  private static Optional<String> worsening(Supplier<HangCheck> earlier, HangCheck later) {
+    if (later.verdict() == Verdict.SAFE) {
+      return Optional.empty();
+    }
+    HangCheck known = earlier.get();
+    boolean isWorse = BEST_FIRST.indexOf(later.verdict()) > BEST_FIRST.indexOf(known.verdict());
+    return later.findings().stream()
+        .filter(finding ->
+            isWorse || known.findings().stream().noneMatch(old -> old.kind() == finding.kind()))
+        .findFirst()
+        .map(finding -> "it could hang. " + finding.message());
+  }
+
+  /** The same sequence of issues and waits ends alike only if it goes to the same queues. */
+  private Optional<String> otherQueues(Plan candidate) {
+    return (runsInSequence(given) && runsInSequence(candidate))
+            || queues(given).equals(queues(candidate))
+        ? Optional.empty()
+        : Optional.of(
+            "it could hang, as its communication runs on other streams and the module is not proved"
+                + " safe");
+  }
+
+  private static boolean runsInSequence(Plan plan) {
+    return plan.streams().isOneQueue()
+        && !hasTransfers(plan)
+        && plan.allBlocks().stream()
+            .allMatch(block ->
+                Flights.all(block, plan.streams(), Integer.MAX_VALUE).stream()
+                    .noneMatch(breach -> breach.rule() == Flights.Rule.OVERTAKING));
+  }
+
+  private static Map<List<String>, Object> queues(Plan plan) {
+    var queues = new HashMap<List<String>, Object>();
+    for (Block block : plan.allBlocks()) {
+      BitSet turning = Synchronization.turning(block, Permutations.identity(block.size()));
+      for (int id = 0; id < block.size(); id++) {
+        if (block.step(id) instanceof Step.Start start && start.resource().communicates()) {
+          queues.put(
+              List.of(block.computation().name(), start.instruction().name()),
+              List.of(plan.streams().get(start.stream()), start.isSync(), turning.get(id)));
+        }
+      }
+    }
+    return queues;
+  }
+
+  private static boolean hasTransfers(Plan plan) {
+    return plan.allBlocks().stream()
+        .flatMap(block -> block.steps().stream())
+        .flatMap(step -> step.communications().stream())
+        .anyMatch(Communication::isSendOrReceive);
+  }
+}

@@ -1,0 +1,107 @@
+package dev.dovetail.gate.symbolic;
+
+import dev.dovetail.collective.DeviceGrid;
+import dev.dovetail.hlo.HloModule;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Proves that candidates compute what one module does, or says where they may not. */
+public final class Equivalence {
+  private final HloModule given;
+  private final DeviceGrid grid;
+  private final Map<List<Object>, Baseline> baselines = new HashMap<>();
+
+  /** Why there is no proof. */
+  public record Doubt(Kind kind, String reason) {
+    /** What may differ. */
+    public enum Kind {
+      BUFFERS,
+      EFFECTS,
+      MEETINGS,
+      VALUES
+    }
+  }
+
+  private record Baseline(Reading reading, SymbolicRun.Outcome outcome, int termCount) {}
+
+  public Equivalence(HloModule given, DeviceGrid grid) {
+    this.given = given;
+    this.grid = grid;
+  }
+
+  /**
+   * Tries each matching, all of which must hold for both modules. The loops are first taken as they
+   * stand, which costs no more than the module's size; only then are they followed.
+   */
+  public Optional<Doubt> doubt(HloModule candidate, List<Matching> matchings) {
+    var doubts = new ArrayList<Doubt>();
+    Optional<Doubt> unfollowed = Optional.empty();
+    for (boolean inDetail : new boolean[] {false, true}) {
+      for (Matching matching : matchings) {
+        try {
+          Optional<Doubt> doubt = compare(baseline(matching, inDetail), candidate);
+          if (doubt.isEmpty()) {
+            return doubt;
+          }
+          doubts.add(doubt.get());
+        } catch (Unprovable limit) {
+          unfollowed =
+              Optional.of(
+                  new Doubt(Doubt.Kind.VALUES, "there is no proof, as " + limit.getMessage()));
+          doubts.addAll(inDetail && matchings.size() == 1 ? List.of(unfollowed.get()) : List.of());
+        }
+      }
+    }
+    return doubts.isEmpty() ? unfollowed : Optional.of(doubts.getLast());
+  }
+
+  private Baseline baseline(Matching matching, boolean inDetail) {
+    return baselines.computeIfAbsent(
+        List.of(matching, inDetail),
+        _ -> {
+          Reading reading = Reading.of(grid, matching, inDetail);
+          SymbolicRun.Outcome outcome = SymbolicRun.of(given, reading, Integer.MAX_VALUE);
+          return new Baseline(reading, outcome, reading.terms().count());
+        });
+  }
+
+  private static Optional<Doubt> compare(Baseline baseline, HloModule candidate) {
+    SymbolicRun.Outcome before = baseline.outcome;
+    SymbolicRun.Outcome after = SymbolicRun.of(candidate, baseline.reading, baseline.termCount);
+    Optional<Doubt> unsafe = firstNew(before.unsafeWrites(), after.unsafeWrites());
+    if (unsafe.isPresent()
+        || (before.results().equals(after.results())
+            && before.arguments().equals(after.arguments())
+            && before.histories().equals(after.histories()))) {
+      return unsafe;
+    }
+    return firstNew(before.overwrittenReads(), after.overwrittenReads())
+        .or(() -> Optional.of(difference(before, after)));
+  }
+
+  private static Optional<Doubt> firstNew(Map<Object, String> before, Map<Object, String> after) {
+    return after.entrySet().stream()
+        .filter(entry -> !before.containsKey(entry.getKey()))
+        .findFirst()
+        .map(entry -> new Doubt(Doubt.Kind.BUFFERS, entry.getValue()));
+  }
+
+  private static Doubt difference(SymbolicRun.Outcome before, SymbolicRun.Outcome after) {
+    String from = after.firstNew().map(first -> ", from " + first + " on").orElse("");
+    if (!Objects.equals(
+        before.histories().get(History.EFFECTS), after.histories().get(History.EFFECTS))) {
+      return new Doubt(Doubt.Kind.EFFECTS, "the side effects or their order differ" + from);
+    }
+    if (!before.histories().equals(after.histories())) {
+      return new Doubt(
+          Doubt.Kind.MEETINGS,
+          "communication that matches by position differs, or its order does" + from);
+    }
+    return new Doubt(
+        Doubt.Kind.VALUES, "a result is not the same expression of the arguments" + from);
+  }
+}

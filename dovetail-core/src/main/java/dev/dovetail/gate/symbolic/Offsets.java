@@ -1,0 +1,111 @@
+package dev.dovetail.gate.symbolic;
+
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.attribute.FusionKind;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.attribute.SliceOffsets;
+import dev.dovetail.hlo.view.BackendConfig;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+
+/**
+ * The byte offsets that XLA notes on a loop's slices. A GPU may copy from those and ignore the
+ * index, so a slice is the same as one without a note only if the two agree.
+ */
+final class Offsets {
+  private final Terms terms;
+
+  /** The iteration of each loop that is running, outermost first: a number or a symbol. */
+  private final List<Object> iterations = new ArrayList<>();
+
+  Offsets(Terms terms) {
+    this.terms = terms;
+  }
+
+  static boolean isSlice(Instruction instruction) {
+    return instruction.opcode() == Opcode.DYNAMIC_SLICE
+        || instruction.opcode() == Opcode.DYNAMIC_UPDATE_SLICE;
+  }
+
+  /** Whether a fusion has no other way to find its slices. */
+  static boolean areNeededBy(Instruction fusion) {
+    return Keys.FUSION_KIND.of(fusion) == FusionKind.CUSTOM
+        && BackendConfig.of(fusion)
+            .get("fusion_backend_config")
+            .get("custom_fusion_config")
+            .get("name")
+            .text()
+            .equals("dynamic_slice_fusion");
+  }
+
+  /** Runs some work within an iteration. */
+  void during(Object iteration, Runnable work) {
+    iterations.add(iteration);
+    work.run();
+    iterations.removeLast();
+  }
+
+  /** The term for where a slice's note points now; empty if it has none. */
+  OptionalInt noted(Instruction slice) {
+    return isSlice(slice)
+        ? SliceOffsets.of(slice)
+            .map(offsets -> OptionalInt.of(terms.of(position(offsets))))
+            .orElse(OptionalInt.empty())
+        : OptionalInt.empty();
+  }
+
+  /** The same, but empty too if the slice's index is known and points there as well. */
+  OptionalInt discrepancy(Computation computation, int id, int[] operands) {
+    OptionalInt noted = noted(computation.instruction(id));
+    if (noted.isEmpty()) {
+      return noted;
+    }
+    OptionalLong indexed = indexedBytes(computation, id, operands);
+    return indexed.isPresent() && terms.of(indexed.getAsLong()) == noted.getAsInt()
+        ? OptionalInt.empty()
+        : noted;
+  }
+
+  private Object position(SliceOffsets offsets) {
+    if (offsets.strideBytes() == 0) {
+      return offsets.offsetBytes();
+    }
+    int loop = iterations.size() - 1 - offsets.loopIndex().orElse(0);
+    if (loop < 0 || loop >= iterations.size()) {
+      return List.of(offsets);
+    }
+    return iterations.get(loop) instanceof Long number
+        ? (Object) offsets.bytesAt(number)
+        : List.of(offsets.offsetBytes(), offsets.strideBytes(), iterations.get(loop));
+  }
+
+  private OptionalLong indexedBytes(Computation computation, int id, int[] operands) {
+    Instruction slice = computation.instruction(id);
+    List<Shape> shapes = computation.operandShapes(id);
+    boolean updates = slice.opcode() == Opcode.DYNAMIC_UPDATE_SLICE;
+    int firstIndex = updates ? 2 : 1;
+    var whole = (ArrayShape) shapes.getFirst();
+    var part = (ArrayShape) (updates ? shapes.get(1) : slice.shape());
+    if (operands.length != firstIndex + whole.rank()) {
+      return OptionalLong.empty();
+    }
+    long elements = 0;
+    long stride = 1;
+    for (int dimension : Expressions.minorToMajor(whole)) {
+      long room = whole.dimensions().get(dimension) - part.dimensions().get(dimension);
+      if (terms.meaningOf(operands[firstIndex + dimension]) instanceof Symbol.Known known) {
+        elements += stride * Math.clamp(known.value().first(), 0, Math.max(0, room));
+      } else if (room > 0) {
+        return OptionalLong.empty();
+      }
+      stride *= whole.dimensions().get(dimension);
+    }
+    return OptionalLong.of(elements * (whole.byteSize() / Math.max(1, whole.elementCount())));
+  }
+}

@@ -1,0 +1,17 @@
+package dev.dovetail.gate.symbolic;
+
+import dev.dovetail.collective.DeviceGrid;
+
+/**
+ * One way of running modules on symbols. Only terms of the same reading can be compared.
+ *
+ * @param inDetail whether loops that constants decide run iteration by iteration, and fusions
+ *     instruction by instruction. Otherwise each loop runs once, on symbols for its state
+ */
+record Reading(Terms terms, Folding folding, Routes routes, Matching matching, boolean inDetail) {
+  static Reading of(DeviceGrid grid, Matching matching, boolean inDetail) {
+    var terms = new Terms();
+    var folding = new Folding(terms, grid);
+    return new Reading(terms, folding, new Routes(terms, folding, grid), matching, inDetail);
+  }
+}

@@ -1,0 +1,70 @@
+package dev.dovetail.optimize;
+
+import dev.dovetail.gate.Judgement;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.memory.MemoryModel;
+import dev.dovetail.model.CostSettings;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.result.Analysis;
+import dev.dovetail.result.Prediction;
+import dev.dovetail.schedule.MemoryLimit;
+import dev.dovetail.schedule.QuickProspects;
+import dev.dovetail.simulate.Simulation;
+import java.util.List;
+import java.util.concurrent.ForkJoinTask;
+
+/** A module with its time and its memory worked out. */
+public record Assessment(Simulation simulation, MemoryModel memory, long peakBytes) {
+  public static Assessment of(Plan plan, CostSettings costs) {
+    record Layout(MemoryModel memory, long peakBytes) {}
+    ForkJoinTask<Layout> layout =
+        ForkJoinTask.adapt(
+                () -> {
+                  var memory = MemoryModel.of(plan.module());
+                  return new Layout(memory, memory.peakBytes());
+                })
+            .fork();
+    Simulation simulation = Simulation.of(plan, costs);
+    return new Assessment(simulation, layout.join().memory, layout.join().peakBytes);
+  }
+
+  public Plan plan() {
+    return simulation.plan();
+  }
+
+  public HloModule module() {
+    return plan().module();
+  }
+
+  public Prediction prediction() {
+    return simulation.prediction(peakBytes);
+  }
+
+  /** The figures, with what is exposed and why. Its notes follow the earlier ones. */
+  public Analysis analysis(MemoryLimit limit, List<String> notes) {
+    return simulation.analysis(
+        memory,
+        peakBytes,
+        new QuickProspects(simulation, memory, limit.bytes() - peakBytes),
+        notes);
+  }
+
+  /** That of another module for the same job. */
+  Assessment with(HloModule other) {
+    return of(plan().withModule(other), simulation.settings());
+  }
+
+  /** That of a module that the gate has accepted. */
+  Assessment rewritten(Judgement.Accepted accepted) {
+    return new Assessment(
+        Simulation.of(accepted.plan(), simulation.settings()),
+        accepted.memory(),
+        accepted.peakBytes());
+  }
+
+  /** That of the same instructions in an order that the gate has accepted. */
+  Assessment reordered(Judgement.Accepted accepted) {
+    return new Assessment(
+        simulation.reordered(accepted.plan()), accepted.memory(), accepted.peakBytes());
+  }
+}

@@ -1,0 +1,5 @@
+/** The search over passes: propose, gate, simulate. */
+@NullMarked
+package dev.dovetail.optimize;
+
+import org.jspecify.annotations.NullMarked;
