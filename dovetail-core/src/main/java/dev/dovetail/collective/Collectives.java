@@ -9,7 +9,7 @@ import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.AsyncOps;
-import dev.dovetail.hlo.view.Effects;
+import dev.dovetail.hlo.view.LibraryCall;
 import dev.dovetail.hlo.view.OpNames;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -21,10 +21,10 @@ import java.util.OptionalLong;
 /** Tells collectives from other instructions, whether plain, async or fused. */
 public final class Collectives {
   /** The target of a custom call that does nothing and may stand in for a collective. */
-  public static final String NO_OP_TARGET = Effects.ALLOCATE_BUFFER;
+  public static final String NO_OP_TARGET = LibraryCall.ALLOCATE_TARGET;
 
   /** The target of a custom call that does nothing but return a token. */
-  public static final String NO_OP_TOKEN_TARGET = Effects.NOP_RETURN_TOKEN;
+  public static final String NO_OP_TOKEN_TARGET = LibraryCall.TOKEN_TARGET;
 
   /** The frontend attribute that asks for a stream. */
   public static final String STREAM_ATTRIBUTE = Frontend.COLLECTIVE_STREAM.key();

@@ -54,12 +54,12 @@ public final class ReplicaGroups {
 
   /** The {@code replica_groups} of a collective. For a start, see {@link Collectives#operation}. */
   public static ReplicaGroups of(Instruction collective) {
-    return Keys.REPLICA_GROUPS.written(collective).map(ReplicaGroupSyntax::parse).orElse(ALL);
+    return Keys.REPLICA_GROUPS.written(collective).map(GroupExpansion::parse).orElse(ALL);
   }
 
   /** Reads {@code {{0,1},{2,3}}}, {@code [2,2]<=[4]} or {@code mesh['a'=2,'b'=2] {'b'}}. */
   public static ReplicaGroups parse(String text) {
-    return ReplicaGroupSyntax.parse(Attribute.of("replica_groups", text));
+    return GroupExpansion.parse(Attribute.of(Keys.REPLICA_GROUPS.name(), text));
   }
 
   /** Whether no groups are listed. */

@@ -19,20 +19,21 @@ public record Edges(long low, long high, long interior) {
 
   private static final Pattern TEXT =
       Pattern.compile("(-?\\d{1,15})_(-?\\d{1,15})(?:_(\\d{1,15}))?");
-  private static final Function<Attribute, List<Edges>> READER = Edges::read;
+  private static final Function<Attribute, List<Edges>> READER =
+      text -> parse(text.value(), reason -> new InvalidInputException(text.position(), reason));
 
   /** A {@code pad}'s edges, for each dimension. */
   public static List<Edges> of(Instruction pad) {
     return Keys.PADDING.written(pad).map(text -> text.as(READER)).orElse(List.of());
   }
 
-  static List<Edges> read(Attribute padding) {
+  /** Reads {@code 1_2x0_0_1}. */
+  public static List<Edges> parse(String padding, Function<String, InvalidInputException> fault) {
     var edges = new ArrayList<Edges>();
-    for (String part : padding.value().split("x", -1)) {
+    for (String part : padding.split("x", -1)) {
       Matcher found = TEXT.matcher(part);
       if (!found.matches()) {
-        throw new InvalidInputException(
-            padding.position(), "expected padding such as 1_2x0_0, but found " + padding.value());
+        throw fault.apply("expected padding such as 1_2x0_0, but found " + padding);
       }
       edges.add(
           new Edges(

@@ -20,20 +20,19 @@ public record SliceAxis(long start, long limit, long stride) {
 
   private static List<SliceAxis> read(Attribute text) {
     var cursor = new TextCursor(text.value(), text.position(), text.name());
-    return cursor.list(
-        "{",
-        "}",
-        () -> {
-          cursor.expect("[");
-          long start = cursor.integer();
-          cursor.expect(":");
-          var axis =
-              new SliceAxis(start, cursor.integer(), cursor.accept(":") ? cursor.integer() : 1);
-          cursor.expect("]");
-          if (start < 0 || axis.limit < start || axis.stride < 1) {
-            throw cursor.fault("expected 0 <= start <= limit and a stride of 1 or more");
-          }
-          return axis;
-        });
+    return cursor.list("{", "}", () -> parse(cursor));
+  }
+
+  /** Reads {@code [0:8]} or {@code [0:8:2]}. */
+  public static SliceAxis parse(TextCursor cursor) {
+    cursor.expect("[");
+    long start = cursor.integer();
+    cursor.expect(":");
+    var axis = new SliceAxis(start, cursor.integer(), cursor.accept(":") ? cursor.integer() : 1);
+    cursor.expect("]");
+    if (start < 0 || axis.limit < start || axis.stride < 1) {
+      throw cursor.fault("expected 0 <= start <= limit and a stride of 1 or more");
+    }
+    return axis;
   }
 }

@@ -22,7 +22,8 @@ import java.util.stream.LongStream;
 public record WindowAxis(
     long size, long stride, Edges edges, long tapDilation, boolean isReversed) {
   private static final Pattern NUMBERS = Pattern.compile("\\d{1,15}(x\\d{1,15})*+");
-  private static final Function<Attribute, List<WindowAxis>> READER = WindowAxis::read;
+  private static final Function<Attribute, List<WindowAxis>> READER =
+      text -> parse(text.asFields(), reason -> new InvalidInputException(text.position(), reason));
 
   /** An instruction's window; empty if it has none. */
   public static List<WindowAxis> of(Instruction instruction) {
@@ -35,24 +36,24 @@ public record WindowAxis(
     return Math.max(0, Math.ceilDiv(room, stride));
   }
 
-  private static List<WindowAxis> read(Attribute window) {
-    Map<String, String> fields = window.asFields();
+  /** Reads the fields of a window. */
+  public static List<WindowAxis> parse(
+      Map<String, String> fields, Function<String, InvalidInputException> fault) {
     int rank = fields.isEmpty() ? 0 : fields.getOrDefault("size", "").split("x", -1).length;
     if (rank > 0 && !fields.containsKey("size")) {
-      throw new InvalidInputException(window.position(), "expected a window with a size");
+      throw fault.apply("expected a window with a size");
     }
-    long[] sizes = numbers(window, "size", fields, rank, 1);
-    long[] strides = numbers(window, "stride", fields, rank, 1);
-    long[] arrayDilations = numbers(window, "lhs_dilate", fields, rank, 1);
-    long[] tapDilations = numbers(window, "rhs_dilate", fields, rank, 1);
-    long[] reversals = numbers(window, "rhs_reversal", fields, rank, 0);
+    long[] sizes = numbers(fault, "size", fields, rank, 1);
+    long[] strides = numbers(fault, "stride", fields, rank, 1);
+    long[] arrayDilations = numbers(fault, "lhs_dilate", fields, rank, 1);
+    long[] tapDilations = numbers(fault, "rhs_dilate", fields, rank, 1);
+    long[] reversals = numbers(fault, "rhs_reversal", fields, rank, 0);
     List<Edges> pads =
         fields.containsKey("pad")
-            ? Edges.read(new Attribute("pad", fields.get("pad"), window.position()))
+            ? Edges.parse(fields.get("pad"), fault)
             : Collections.nCopies(rank, Edges.NONE);
     if (pads.size() != rank) {
-      throw new InvalidInputException(
-          window.position(), "expected the window's pad for " + Units.count(rank, "dimension"));
+      throw fault.apply("expected the window's pad for " + Units.count(rank, "dimension"));
     }
     return IntStream.range(0, rank)
         .mapToObj(i ->
@@ -67,7 +68,11 @@ public record WindowAxis(
 
   /** A field's number for each dimension. Its least value is also its default. */
   private static long[] numbers(
-      Attribute window, String name, Map<String, String> fields, int rank, long least) {
+      Function<String, InvalidInputException> fault,
+      String name,
+      Map<String, String> fields,
+      int rank,
+      long least) {
     String text = fields.get(name);
     if (text == null) {
       return LongStream.generate(() -> least).limit(rank).toArray();
@@ -77,8 +82,7 @@ public record WindowAxis(
             ? Arrays.stream(text.split("x", -1)).mapToLong(Long::parseLong).toArray()
             : new long[0];
     if (numbers.length != rank || Arrays.stream(numbers).anyMatch(number -> number < least)) {
-      throw new InvalidInputException(
-          window.position(),
+      throw fault.apply(
           "expected %s of %d or more as the window's %s, but found %s"
               .formatted(Units.count(rank, "number"), least, name, text));
     }

@@ -75,7 +75,7 @@ final class Annotations {
     return statistics.getEntriesCount() == 0
         ? ""
         : statistics.getEntriesList().stream()
-            .map(each -> each.getName() + "=" + Decimals.DOUBLE.print(each.getValue()))
+            .map(each -> each.getName() + "=" + Syntax.DOUBLE.print(each.getValue()))
             .collect(joining(",", "{visualizing_index=" + statistics.getShown() + ",", "}"));
   }
 
@@ -87,7 +87,7 @@ final class Annotations {
       if (name.equals("visualizing_index")) {
         statistics.setShown(text.integer());
       } else {
-        statistics.addEntriesBuilder().setName(name).setValue(Decimals.DOUBLE.parse(text));
+        statistics.addEntriesBuilder().setName(name).setValue(Syntax.DOUBLE.parse(text));
       }
     }
     return statistics.build();

@@ -1,5 +1,8 @@
 package dev.dovetail.hlo.proto;
 
+import dev.dovetail.hlo.attribute.GroupSpelling;
+import dev.dovetail.hlo.attribute.Iota;
+import dev.dovetail.hlo.attribute.Mesh;
 import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.hlo.proto.schema.IntegersProto;
 import dev.dovetail.hlo.proto.schema.MeshProto;
@@ -16,11 +19,7 @@ final class Communication {
           .list("{", ",", "}");
 
   private static final Syntax<List<IntegersProto>> LISTS =
-      Syntax.LONGS
-          .map(
-              ids -> IntegersProto.newBuilder().addAllValues(ids).build(),
-              IntegersProto::getValuesList)
-          .list("{", ",", "}");
+      Syntax.LONGS.map(Communication::group, IntegersProto::getValuesList).list("{", ",", "}");
 
   private Communication() {}
 
@@ -30,8 +29,11 @@ final class Communication {
       case LISTED_GROUPS -> LISTS.print(collective.getListedGroups().getGroupsList());
       case IOTA_GROUPS -> {
         InstructionProto.IotaGroups iota = collective.getIotaGroups();
-        yield Iota.SIZES.print(List.of(iota.getCount(), iota.getSize()))
-            + "<="
+        yield "["
+            + iota.getCount()
+            + ","
+            + iota.getSize()
+            + "]<="
             + new Iota(iota.getReshapeList(), iota.getTransposeList());
       }
       case MESH_GROUPS -> {
@@ -44,32 +46,28 @@ final class Communication {
   }
 
   static void setGroups(TextCursor text, InstructionProto.Builder collective) {
-    switch (text.peek()) {
-      case '[' -> {
-        List<Long> shape = Iota.SIZES.parse(text);
-        if (shape.size() != 2) {
-          throw text.fault("expected [groups,size]");
-        }
-        text.expect("<=");
-        Iota iota = Iota.parse(text);
-        collective.setIotaGroups(
-            InstructionProto.IotaGroups.newBuilder()
-                .setCount(shape.getFirst())
-                .setSize(shape.getLast())
-                .addAllReshape(iota.reshape())
-                .addAllTranspose(iota.transpose()));
-      }
-      case 'm' -> {
-        MeshProto mesh = Meshes.parse(text);
-        collective.setMeshGroups(
-            InstructionProto.MeshGroups.newBuilder()
-                .setMesh(mesh)
-                .addAllAxes(Meshes.axis(mesh).list("{", ",", "}").parse(text)));
-      }
-      default ->
+    switch (GroupSpelling.parse(text)) {
+      case GroupSpelling.Counted(long count, long size, Iota ids) ->
+          collective.setIotaGroups(
+              InstructionProto.IotaGroups.newBuilder()
+                  .setCount(count)
+                  .setSize(size)
+                  .addAllReshape(ids.reshape())
+                  .addAllTranspose(ids.transpose()));
+      case GroupSpelling.AlongAxes(Mesh mesh, List<Mesh.Selection> grouped) ->
+          collective.setMeshGroups(
+              InstructionProto.MeshGroups.newBuilder()
+                  .setMesh(Meshes.encode(mesh))
+                  .addAllAxes(grouped.stream().map(Meshes::encode).toList()));
+      case GroupSpelling.Listed(List<List<Long>> groups) ->
           collective.setListedGroups(
-              InstructionProto.ListedGroups.newBuilder().addAllGroups(LISTS.parse(text)));
+              InstructionProto.ListedGroups.newBuilder()
+                  .addAllGroups(groups.stream().map(Communication::group).toList()));
     }
+  }
+
+  private static IntegersProto group(List<Long> ids) {
+    return IntegersProto.newBuilder().addAllValues(ids).build();
   }
 
   private static long requirePositive(long channel) {

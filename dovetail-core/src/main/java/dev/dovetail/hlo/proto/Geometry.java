@@ -1,14 +1,14 @@
 package dev.dovetail.hlo.proto;
 
+import dev.dovetail.hlo.attribute.Edges;
+import dev.dovetail.hlo.attribute.SliceAxis;
+import dev.dovetail.hlo.attribute.WindowAxis;
 import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.hlo.proto.schema.WindowProto;
 import dev.dovetail.io.TextCursor;
-import dev.dovetail.util.Units;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
 
 /** Slices, paddings and windows. */
@@ -25,7 +25,7 @@ final class Geometry {
 
   /** {@code 0_1x2_2}, or with interior padding {@code 0_1_0x2_2_1}. */
   static final Syntax<InstructionProto.Padding> PADDING =
-      BY_DIMENSION.map(Geometry::padding, Geometry::parts);
+      new Syntax<>(padding -> BY_DIMENSION.print(parts(padding)), Geometry::parsePadding);
 
   /** <code>{size=3x3 stride=2x2 pad=1_1x1_1}</code>. */
   static final Syntax<WindowProto> WINDOW =
@@ -33,40 +33,16 @@ final class Geometry {
 
   /** One key of a window, which has some numbers for each dimension. */
   private record WindowKey(
-      String name,
-      List<Long> fallback,
-      Function<WindowProto.Dimension, List<Long>> getter,
-      BiConsumer<WindowProto.Dimension.Builder, List<Long>> setter) {}
+      String name, List<Long> fallback, Function<WindowProto.Dimension, List<Long>> getter) {}
 
   private static final List<WindowKey> WINDOW_KEYS =
       List.of(
-          new WindowKey(
-              "size", List.of(-1L), d -> List.of(d.getSize()), (d, v) -> d.setSize(v.getFirst())),
-          new WindowKey(
-              "stride",
-              List.of(1L),
-              d -> List.of(d.getStride()),
-              (d, v) -> d.setStride(v.getFirst())),
-          new WindowKey(
-              "pad",
-              List.of(0L, 0L),
-              d -> List.of(d.getLow(), d.getHigh()),
-              (d, v) -> d.setLow(v.getFirst()).setHigh(v.getLast())),
-          new WindowKey(
-              "lhs_dilate",
-              List.of(1L),
-              d -> List.of(d.getLhsDilate()),
-              (d, v) -> d.setLhsDilate(v.getFirst())),
-          new WindowKey(
-              "rhs_dilate",
-              List.of(1L),
-              d -> List.of(d.getRhsDilate()),
-              (d, v) -> d.setRhsDilate(v.getFirst())),
-          new WindowKey(
-              "rhs_reversal",
-              List.of(0L),
-              d -> List.of(d.getRhsReversal() ? 1L : 0L),
-              (d, v) -> d.setRhsReversal(v.getFirst() != 0)));
+          new WindowKey("size", List.of(-1L), d -> List.of(d.getSize())),
+          new WindowKey("stride", List.of(1L), d -> List.of(d.getStride())),
+          new WindowKey("pad", List.of(0L, 0L), d -> List.of(d.getLow(), d.getHigh())),
+          new WindowKey("lhs_dilate", List.of(1L), d -> List.of(d.getLhsDilate())),
+          new WindowKey("rhs_dilate", List.of(1L), d -> List.of(d.getRhsDilate())),
+          new WindowKey("rhs_reversal", List.of(0L), d -> List.of(d.getRhsReversal() ? 1L : 0L)));
 
   private Geometry() {}
 
@@ -79,12 +55,12 @@ final class Geometry {
   }
 
   private static InstructionProto.Slice parseSlice(TextCursor text) {
-    text.expect("[");
-    var slice = InstructionProto.Slice.newBuilder().setStart(text.integer());
-    text.expect(":");
-    slice.setLimit(text.integer()).setStride(text.accept(":") ? text.integer() : 1);
-    text.expect("]");
-    return slice.build();
+    SliceAxis axis = SliceAxis.parse(text);
+    return InstructionProto.Slice.newBuilder()
+        .setStart(axis.start())
+        .setLimit(axis.limit())
+        .setStride(axis.stride())
+        .build();
   }
 
   private static List<List<Long>> parts(InstructionProto.Padding padding) {
@@ -95,17 +71,14 @@ final class Geometry {
         .toList();
   }
 
-  private static InstructionProto.Padding padding(List<List<Long>> dimensions) {
+  private static InstructionProto.Padding parsePadding(TextCursor text) {
     var padding = InstructionProto.Padding.newBuilder();
-    for (List<Long> parts : dimensions) {
-      if (parts.size() != 2 && parts.size() != 3) {
-        throw new IllegalArgumentException("expected low_high or low_high_interior");
-      }
+    for (Edges edges : Edges.parse(text.word(), text::fault)) {
       padding
           .addDimensionsBuilder()
-          .setLow(parts.get(0))
-          .setHigh(parts.get(1))
-          .setInterior(parts.size() == 3 ? parts.get(2) : 0);
+          .setLow(edges.low())
+          .setHigh(edges.high())
+          .setInterior(edges.interior());
     }
     return padding.build();
   }
@@ -122,30 +95,23 @@ final class Geometry {
   }
 
   private static WindowProto parseWindow(TextCursor text) {
-    var given = new HashMap<String, List<List<Long>>>();
-    for (text.expect("{"); !text.accept("}"); ) {
-      String name = text.word();
-      text.expect("=");
+    Map<String, String> fields = text.fields();
+    for (String name : fields.keySet()) {
       if (WINDOW_KEYS.stream().noneMatch(key -> key.name.equals(name))) {
         throw text.fault("a proto has no field for " + name);
       }
-      given.put(name, BY_DIMENSION.parse(text));
     }
     var window = WindowProto.newBuilder();
-    int rank = given.getOrDefault("size", List.of()).size();
-    for (int i = 0; i < rank; i++) {
-      window.addDimensionsBuilder();
-    }
-    for (WindowKey key : WINDOW_KEYS) {
-      List<List<Long>> values =
-          given.getOrDefault(key.name, Collections.nCopies(rank, key.fallback));
-      if (values.size() != rank
-          || values.stream().anyMatch(each -> each.size() != key.fallback.size())) {
-        throw text.fault(key.name + " does not fit a window of " + Units.count(rank, "dimension"));
-      }
-      for (int i = 0; i < rank; i++) {
-        key.setter.accept(window.getDimensionsBuilder(i), values.get(i));
-      }
+    for (WindowAxis axis : WindowAxis.parse(fields, text::fault)) {
+      window
+          .addDimensionsBuilder()
+          .setSize(axis.size())
+          .setStride(axis.stride())
+          .setLow(axis.edges().low())
+          .setHigh(axis.edges().high())
+          .setLhsDilate(axis.edges().interior() + 1)
+          .setRhsDilate(axis.tapDilation())
+          .setRhsReversal(axis.isReversed());
     }
     return window.build();
   }

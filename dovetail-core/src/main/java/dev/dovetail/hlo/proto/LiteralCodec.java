@@ -9,6 +9,7 @@ import dev.dovetail.hlo.Layout;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.literal.Scalars;
 import dev.dovetail.hlo.proto.schema.LiteralProto;
 import dev.dovetail.hlo.view.Literals;
 import dev.dovetail.io.TextCursor;

@@ -1,5 +1,9 @@
 package dev.dovetail.hlo.proto;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.dovetail.hlo.attribute.Iota;
+import dev.dovetail.hlo.attribute.Mesh;
 import dev.dovetail.hlo.proto.schema.AxisProto;
 import dev.dovetail.hlo.proto.schema.MeshProto;
 import dev.dovetail.io.TextCursor;
@@ -8,20 +12,14 @@ import java.util.List;
 /** A mesh, {@code mesh['x'=2,'y'=4], device_ids=([4,2]T(1,0))}, and its axes, {@code 'y':(1)2}. */
 final class Meshes {
   private static final Syntax<List<Long>> DEVICES = Syntax.LONG.list("(", ",", ")");
-  private static final Syntax<List<MeshProto.Axis>> AXES =
-      new Syntax<MeshProto.Axis>(
-              axis -> Strings.quote(axis.getName(), '\'') + "=" + axis.getSize(),
-              text -> {
-                var axis = MeshProto.Axis.newBuilder().setName(text.value());
-                text.expect("=");
-                return axis.setSize(text.integer()).build();
-              })
-          .list("[", ",", "]");
 
   private Meshes() {}
 
   static String print(MeshProto mesh) {
-    String axes = "mesh" + AXES.print(mesh.getAxesList());
+    String axes =
+        mesh.getAxesList().stream()
+            .map(axis -> Strings.quote(axis.getName(), '\'') + "=" + axis.getSize())
+            .collect(joining(",", "mesh[", "]"));
     if (mesh.getIota().getReshapeCount() > 1) {
       return axes
           + ", device_ids=("
@@ -33,29 +31,23 @@ final class Meshes {
         : axes + ", device_ids=" + DEVICES.print(mesh.getDeviceIdsList());
   }
 
-  /** Also takes any comma after the axes. */
   static MeshProto parse(TextCursor text) {
-    text.expect("mesh");
-    var mesh = MeshProto.newBuilder().addAllAxes(AXES.parse(text));
-    if (text.accept(",") && text.accept("device_ids")) {
-      text.expect("=");
-      text.expect("(");
-      if (text.peek() == '[') {
-        Iota iota = Iota.parse(text);
-        mesh.setIota(
-            MeshProto.Iota.newBuilder()
-                .addAllReshape(iota.reshape())
-                .addAllTranspose(iota.transpose()));
-      } else {
-        mesh.addAllDeviceIds(Syntax.LONG.joined(",").parse(text));
-      }
-      text.expect(")");
-    }
-    return mesh.build();
+    return encode(Mesh.parse(text));
+  }
+
+  static MeshProto encode(Mesh mesh) {
+    var proto = MeshProto.newBuilder().addAllDeviceIds(mesh.devices());
+    mesh.axes().forEach(axis -> proto.addAxesBuilder().setName(axis.name()).setSize(axis.size()));
+    mesh.iota()
+        .ifPresent(ids ->
+            proto.getIotaBuilder().addAllReshape(ids.reshape()).addAllTranspose(ids.transpose()));
+    return proto.build();
   }
 
   static Syntax<AxisProto> axis(MeshProto mesh) {
-    return new Syntax<>(axis -> print(mesh, axis), text -> parseAxis(mesh, text));
+    List<String> names = mesh.getAxesList().stream().map(MeshProto.Axis::getName).toList();
+    return new Syntax<>(
+        axis -> print(mesh, axis), text -> encode(Mesh.parseSelection(names, text)));
   }
 
   private static String print(MeshProto mesh, AxisProto axis) {
@@ -68,19 +60,11 @@ final class Meshes {
         : name;
   }
 
-  private static AxisProto parseAxis(MeshProto mesh, TextCursor text) {
-    String name = text.value();
-    int index = mesh.getAxesList().stream().map(MeshProto.Axis::getName).toList().indexOf(name);
-    if (index < 0) {
-      throw text.fault("the mesh has no axis '" + name + "'");
-    }
-    var axis = AxisProto.newBuilder().setIndex(index);
-    if (text.accept(":")) {
-      text.expect("(");
-      axis.getPartBuilder().setBefore(text.integer());
-      text.expect(")");
-      axis.getPartBuilder().setSize(text.integer());
-    }
+  static AxisProto encode(Mesh.Selection selection) {
+    var axis = AxisProto.newBuilder().setIndex(selection.axis());
+    selection
+        .run()
+        .ifPresent(run -> axis.getPartBuilder().setBefore(run.before()).setSize(run.size()));
     return axis.build();
   }
 }

@@ -1,5 +1,6 @@
 package dev.dovetail.hlo.proto;
 
+import dev.dovetail.hlo.attribute.Iota;
 import dev.dovetail.hlo.proto.schema.ShardingProto;
 import dev.dovetail.io.TextCursor;
 import java.util.List;
@@ -18,6 +19,8 @@ final class Shardings {
   private static final Syntax<Integer> GROUP = Syntax.choice("shard_as", "shard_like");
   private static final Syntax<List<Long>> DEVICES = Syntax.LONG.joined(",");
 
+  private static final Syntax<List<Long>> TILES = Syntax.LONG.list("[", ",", "]");
+
   private Shardings() {}
 
   private static String print(ShardingProto sharding) {
@@ -34,7 +37,7 @@ final class Shardings {
     if (sharding.getType() == MAXIMAL) {
       text.append(" device=").append(DEVICES.print(sharding.getDevicesList()));
     } else if (sharding.getType() == TILED) {
-      text.append('=').append(Iota.SIZES.print(sharding.getTilesList()));
+      text.append('=').append(TILES.print(sharding.getTilesList()));
       text.append(
           sharding.getReshapeCount() > 0
               ? "<=" + new Iota(sharding.getReshapeList(), sharding.getTransposeList())
@@ -81,7 +84,7 @@ final class Shardings {
 
   private static void parsePart(TextCursor text, ShardingProto.Builder sharding) {
     if (text.accept("devices=")) {
-      sharding.setType(TILED).addAllTiles(Iota.SIZES.parse(text));
+      sharding.setType(TILED).addAllTiles(TILES.parse(text));
       if (text.accept("<=")) {
         Iota iota = Iota.parse(text);
         sharding.addAllReshape(iota.reshape()).addAllTranspose(iota.transpose());

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import dev.dovetail.hlo.Attribute;
+import dev.dovetail.hlo.literal.Decimals;
 import dev.dovetail.io.TextCursor;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,6 +17,10 @@ import java.util.function.Function;
  * IllegalArgumentException} for a value that makes no sense.
  */
 record Syntax<T>(Function<T, String> printer, Function<TextCursor, T> parser) {
+  private static final Syntax<String> DIGITS = new Syntax<>(text -> text, TextCursor::word);
+  static final Syntax<Double> DOUBLE = DIGITS.map(Decimals::parse, Decimals::ofDouble);
+  static final Syntax<Float> FLOAT =
+      DIGITS.map(text -> (float) Decimals.parse(text), Decimals::ofFloat);
   static final Syntax<Long> LONG = new Syntax<>(String::valueOf, TextCursor::integer);
   static final Syntax<Integer> INT = LONG.map(Math::toIntExact, Integer::longValue);
   static final Syntax<String> WORD = new Syntax<>(Names::requireWord, TextCursor::word);
@@ -118,8 +123,8 @@ record Syntax<T>(Function<T, String> printer, Function<TextCursor, T> parser) {
           case LONG -> LONG;
           case INT -> INT;
           case BOOLEAN -> BOOLEAN;
-          case DOUBLE -> Decimals.DOUBLE;
-          case FLOAT -> Decimals.FLOAT;
+          case DOUBLE -> Syntax.DOUBLE;
+          case FLOAT -> Syntax.FLOAT;
           case STRING -> Strings.QUOTED;
           case BYTE_STRING -> Strings.BYTES;
           case ENUM, MESSAGE -> throw new IllegalStateException(field + " needs a syntax");

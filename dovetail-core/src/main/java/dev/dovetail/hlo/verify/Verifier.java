@@ -11,6 +11,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.literal.Scalars;
 import dev.dovetail.hlo.shape.ShapeMatch;
 import dev.dovetail.hlo.shape.ShapeRules;
 import dev.dovetail.hlo.shape.Signatures;
@@ -98,9 +99,32 @@ public final class Verifier {
       } else if (instruction.opcode() == Opcode.CONSTANT
           && !instruction.isPackedConstant()
           && !Literals.isElided(instruction)) {
-        Literals.forEachScalar(instruction, _ -> {});
+        checkLiteral(instruction);
       }
     }
+  }
+
+  /** Floats are only counted here: reading millions of them would take longer than all the rest. */
+  private static void checkLiteral(Instruction constant) {
+    if (!(constant.shape() instanceof ArrayShape array)
+        || array.type().isFloatingPoint()
+        || array.type().isComplex()
+        || array.type().bits() == 0) {
+      Literals.forEachScalar(constant, _ -> {});
+      return;
+    }
+    Scalars scalars = Scalars.of(array.type());
+    Literals.forEachScalar(
+        constant,
+        text -> {
+          try {
+            var _ = scalars.parse(text);
+          } catch (IllegalArgumentException e) {
+            throw new InvalidInputException(
+                constant.position(),
+                "in the value of " + constant + ": " + text + " is no " + array.type().text());
+          }
+        });
   }
 
   private static void checkAliases(Instruction instruction, List<Shape> operands) {

@@ -6,12 +6,6 @@ import dev.dovetail.hlo.attribute.Keys;
 
 /** What an instruction does besides computing its result. */
 public final class Effects {
-  /** The target of a custom call that only reserves its result. */
-  public static final String ALLOCATE_BUFFER = "AllocateBuffer";
-
-  /** The target of a custom call that only returns a token. */
-  public static final String NOP_RETURN_TOKEN = "NopReturnToken";
-
   private Effects() {}
 
   /** Whether the instruction launches nothing, and so takes no time. */
@@ -33,10 +27,6 @@ public final class Effects {
       case CUSTOM_CALL -> LibraryCall.of(instruction).isNoOp();
       default -> false;
     };
-  }
-
-  public static boolean isNoOpTarget(String target) {
-    return target.equals(ALLOCATE_BUFFER) || target.equals(NOP_RETURN_TOKEN);
   }
 
   /** Whether the instruction must keep its order among others of its kind. Unknown ones must. */

@@ -11,9 +11,9 @@ import java.util.regex.Pattern;
 /** What a custom call does, by its target. This is the one table of targets; the first row wins. */
 public enum LibraryCall {
   /** Only reserves its result. */
-  ALLOCATE("AllocateBuffer"),
+  ALLOCATE(LibraryCall.ALLOCATE_TARGET),
   /** Only returns a token. */
-  TOKEN("NopReturnToken"),
+  TOKEN(LibraryCall.TOKEN_TARGET),
   /** Makes a mutable buffer, with no contents yet. */
   CREATE_BUFFER("CreateBuffer"),
   /** Returns its operand, and tells the partitioner how to shard it. */
@@ -54,6 +54,9 @@ public enum LibraryCall {
   UNKNOWN(".*"),
   /** The instruction is not a custom call. */
   NONE("");
+
+  public static final String ALLOCATE_TARGET = "AllocateBuffer";
+  public static final String TOKEN_TARGET = "NopReturnToken";
 
   private static final int MAX_REMEMBERED_TARGETS = 1 << 12;
   private static final Map<String, LibraryCall> BY_TARGET = new ConcurrentHashMap<>();

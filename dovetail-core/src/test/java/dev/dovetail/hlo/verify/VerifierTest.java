@@ -48,7 +48,7 @@ class VerifierTest {
   }
 
   private static HloModule endingIn(String ending) throws IOException {
-    return verified(resource("head.hlo") + ending.replace(';', '\n') + "\n}");
+    return verified(resource("head.txt") + ending.replace(';', '\n') + "\n}");
   }
 
   @ParameterizedTest
@@ -61,7 +61,7 @@ class VerifierTest {
   @ParameterizedTest
   @MethodSource("invalid")
   void whatXlaRefusesIsRefusedAtItsPlace(String ending) throws IOException {
-    long headLines = resource("head.hlo").lines().count();
+    long headLines = resource("head.txt").lines().count();
     assertThatThrownBy(() -> endingIn(ending))
         .isInstanceOfSatisfying(
             InvalidInputException.class,

@@ -1,4 +1,4 @@
-package dev.dovetail.hlo.proto;
+package dev.dovetail.hlo.literal;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** One element's bits and its text. A complex number is two such elements. */
-sealed interface Scalars {
+public sealed interface Scalars {
   String print(long bits);
 
   /** Throws {@link IllegalArgumentException} for a text that is not of the type. */

@@ -1,29 +1,24 @@
-package dev.dovetail.hlo.proto;
+package dev.dovetail.hlo.literal;
 
-import dev.dovetail.io.TextCursor;
 import java.util.regex.Pattern;
 
 /** Floating-point numbers in digits that read back exactly, also by way of a double. */
-final class Decimals {
-  private static final Syntax<String> DIGITS = new Syntax<>(text -> text, TextCursor::word);
+public final class Decimals {
   private static final Pattern NUMBER =
       Pattern.compile("[-+]?(\\d++\\.?+\\d*+|\\.\\d++)([eE][-+]?\\d++)?");
 
-  static final Syntax<Double> DOUBLE = DIGITS.map(Decimals::parse, Decimals::ofDouble);
-  static final Syntax<Float> FLOAT = DIGITS.map(text -> (float) parse(text), Decimals::ofFloat);
-
   private Decimals() {}
 
-  static String ofFloat(float value) {
+  public static String ofFloat(float value) {
     String shortest = Float.toString(value);
     return (float) Double.parseDouble(shortest) == value ? spelled(shortest) : ofDouble(value);
   }
 
-  static String ofDouble(double value) {
+  public static String ofDouble(double value) {
     return spelled(Double.toString(value));
   }
 
-  static double parse(String text) {
+  public static double parse(String text) {
     return switch (text) {
       case "inf" -> Double.POSITIVE_INFINITY;
       case "-inf" -> Double.NEGATIVE_INFINITY;
