@@ -49,7 +49,7 @@ final class CheckCommand implements Callable<Integer> {
   public Integer call() {
     Console console = Main.console(spec);
     HangCheck check =
-        modules.stream().allMatch(Files::isDirectory)
+        FolderCheck.appliesTo(modules)
             ? FolderCheck.of(modules, job, console)
             : checkModules(console);
     console.notes(check.notes());

@@ -1,5 +1,7 @@
 package dev.dovetail.cli;
 
+import java.nio.file.Files;
+
 import dev.dovetail.Dovetail;
 import dev.dovetail.Options;
 import dev.dovetail.hlo.HloModule;
@@ -35,6 +37,11 @@ final class FolderCheck {
   private FolderCheck(JobOptions job, Console console) {
     this.job = job;
     this.console = console;
+  }
+
+  /** Whether the arguments are folders, and one of them holds several modules. */
+  static boolean appliesTo(List<Path> arguments) {
+    return arguments.stream().allMatch(Files::isDirectory) && arguments.stream().anyMatch(folder -> DumpFolder.candidates(folder).size() > 1);
   }
 
   static HangCheck of(List<Path> folders, JobOptions job, Console console) {
@@ -98,11 +105,9 @@ final class FolderCheck {
     var findings = new ArrayList<Finding>();
     var notes = new ArrayList<String>();
     notes.add(
-        judged.size() == 1
-            ? "Using " + judged.getFirst().file + "."
-            : "Checked all " + judged.size() + " optimized modules; the worst verdict counts.");
+         "Checked all " + judged.size() + " optimized modules; the worst verdict counts.");
     for (Judged each : worstFirst) {
-      String place = judged.size() == 1 ? "" : each.file.getFileName() + ": ";
+      String place = each.file.getFileName() + ": ";
       each.check
           .findings()
           .forEach(finding ->

@@ -45,6 +45,37 @@ class HangCommandsTest {
         .containsExactly("0 safe 0", "1 deadlock 1", "3 unknown 1");
   }
 
+  /** A dump folder with these examples as its modules, numbered from some start. */
+  private Path dump(String name, int firstNumber, String... examples) throws IOException {
+    Path dump = Files.createDirectory(folder.resolve(name));
+    Files.writeString(
+        dump.resolve("module_0000.helper.gpu_after_optimizations.txt"),
+        "HloModule helper, is_scheduled=true, num_partitions=1\nENTRY main { ROOT x = f32[] parameter(0) }");
+    for (int i = 0; i < examples.length; i++) {
+      Path example = Path.of(examples[i]);
+      Files.copy(example, dump.resolve("module_%04d.%s.gpu_after_optimizations.txt".formatted(firstNumber + i, example.getFileName())));
+    }
+    return dump;
+  }
+
+  @Test
+  void aFolderGetsTheWorstVerdictOfItsModules() throws IOException {
+    assertThat(Invocation.of("check", dump("safe", 1, PIPELINE), "--devices", "4").exitCode()).isZero();
+    Invocation run = Invocation.of("check", dump("hangs", 1, RING, PIPELINE));
+    assertThat(run.exitCode()).isEqualTo(1);
+    assertThat(run.out()).contains("module_0001.ring-deadlock", "recv1");
+    assertThat(run.err()).contains("all 3 optimized modules");
+  }
+
+  @Test
+  void theFoldersOfProcessesArePairedByTheirModulesNames() throws IOException {
+    Path first = dump("first", 1, PIPELINE);
+    assertThat(Invocation.of("check", first, dump("second", 7, PIPELINE)).exitCode()).isZero();
+    Invocation lacking = Invocation.of("check", first, dump("third", 1));
+    assertThat(lacking.exitCode()).isEqualTo(3);
+    assertThat(lacking.out()).contains("only 1 of the 2 folders");
+  }
+
   @Test
   void aRunThatHangsTellsTheStoryOfCheckAndWritesNothing() {
     Path output = folder.resolve("out.npz");

@@ -37,7 +37,7 @@ class HangCheckTest {
       "channel_id=1, replica_groups={{0,1},{2,3}}, use_global_device_ids=true";
   private static final String COLUMNS =
       "channel_id=1, replica_groups={{0,2},{1,3}}, use_global_device_ids=true";
-  private static final Path VERDICTS = Path.of("src/test/resources/verdicts");
+  
   private static final String NEXT = "next = f32[2] add(value, got)";
 
   private static HangCheck check(HloModule module) {
@@ -299,7 +299,7 @@ class HangCheckTest {
 
   @Test
   void eachSampleGetsTheVerdictInItsName() throws IOException {
-    for (Path file : Fixtures.files(VERDICTS, ".*\\.hlo")) {
+    for (Path file : Fixtures.files(Samples.FOLDER, ".*\\.hlo")) {
       assertThat(file.toString())
           .endsWith("." + check(Dovetail.read(file)).verdict().text() + ".hlo");
     }
@@ -307,7 +307,7 @@ class HangCheckTest {
 
   @Test
   void processesWithDifferentModulesNeedNotAgreeOnReplicatedData() throws IOException {
-    String text = Files.readString(VERDICTS.resolve("replicated-trips.safe.hlo"));
+    String text = Files.readString(Samples.FOLDER.resolve("replicated-trips.safe.hlo"));
     Function<String, HangCheck> beside =
         other ->
             Dovetail.check(

@@ -33,6 +33,10 @@ public final class Channels {
       Meeting meeting =
           open.computeIfAbsent(slot, _ -> new Meeting(place.channel().members, task, window));
       meeting.kinds().forEach(other -> observer.matched(other, task));
+      // A followed device also meets those that it stands for, which may have taken another branch.
+      if (task.issue.context().mayPart()) {
+        observer.matched(task, task);
+      }
       if (meeting.enter(task)) {
         open.remove(slot);
       }
