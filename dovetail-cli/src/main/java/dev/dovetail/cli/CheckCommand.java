@@ -4,7 +4,6 @@ import dev.dovetail.Dovetail;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.report.CheckReport;
 import dev.dovetail.result.HangCheck;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;

@@ -1,7 +1,5 @@
 package dev.dovetail.cli;
 
-import java.nio.file.Files;
-
 import dev.dovetail.Dovetail;
 import dev.dovetail.Options;
 import dev.dovetail.hlo.HloModule;
@@ -10,6 +8,7 @@ import dev.dovetail.load.DumpFolder;
 import dev.dovetail.result.Finding;
 import dev.dovetail.result.HangCheck;
 import dev.dovetail.result.Verdict;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -41,7 +40,8 @@ final class FolderCheck {
 
   /** Whether the arguments are folders, and one of them holds several modules. */
   static boolean appliesTo(List<Path> arguments) {
-    return arguments.stream().allMatch(Files::isDirectory) && arguments.stream().anyMatch(folder -> DumpFolder.candidates(folder).size() > 1);
+    return arguments.stream().allMatch(Files::isDirectory)
+        && arguments.stream().anyMatch(folder -> DumpFolder.candidates(folder).size() > 1);
   }
 
   static HangCheck of(List<Path> folders, JobOptions job, Console console) {
@@ -104,8 +104,7 @@ final class FolderCheck {
             .toList();
     var findings = new ArrayList<Finding>();
     var notes = new ArrayList<String>();
-    notes.add(
-         "Checked all " + judged.size() + " optimized modules; the worst verdict counts.");
+    notes.add("Checked all " + judged.size() + " optimized modules; the worst verdict counts.");
     for (Judged each : worstFirst) {
       String place = each.file.getFileName() + ": ";
       each.check

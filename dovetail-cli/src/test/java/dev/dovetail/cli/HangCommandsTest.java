@@ -50,17 +50,23 @@ class HangCommandsTest {
     Path dump = Files.createDirectory(folder.resolve(name));
     Files.writeString(
         dump.resolve("module_0000.helper.gpu_after_optimizations.txt"),
-        "HloModule helper, is_scheduled=true, num_partitions=1\nENTRY main { ROOT x = f32[] parameter(0) }");
+        "HloModule helper, is_scheduled=true, num_partitions=1\n"
+            + "ENTRY main { ROOT x = f32[] parameter(0) }");
     for (int i = 0; i < examples.length; i++) {
       Path example = Path.of(examples[i]);
-      Files.copy(example, dump.resolve("module_%04d.%s.gpu_after_optimizations.txt".formatted(firstNumber + i, example.getFileName())));
+      Files.copy(
+          example,
+          dump.resolve(
+              "module_%04d.%s.gpu_after_optimizations.txt"
+                  .formatted(firstNumber + i, example.getFileName())));
     }
     return dump;
   }
 
   @Test
   void aFolderGetsTheWorstVerdictOfItsModules() throws IOException {
-    assertThat(Invocation.of("check", dump("safe", 1, PIPELINE), "--devices", "4").exitCode()).isZero();
+    assertThat(Invocation.of("check", dump("safe", 1, PIPELINE), "--devices", "4").exitCode())
+        .isZero();
     Invocation run = Invocation.of("check", dump("hangs", 1, RING, PIPELINE));
     assertThat(run.exitCode()).isEqualTo(1);
     assertThat(run.out()).contains("module_0001.ring-deadlock", "recv1");

@@ -31,6 +31,9 @@ public final class HangChecker {
   private final Whereabouts whereabouts = new Whereabouts(IntStream::of);
   private final List<String> notes;
 
+  /** What one run shows. */
+  public record Examined(HangCheck check, Encounters encounters) {}
+
   /** A way in which the program may wait more than its plan shows. */
   private record WorseCase(Finding.Kind kind, String message, UnaryOperator<Plan> change) {}
 
@@ -52,8 +55,19 @@ public final class HangChecker {
     return new HangChecker(List.of(plan), Marks.RECOMPILED, List.of()).check();
   }
 
+  /** Checks a plan, and also says who meets whom in it. */
+  public static Examined examine(Plan plan) {
+    Matching planned = Matching.of(List.of(plan), Marks.AS_WRITTEN);
+    return new Examined(
+        new HangChecker(List.of(plan), Marks.AS_WRITTEN, List.of()).check(planned),
+        planned.encounters());
+  }
+
   private HangCheck check() {
-    Matching planned = Matching.of(plans, marks);
+    return check(Matching.of(plans, marks));
+  }
+
+  private HangCheck check(Matching planned) {
     if (planned.verdict() != Verdict.SAFE) {
       return result(planned.verdict(), planned.findings());
     }

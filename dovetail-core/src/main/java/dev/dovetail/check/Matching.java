@@ -20,7 +20,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -46,7 +45,7 @@ final class Matching implements Machine.Observer {
   private final Map<Object, Finding> doubts = new LinkedHashMap<>();
   private final List<Finding> faults = new ArrayList<>();
   private final Set<Instruction> outOfStep = new HashSet<>();
-  private final Set<List<Operation>> encounters = new LinkedHashSet<>();
+  private final Encounters.Builder encounters = new Encounters.Builder();
   private final Map<List<Object>, Operation> uncountedPartners = new HashMap<>();
   private final Map<Operation, Guess> firstGuesses = new HashMap<>();
   private final Map<List<Object>, Boolean> covered = new HashMap<>();
@@ -104,18 +103,13 @@ final class Matching implements Machine.Observer {
     return itineraries.areAllTheSame() && !restsOnAgreement;
   }
 
-  /** The pairs of operations that meet other than as one execution of one instruction. */
-  Set<List<Operation>> encounters() {
-    return encounters;
-  }
-
-  /** Why there may be other encounters than those seen. */
-  Optional<Finding> whyIncomplete() {
-    return guessesMatter || isTooLong || !faults.isEmpty()
-        ? findings().stream()
-            .filter(finding -> finding.kind() != Finding.Kind.OVERLAPPING_RANKS)
-            .findFirst()
-        : Optional.empty();
+  Encounters encounters() {
+    boolean isComplete = !guessesMatter && !isTooLong && faults.isEmpty();
+    return encounters.build(
+        findings().stream()
+            .filter(finding -> !isComplete && finding.kind() != Finding.Kind.OVERLAPPING_RANKS)
+            .map(Finding::message)
+            .findFirst());
   }
 
   private void run() {
@@ -280,16 +274,17 @@ final class Matching implements Machine.Observer {
 
   @Override
   public void matched(Task first, Task second) {
-    if (first.isSameExecutionAs(second)) {
+    boolean inOneExecution = first.sharesExecutionWith(second);
+    if (inOneExecution && first.issue.operation().equals(second.issue.operation())) {
       return;
     }
     for (Operation one : candidates(first)) {
       for (Operation other : candidates(second)) {
-        if (encounters.add(List.of(one, other))) {
-          Stream.of(one, other)
-              .map(each -> each.communication().orElseThrow().operation())
-              .forEach(outOfStep::add);
+        if (!inOneExecution || one.block().equals(other.block())) {
+          encounters.add(one, other, inOneExecution);
         }
+        outOfStep.add(one.communication().orElseThrow().operation());
+        outOfStep.add(other.communication().orElseThrow().operation());
       }
     }
     if (!first.sharesGuessesWith(second)

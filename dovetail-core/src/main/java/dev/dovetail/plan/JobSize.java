@@ -10,6 +10,7 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Key;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.util.Units;
@@ -37,8 +38,8 @@ public final class JobSize {
       OptionalInt devices,
       OptionalInt replicas,
       Consumer<String> notes) {
-    OptionalInt statedReplicas = stated(module, "replica_count");
-    OptionalInt statedPartitions = stated(module, "num_partitions");
+    OptionalInt statedReplicas = stated(module, Keys.REPLICA_COUNT);
+    OptionalInt statedPartitions = stated(module, Keys.NUM_PARTITIONS);
 
     var needed = new EnumMap<GroupMode, Integer>(GroupMode.class);
     operations.forEach(operation ->
@@ -127,8 +128,8 @@ public final class JobSize {
     Optional<Attribute> groups = Keys.REPLICA_GROUPS.written(operation);
     if (groups.isEmpty()
         || operation.opcode() == Opcode.COLLECTIVE_BROADCAST
-        || module
-            .attribute(listsReplicas(operation) ? "replica_count" : "num_partitions")
+        || (listsReplicas(operation) ? Keys.REPLICA_COUNT : Keys.NUM_PARTITIONS)
+            .written(module)
             .isEmpty()) {
       return;
     }
@@ -163,13 +164,12 @@ public final class JobSize {
     return List.copyOf(bySpelling.values());
   }
 
-  private static OptionalInt stated(HloModule module, String name) {
-    return module
-        .attribute(name)
+  private static OptionalInt stated(HloModule module, Key<Long> key) {
+    return key.written(module)
         .map(count -> {
           if (count.asLong() < 1 || count.asLong() > DeviceGrid.MAX_DEVICES) {
             throw new InvalidInputException(
-                count.position(), name + " must be from 1 to " + DeviceGrid.MAX_DEVICES);
+                count.position(), key.name() + " must be from 1 to " + DeviceGrid.MAX_DEVICES);
           }
           return OptionalInt.of((int) count.asLong());
         })

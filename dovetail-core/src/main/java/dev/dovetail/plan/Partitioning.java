@@ -4,15 +4,13 @@ import dev.dovetail.collective.Collectives;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.view.LibraryCall;
 import java.util.List;
-import java.util.regex.Pattern;
 
 /** Refuses a module that still describes the whole job, before XLA has added its collectives. */
 public final class Partitioning {
-  private static final Pattern PARTITIONER_CALL =
-      Pattern.compile("Sharding|SPMD(FullToShard|ShardToFull)Shape|xla\\.sdy\\..*");
-
   private Partitioning() {}
 
   public static void require(HloModule module) {
@@ -26,7 +24,7 @@ public final class Partitioning {
     boolean communicates =
         all.stream().anyMatch(instruction -> !Collectives.within(module, instruction).isEmpty());
     for (Instruction instruction : all) {
-      if (PARTITIONER_CALL.matcher(instruction.customCallTarget()).matches()
+      if (LibraryCall.of(instruction).isForPartitioner()
           || (!communicates && isSharded(instruction))) {
         throw new InvalidInputException(
             instruction.position(),
@@ -42,6 +40,6 @@ public final class Partitioning {
             .filter(sharding ->
                 sharding.value().contains("devices=") || sharding.value().contains("mesh["))
             .isPresent()
-        || instruction.frontendAttribute("xla.sdy.sharding").isPresent();
+        || Frontend.SHARDY_SHARDING.isIn(instruction);
   }
 }

@@ -4,7 +4,6 @@ import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.collective.GroupMode;
 import dev.dovetail.collective.Participants;
 import dev.dovetail.collective.ReplicaGroups;
-import dev.dovetail.collective.SendRecv;
 import dev.dovetail.collective.SourceTargetPair;
 import dev.dovetail.collective.TransferConfig;
 import dev.dovetail.diagnostic.InvalidInputException;
@@ -12,6 +11,7 @@ import dev.dovetail.diagnostic.Position;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
@@ -32,10 +32,7 @@ public final class PeerResolver {
           GroupMode.of(operation),
           hasPairs(operation),
           listing(operation).map(Attribute::value).orElse("")
-              + operation
-                  .frontendAttribute(SendRecv.VALIDATION_ATTRIBUTE)
-                  .map(Attribute::value)
-                  .orElse(""));
+              + Frontend.SEND_RECV_VALIDATION.of(operation).map(Attribute::value).orElse(""));
     }
   }
 
@@ -48,10 +45,7 @@ public final class PeerResolver {
     return Keys.REPLICA_GROUPS
         .written(operation)
         .or(() -> Keys.SOURCE_TARGET_PAIRS.written(operation))
-        .or(() ->
-            hasPairs(operation)
-                ? operation.frontendAttribute(SendRecv.PAIRS_ATTRIBUTE)
-                : Optional.empty());
+        .or(() -> hasPairs(operation) ? Frontend.SEND_RECV_PAIRS.of(operation) : Optional.empty());
   }
 
   static int largestId(Instruction operation) {

@@ -1,7 +1,8 @@
 package dev.dovetail.plan;
 
 import dev.dovetail.hlo.Attribute;
-import dev.dovetail.hlo.view.BackendConfig;
+import dev.dovetail.hlo.attribute.Frontend;
+import dev.dovetail.hlo.attribute.Placement;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -9,13 +10,6 @@ import java.util.Optional;
 
 /** What a module's author has asked of its schedule. */
 public final class Requests {
-  /** Where a step should stand among the places that its edges allow. */
-  public enum Placement {
-    ANYWHERE,
-    EARLIEST,
-    LATEST
-  }
-
   private Requests() {}
 
   /**
@@ -25,15 +19,9 @@ public final class Requests {
     if (step instanceof Step.Start start && start.doneId() < 0) {
       return Placement.LATEST;
     }
-    if ((step instanceof Step.Done done && done.startId() < 0)
-        || BackendConfig.forcesEarliest(step.instruction())) {
-      return Placement.EARLIEST;
-    }
-    return switch (step.instruction().attribute("schedule").map(Attribute::value).orElse("")) {
-      case "SCHEDULE_EARLIEST" -> Placement.EARLIEST;
-      case "SCHEDULE_LATEST" -> Placement.LATEST;
-      default -> Placement.ANYWHERE;
-    };
+    return step instanceof Step.Done done && done.startId() < 0
+        ? Placement.EARLIEST
+        : Placement.of(step.instruction());
   }
 
   /**
@@ -48,7 +36,7 @@ public final class Requests {
     var groups = new LinkedHashMap<String, Group>();
     for (int id = 0; id < block.size(); id++) {
       Step step = block.step(id);
-      Optional<Attribute> name = step.instruction().frontendAttribute("_scheduling_group_id");
+      Optional<Attribute> name = Frontend.SCHEDULING_GROUP.of(step.instruction());
       if (name.isPresent() && !name.get().value().equals("noop")) {
         Group group =
             groups.computeIfAbsent(

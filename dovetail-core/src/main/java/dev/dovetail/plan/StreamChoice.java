@@ -1,7 +1,6 @@
 package dev.dovetail.plan;
 
 import dev.dovetail.collective.Collectives;
-import dev.dovetail.collective.SendRecv;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
@@ -9,6 +8,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.attribute.BackendConfig;
+import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.ControlFlow;
 import java.util.ArrayDeque;
@@ -39,8 +39,6 @@ final class StreamChoice {
   private static final int COMPUTE_STREAMS = 4;
   private static final int FIRST_PIPELINE_STREAM = 1;
   private static final int PIPELINE_STREAMS = 2;
-  private static final String ANNOTATION = "_xla_stream_annotation";
-  private static final String GROUP_MARK = "_collectives_group";
 
   private final HloModule module;
   private final int collectiveStreams;
@@ -141,7 +139,7 @@ final class StreamChoice {
     // The body of an async call runs on a compute stream, and so does XLA's own collective kernel.
     boolean isCommunication =
         communicates
-            && (start.frontendAttribute(GROUP_MARK).isPresent()
+            && (Frontend.COLLECTIVES_GROUP.isIn(start)
                 || !(work.isControlFlow()
                     || BackendConfig.isCollectiveKernel(AsyncOps.work(module, start))));
     // XLA counts some libraries' calls as communication, which then take a turn.
@@ -174,15 +172,15 @@ final class StreamChoice {
   }
 
   private static Optional<Integer> annotated(Instruction start) {
-    return start
-        .frontendAttribute(ANNOTATION)
+    return Frontend.STREAM_ANNOTATION
+        .of(start)
         .filter(annotation -> !annotation.value().equalsIgnoreCase("collective"))
         .map(annotation -> (int) annotation.asLong());
   }
 
   private Optional<Integer> pipelined(Instruction start) {
-    return start
-        .frontendAttribute(SendRecv.PIPELINE_ATTRIBUTE)
+    return Frontend.SEND_RECV_PIPELINE
+        .of(start)
         .filter(_ ->
             collectiveStreams > 1
                 && (start.opcode() == Opcode.SEND || start.opcode() == Opcode.RECV))

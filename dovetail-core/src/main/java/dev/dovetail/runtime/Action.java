@@ -12,8 +12,6 @@ import dev.dovetail.memory.InPlace;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
-import dev.dovetail.plan.follow.Event;
-import dev.dovetail.plan.follow.Launches;
 import dev.dovetail.plan.follow.Operation;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -53,7 +51,7 @@ record Action(
       Plan plan, Block block, Evaluator evaluator, BiConsumer<Instruction, String> unsupported) {
     HloModule module = plan.module();
     Computation computation = block.computation();
-    List<List<Event.Issue>> issues = Launches.issues(plan, block);
+
     Map<Integer, Integer> launchedAt = launchedAt(module, block, unsupported);
     boolean updatesInPlace = InPlace.appliesTo(module);
     var live = new BitSet();
@@ -68,7 +66,13 @@ record Action(
         operandIds = AsyncOps.operandIds(module, computation, launched);
         launch =
             Optional.of(
-                launch(module, block, launched, issues.get(launched), evaluator, unsupported));
+                launch(
+                    module,
+                    block,
+                    launched,
+                    Operation.of(plan, block, launched),
+                    evaluator,
+                    unsupported));
       } else if (step instanceof Step.Compute(Instruction instruction, _)
           && instruction.opcode() != Opcode.ASYNC_UPDATE) {
         evaluator
@@ -117,7 +121,7 @@ record Action(
       HloModule module,
       Block block,
       int id,
-      List<Event.Issue> issues,
+      List<Operation> operations,
       Evaluator evaluator,
       BiConsumer<Instruction, String> unsupported) {
     Step step = block.step(id);
@@ -129,10 +133,6 @@ record Action(
           List.of());
     }
     Payload payload = Payload.of(module, evaluator, block.computation(), id, unsupported);
-    return new Launch(
-        step,
-        payload.shape(),
-        Optional.of(payload),
-        issues.stream().map(Event.Issue::operation).toList());
+    return new Launch(step, payload.shape(), Optional.of(payload), operations);
   }
 }

@@ -2,6 +2,7 @@ package dev.dovetail.schedule;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dovetail.hlo.attribute.Placement;
 import dev.dovetail.memory.Footprint;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Requests;
@@ -37,12 +38,12 @@ final class IssueRules {
     Block block = graph.block;
     var triggers = new Adjacency.Builder();
     for (int id = 0; id < block.size(); id++) {
-      Requests.Placement placement = Requests.placement(block.step(id));
-      latest.set(id, placement == Requests.Placement.LATEST);
+      Placement placement = Requests.placement(block.step(id));
+      latest.set(id, placement == Placement.LATEST);
       deferred.set(
           id,
           latest.get(id) || (block.step(id) instanceof Step.Done && freesLittle(id, footprint)));
-      if (placement == Requests.Placement.EARLIEST) {
+      if (placement == Placement.EARLIEST) {
         int[] awaited = awaited(id);
         awaitedByEarliest.put(id, awaited);
         for (int trigger : awaited.length == 0 ? new int[] {-1} : awaited) {

@@ -2,6 +2,7 @@ package dev.dovetail.simulate;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dovetail.hlo.attribute.Placement;
 import dev.dovetail.model.Load;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
@@ -111,17 +112,17 @@ final class TransferBound {
     while (kernels.length > 0
         && firstGap < lastGap
         && fixed[firstGap] < kernels[0]
-        && Requests.placement(block.step(fixed[firstGap])) == Requests.Placement.EARLIEST) {
+        && Requests.placement(block.step(fixed[firstGap])) == Placement.EARLIEST) {
       firstGap++;
     }
     while (kernels.length > 0
         && firstGap < lastGap
         && fixed[lastGap - 1] > kernels[kernels.length - 1]
-        && Requests.placement(block.step(fixed[lastGap - 1])) == Requests.Placement.LATEST) {
+        && Requests.placement(block.step(fixed[lastGap - 1])) == Placement.LATEST) {
       lastGap--;
     }
     for (int id : kernels) {
-      if (Requests.placement(block.step(id)) == Requests.Placement.ANYWHERE) {
+      if (Requests.placement(block.step(id)) == Placement.ANYWHERE) {
         earliestGap[id] = Math.max(earliestGap[id], firstGap);
         latestGap[id] = Math.min(latestGap[id], lastGap);
       }

@@ -1,22 +1,25 @@
 package dev.dovetail.check;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dovetail.Dovetail;
+import dev.dovetail.Fixtures;
 import dev.dovetail.Options;
 import dev.dovetail.Programs;
+import dev.dovetail.result.Finding;
+import dev.dovetail.result.HangCheck;
+import dev.dovetail.result.Verdict;
+import java.util.List;
 import org.junit.jupiter.api.Test;
-import dev.dovetail.Dovetail;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import dev.dovetail.result.HangCheck;
-import dev.dovetail.Fixtures;
-import dev.dovetail.result.Verdict;
-import dev.dovetail.result.Finding;
-import java.util.List;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Hangs that depend on what an async call runs, and on its stream. */
 class AsyncCallsTest {
-  private static final String ROWS = "channel_id=1, replica_groups={{0,1},{2,3}}, use_global_device_ids=true";
-  private static final String COLUMNS = "channel_id=1, replica_groups={{0,2},{1,3}}, use_global_device_ids=true";
+  private static final String ROWS =
+      "channel_id=1, replica_groups={{0,1},{2,3}}, use_global_device_ids=true";
+  private static final String COLUMNS =
+      "channel_id=1, replica_groups={{0,2},{1,3}}, use_global_device_ids=true";
 
   private static HangCheck check(String callees, String entry) {
     return Dovetail.check(Fixtures.module("", callees, entry), Options.defaults());
@@ -35,12 +38,16 @@ class AsyncCallsTest {
             ROOT out = f32[2] call-done(start)
             """);
     assertThat(check.verdict()).isEqualTo(verdict);
-    assertThat(check.findings().stream().flatMap(finding -> finding.sites().stream()).map(Finding.Site::instruction)).isEqualTo(isRing ? List.of("recv") : List.of());
+    assertThat(
+            check.findings().stream()
+                .flatMap(finding -> finding.sites().stream())
+                .map(Finding.Site::instruction))
+        .isEqualTo(isRing ? List.of("recv") : List.of());
   }
 
   /**
-   * Devices 0 and 3 start a call that sums rows, and then sum columns. The others sum columns first,
-   * so the call must not hold up what follows it.
+   * Devices 0 and 3 start a call that sums rows, and then sum columns. The others sum columns
+   * first, so the call must not hold up what follows it.
    */
   private static HangCheck crossing(String inCall, String beforeColumns) {
     return check(
@@ -68,17 +75,27 @@ class AsyncCallsTest {
 
   @Test
   void aCallRunsBesideWhatFollowsItUnlessItDecides() {
-    assertThat(crossing("ROOT r = f32[] call(x), to_apply=rows", "").verdict()).isEqualTo(Verdict.SAFE);
-    HangCheck deciding = crossing("ROOT r = f32[] conditional(yes, x, x), true_computation=rows, false_computation=rows", "");
+    assertThat(crossing("ROOT r = f32[] call(x), to_apply=rows", "").verdict())
+        .isEqualTo(Verdict.SAFE);
+    HangCheck deciding =
+        crossing(
+            "ROOT r = f32[] conditional(yes, x, x), true_computation=rows, false_computation=rows",
+            "");
     assertThat(deciding.verdict()).isEqualTo(Verdict.UNKNOWN);
-    assertThat(deciding.findings().getFirst().sites()).extracting(Finding.Site::instruction).containsExactly("start");
+    assertThat(deciding.findings().getFirst().sites())
+        .extracting(Finding.Site::instruction)
+        .containsExactly("start");
   }
 
   @ParameterizedTest
   @CsvSource({"1, DEADLOCK", "2, SAFE"})
   void computeOnTheCallsStreamQueuesBehindIt(int stream, Verdict verdict) {
     String compute =
-        "busy = ((f32[]), f32[]) call-start(x), to_apply=negation, frontend_attributes={_xla_stream_annotation=\"" + stream + "\"}\nidle = f32[] call-done(busy)";
-    assertThat(crossing("ROOT r = f32[] call(x), to_apply=rows", compute).verdict()).isEqualTo(verdict);
+        "busy = ((f32[]), f32[]) call-start(x), to_apply=negation,"
+            + " frontend_attributes={_xla_stream_annotation=\""
+            + stream
+            + "\"}\nidle = f32[] call-done(busy)";
+    assertThat(crossing("ROOT r = f32[] call(x), to_apply=rows", compute).verdict())
+        .isEqualTo(verdict);
   }
 }

@@ -1,28 +1,36 @@
 package dev.dovetail.check;
 
-import dev.dovetail.hlo.HloModule;
-import java.io.IOException;
-import dev.dovetail.Programs;
-import java.util.OptionalInt;
-import org.junit.jupiter.api.Test;
-import java.util.stream.Collectors;
-import dev.dovetail.Fixtures;
-import dev.dovetail.plan.Plan;
-import java.util.List;
-import dev.dovetail.plan.JobSize;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dovetail.Fixtures;
+import dev.dovetail.Programs;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.plan.JobSize;
+import dev.dovetail.plan.Plan;
+import java.io.IOException;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class EncountersTest {
   private static Encounters of(HloModule module) {
-    return Encounters.of(Plan.of(module, JobSize.of(module, OptionalInt.empty(), OptionalInt.empty(), _ -> {}), 1));
+    return HangChecker.examine(
+            Plan.of(
+                module, JobSize.of(module, OptionalInt.empty(), OptionalInt.empty(), _ -> {}), 1))
+        .encounters();
   }
 
   private static List<String> pairs(HloModule module) {
     Encounters encounters = of(module);
     assertThat(encounters.doubt()).isEmpty();
     return encounters.pairs().stream()
-        .map(pair -> Stream.of(pair.first(), pair.second()).map(party -> party.instruction().name()).sorted().collect(Collectors.joining(" ")))
+        .map(pair ->
+            Stream.of(pair.first(), pair.second())
+                .map(party -> party.instruction().name())
+                .sorted()
+                .collect(Collectors.joining(" ")))
         .toList();
   }
 
@@ -44,18 +52,28 @@ class EncountersTest {
 
   @Test
   void devicesThatTakeOneWayMeetAtOneInstruction() {
-    assertThat(pairs(Programs.loop(9, "next = f32[2] all-reduce(value), to_apply=add, $ALL"))).isEmpty();
+    assertThat(pairs(Programs.loop(9, "next = f32[2] all-reduce(value), to_apply=add, $ALL")))
+        .isEmpty();
     assertThat(pairs(eitherWay(", sharding={replicated}"))).isEmpty();
   }
 
   @Test
   void aSendMeetsItsReceive() {
     assertThat(pairs(Programs.pipeline(4, 9, ""))).containsExactly("recv send");
+    assertThat(of(Programs.pipeline(4, 9, "")).pairs())
+        .extracting(Encounters.Pair::inOneExecution)
+        .containsExactly(true);
+    String late =
+        Programs.passOn(Programs.over("{{0,1}}", "{{1,4}}"), Programs.over("{{0,1}}", "{{0,3}}"));
+    assertThat(of(Programs.loop(9, late + "next = f32[2] copy(got)")).pairs())
+        .extracting(Encounters.Pair::inOneExecution)
+        .containsExactly(false);
   }
 
   @Test
   void branchesMeetAcrossCallsAndAsyncCalls() throws IOException {
-    assertThat(pairs(Samples.module("async-call-branches-meet.safe"))).containsExactlyInAnyOrder("total0 total1", "total0 total2", "total1 total2");
+    assertThat(pairs(Samples.module("async-call-branches-meet.safe")))
+        .containsExactlyInAnyOrder("total0 total1", "total0 total2", "total1 total2");
     assertThat(pairs(eitherWay(""))).contains("a b");
   }
 
@@ -66,7 +84,10 @@ class EncountersTest {
 
   @Test
   void thereMayBeMoreWhereDataDecidesOrTheProgramHangs() throws IOException {
-    assertThat(of(Samples.module("atomic-sum-decides.unknown")).doubt()).get().asString().contains("binned");
+    assertThat(of(Samples.module("atomic-sum-decides.unknown")).doubt())
+        .get()
+        .asString()
+        .contains("binned");
     assertThat(of(Samples.module("async-call-branch-alone.deadlock")).doubt()).isPresent();
     assertThat(of(Samples.module("async-call-beside-collective.unknown")).doubt()).isEmpty();
   }

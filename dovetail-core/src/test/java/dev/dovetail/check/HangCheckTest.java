@@ -37,7 +37,7 @@ class HangCheckTest {
       "channel_id=1, replica_groups={{0,1},{2,3}}, use_global_device_ids=true";
   private static final String COLUMNS =
       "channel_id=1, replica_groups={{0,2},{1,3}}, use_global_device_ids=true";
-  
+
   private static final String NEXT = "next = f32[2] add(value, got)";
 
   private static HangCheck check(HloModule module) {

@@ -1,13 +1,14 @@
 package dev.dovetail.check;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dovetail.Dovetail;
 import dev.dovetail.Options;
 import dev.dovetail.hlo.HloModule;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.nio.file.Path;
 import dev.dovetail.result.HangCheck;
-import dev.dovetail.Dovetail;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 
 /** The modules in {@code verdicts}, and variants of them. */
 final class Samples {

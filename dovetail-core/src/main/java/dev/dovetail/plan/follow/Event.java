@@ -29,10 +29,6 @@ public sealed interface Event {
       this(operation, stream, execution, Context.OUTERMOST);
     }
 
-    public Issue(Operation operation, int stream, long execution, List<Guess> guesses) {
-      this(operation, stream, execution);
-    }
-
     /** The undecided loops and branches that it lies in, outermost first. */
     public List<Guess> guesses() {
       return context.guesses();

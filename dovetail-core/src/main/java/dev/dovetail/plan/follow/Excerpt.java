@@ -4,12 +4,14 @@ import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.eval.IntArray;
 import dev.dovetail.eval.IntOperations;
 import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.AsyncOps;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -32,13 +34,25 @@ final class Excerpt {
   private record Pending(@Nullable Object result) {}
 
   Excerpt(
-      Computation computation, BitSet evaluated, IntPredicate isFollowed, IntPredicate hasEvents) {
+      HloModule module,
+      Computation computation,
+      BitSet evaluated,
+      IntPredicate isFollowed,
+      IntPredicate hasEvents) {
     this.computation = computation;
     this.evaluated = evaluated;
     IntStream.range(0, computation.size()).filter(isFollowed).forEach(followed::set);
     ids =
         IntStream.range(0, computation.size())
             .filter(id -> evaluated.get(id) || followed.get(id) || hasEvents.test(id))
+            .boxed()
+            // Async work begins once it has all its operands.
+            .sorted(
+                Comparator.comparingInt(id ->
+                    AsyncOps.isWrapped(computation.instruction(id))
+                        ? AsyncOps.lastBinder(module, computation, id)
+                        : id))
+            .mapToInt(Integer::intValue)
             .toArray();
     operands = new int[computation.size()][];
     kernels = new IntOperations.Kernel[computation.size()];
@@ -50,7 +64,9 @@ final class Excerpt {
               ? IntStream.of(AsyncOps.startOf(computation, id))
                   .filter(start -> start >= 0)
                   .toArray()
-              : computation.operandIds(id);
+              : AsyncOps.isWrapped(instruction)
+                  ? AsyncOps.operandIds(module, computation, id)
+                  : computation.operandIds(id);
       if (evaluated.get(id) && instruction.opcode() == Opcode.CONSTANT) {
         constants[id] = IntArray.of(instruction);
       } else if (evaluated.get(id)) {

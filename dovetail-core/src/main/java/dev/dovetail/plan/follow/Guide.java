@@ -198,6 +198,7 @@ final class Guide {
         computation,
         _ ->
             new Excerpt(
+                plan.module(),
                 computation,
                 slice == null ? new BitSet() : slice.of(computation),
                 id -> block != null && isFollowed(block.step(id)),

@@ -11,12 +11,11 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 /**
  * The events of a block's own steps, which are the same in every execution but for their contexts.
  */
-public final class Launches {
+final class Launches {
   private final Plan plan;
   private final Block block;
   private final boolean isTimed;
@@ -68,22 +67,6 @@ public final class Launches {
     }
   }
 
-  /** For each step of a block, the communications that it issues, each with its stream. */
-  public static List<List<Event.Issue>> issues(Plan plan, Block block) {
-    return IntStream.range(0, block.size())
-        .mapToObj(id -> {
-          int stream =
-              block.step(id) instanceof Step.Start start && !start.isSync()
-                  ? start.stream()
-                  : Event.COMPUTE_STREAM;
-          return block.step(id).communications().stream()
-              .map(one ->
-                  new Event.Issue(new Operation(plan, block, id, Optional.of(one)), stream, 0))
-              .toList();
-        })
-        .toList();
-  }
-
   List<Event> at(int id) {
     return events.get(id);
   }
@@ -119,9 +102,7 @@ public final class Launches {
           ? List.of(new Operation(plan, block, id, Optional.empty()))
           : List.of();
     }
-    return step.communications().stream()
-        .map(one -> new Operation(plan, block, id, Optional.of(one)))
-        .toList();
+    return Operation.of(plan, block, id);
   }
 
   private static void runAtOnce(List<Operation> operations, List<Event> events) {

@@ -1,16 +1,17 @@
 package dev.dovetail.plan.follow;
 
 import dev.dovetail.collective.ReductionKind;
-import dev.dovetail.collective.SendRecv;
 import dev.dovetail.collective.TransferConfig;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Step;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -37,14 +38,10 @@ public final class Operation {
             .filter(Communication::isSendOrReceive)
             .map(one -> TransferConfig.of(one.operation()));
     if (config.isPresent()
-        && communication
-            .orElseThrow()
-            .operation()
-            .frontendAttribute(SendRecv.PAIRS_ATTRIBUTE)
-            .isEmpty()) {
+        && !Frontend.SEND_RECV_PAIRS.isIn(communication.orElseThrow().operation())) {
       throw new InvalidInputException(
           instruction().position(),
-          instruction() + " needs the frontend attribute " + SendRecv.PAIRS_ATTRIBUTE);
+          instruction() + " needs the frontend attribute " + Frontend.SEND_RECV_PAIRS.key());
     }
     windowEdges =
         config.stream()
@@ -62,6 +59,16 @@ public final class Operation {
                         : one.operation().opcodeText() + callee(one.operation()))
                     + (one.isRagged() ? "" : " of " + one.bytes() + " bytes" + parts(one)))
             .orElse("");
+  }
+
+  /** What the step at an id communicates. An async call leaves that to the steps of its program. */
+  public static List<Operation> of(Plan plan, Block block, int id) {
+    Step step = block.step(id);
+    return step.callees().isEmpty()
+        ? step.communications().stream()
+            .map(one -> new Operation(plan, block, id, Optional.of(one)))
+            .toList()
+        : List.of();
   }
 
   public Block block() {

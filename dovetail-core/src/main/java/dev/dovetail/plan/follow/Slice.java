@@ -129,10 +129,11 @@ final class Slice {
               .forEach(i -> operand(caller.computation, caller.id, i + 1, parameter.leaf));
       default -> {
         int number = parameter.computation.instruction(parameter.id).parameterNumber();
-        // An async-update may bind the later operands of a start; those stay unknown.
-        if (number < call.operands().size()) {
-          operand(caller.computation, caller.id, number, parameter.leaf);
-        }
+        int[] operands =
+            AsyncOps.isWrapped(call)
+                ? AsyncOps.operandIds(module, caller.computation, caller.id)
+                : caller.computation.operandIds(caller.id);
+        add(new Need(caller.computation, operands[number], parameter.leaf));
       }
     }
   }

@@ -48,12 +48,11 @@ public final class Task {
         && Arrays.equals(iterations, 0, depth, other.iterations, 0, depth);
   }
 
-  /** Whether both are one instruction, reached by the same route in the same iterations. */
-  public boolean isSameExecutionAs(Task other) {
-    Context context = issue.context();
-    return issue.operation().equals(other.issue.operation())
-        && context.equals(other.issue.context())
-        && !context.mayPart()
+  /** Whether both lie in one execution of one block: by the same route, in the same iterations. */
+  public boolean sharesExecutionWith(Task other) {
+    return issue.context().route().equals(other.issue.context().route())
+        && !issue.context().mayPart()
+        && !other.issue.context().mayPart()
         && Arrays.equals(iterations, other.iterations);
   }
 

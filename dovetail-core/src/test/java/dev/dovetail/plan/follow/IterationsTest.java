@@ -1,24 +1,25 @@
 package dev.dovetail.plan.follow;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dovetail.Dovetail;
+import dev.dovetail.Options;
+import dev.dovetail.Programs;
+import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.Dovetail;
-import dev.dovetail.collective.DeviceGrid;
-import java.util.stream.LongStream;
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import dev.dovetail.Options;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.function.IntUnaryOperator;
-import java.util.ArrayList;
 import dev.dovetail.result.Verdict;
-import java.util.stream.IntStream;
-import dev.dovetail.Programs;
-import org.junit.jupiter.params.ParameterizedTest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
 import java.util.Set;
 import java.util.function.IntBinaryOperator;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.util.Random;import java.util.function.IntBinaryOperator;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class IterationsTest {
   private static final int TRIPS = 3000;
@@ -27,8 +28,11 @@ class IterationsTest {
       meet { p = f32[2] parameter(0) ROOT total = f32[2] all-reduce(p), to_apply=add, $ALL }
       skip { ROOT p = f32[2] parameter(0) }
       """;
-  private static final String BRANCH = "next = f32[2] conditional(take, value, value), true_computation=meet, false_computation=skip";
-  private static final List<Integer> CONSTANTS = List.of(1, 2, 3, 4, 7, 8, 12, 100, 1500, -1, -5, 1 << 21, Integer.MAX_VALUE - 900);
+  private static final String BRANCH =
+      "next = f32[2] conditional(take, value, value), true_computation=meet,"
+          + " false_computation=skip";
+  private static final List<Integer> CONSTANTS =
+      List.of(1, 2, 3, 4, 7, 8, 12, 100, 1500, -1, -5, 1 << 21, Integer.MAX_VALUE - 900);
   private static final List<Binary> OPERATIONS =
       List.of(
           new Binary("add", Integer::sum),
@@ -59,7 +63,10 @@ class IterationsTest {
     Binary operation = OPERATIONS.get(random.nextInt(OPERATIONS.size()));
     Term left = term(random, depth - 1, lines);
     Term right = term(random, random.nextInt(depth), lines);
-    return line(lines, "%s(%s, %s)".formatted(operation.opcode, left.name, right.name), i -> operation.rule.applyAsInt(left.value.applyAsInt(i), right.value.applyAsInt(i)));
+    return line(
+        lines,
+        "%s(%s, %s)".formatted(operation.opcode, left.name, right.name),
+        i -> operation.rule.applyAsInt(left.value.applyAsInt(i), right.value.applyAsInt(i)));
   }
 
   private static Term line(List<String> lines, String operation, IntUnaryOperator value) {
@@ -69,7 +76,8 @@ class IterationsTest {
   }
 
   private static Itineraries follow(HloModule module) {
-    return Itineraries.matching(List.of(Plan.of(module, new DeviceGrid(1, 4), 1)), Marks.AS_WRITTEN, Set.of());
+    return Itineraries.matching(
+        List.of(Plan.of(module, new DeviceGrid(1, 4), 1)), Marks.AS_WRITTEN, Set.of());
   }
 
   private static HloModule loop(String callees, long trips, String body) {
@@ -83,7 +91,9 @@ class IterationsTest {
         .flatMapToLong(repeat ->
             repeat.period() == 0
                 ? LongStream.range(0, repeat.count()).map(pass -> repeat.firstIteration() + pass)
-                : LongStream.range(0, repeat.count()).flatMap(pass -> issuing(repeat.body()).map(first -> first + pass * repeat.period())));
+                : LongStream.range(0, repeat.count())
+                    .flatMap(pass ->
+                        issuing(repeat.body()).map(first -> first + pass * repeat.period())));
   }
 
   @Test
@@ -95,16 +105,26 @@ class IterationsTest {
       Term any = term(random, 1 + random.nextInt(3), lines);
       int modulus = 2 + random.nextInt(9);
       Term divisor = line(lines, "constant(" + modulus + ")", _ -> modulus);
-      Term left = random.nextBoolean() ? any : line(lines, "remainder(%s, %s)".formatted(any.name, divisor.name), i -> any.value.applyAsInt(i) % modulus);
+      Term left =
+          random.nextBoolean()
+              ? any
+              : line(
+                  lines,
+                  "remainder(%s, %s)".formatted(any.name, divisor.name),
+                  i -> any.value.applyAsInt(i) % modulus);
       Term right = term(random, random.nextInt(2), lines);
       boolean isEquality = random.nextBoolean();
-      String take = "take = pred[] compare(%s, %s), direction=%s\n".formatted(left.name, right.name, isEquality ? "EQ" : "LT");
+      String take =
+          "take = pred[] compare(%s, %s), direction=%s\n"
+              .formatted(left.name, right.name, isEquality ? "EQ" : "LT");
       List<Event> events = follow(loop("", TRIPS, String.join("", lines) + take + BRANCH)).of(0);
       assertThat(issuing(events).toArray())
           .as("seed %d", seed)
           .isEqualTo(
               IntStream.range(0, TRIPS)
-                  .filter(i -> Integer.compare(left.value.applyAsInt(i), right.value.applyAsInt(i)) == (isEquality ? 0 : -1))
+                  .filter(i ->
+                      Integer.compare(left.value.applyAsInt(i), right.value.applyAsInt(i))
+                          == (isEquality ? 0 : -1))
                   .asLongStream()
                   .toArray());
       periodic += events.stream().anyMatch(event -> ((Event.Repeat) event).period() > 0) ? 1 : 0;
@@ -122,7 +142,8 @@ class IterationsTest {
     "and, 7, 1000000000, SAFE",
     "and, 7, 1000000001, DEADLOCK"
   })
-  void devicesThatJoinInTurnsMustJoinEquallyOften(String opcode, int constant, long trips, Verdict verdict) {
+  void devicesThatJoinInTurnsMustJoinEquallyOften(
+      String opcode, int constant, long trips, Verdict verdict) {
     String take =
         """
         id = u32[] partition-id() me = s32[] convert(id) shifted = s32[] add(i, me)
@@ -130,7 +151,8 @@ class IterationsTest {
         zero = s32[] constant(0) take = pred[] compare(phase, zero), direction=EQ
         """
             .formatted(constant, opcode);
-    assertThat(Dovetail.check(loop("", trips, take + BRANCH), Options.defaults()).verdict()).isEqualTo(verdict);
+    assertThat(Dovetail.check(loop("", trips, take + BRANCH), Options.defaults()).verdict())
+        .isEqualTo(verdict);
   }
 
   /** The inner loop toggles a flag, and meets whenever that is set. */
@@ -158,6 +180,7 @@ class IterationsTest {
         inner = (s32[], pred[], f32[2]) while(first), condition=again, body=toggle
         next = f32[2] get-tuple-element(inner), index=2
         """;
-    assertThat(Dovetail.check(loop(inner, 1_000_000_000, body), Options.defaults()).verdict()).isEqualTo(Verdict.SAFE);
+    assertThat(Dovetail.check(loop(inner, 1_000_000_000, body), Options.defaults()).verdict())
+        .isEqualTo(Verdict.SAFE);
   }
 }

@@ -134,13 +134,21 @@ class SymmetryTest {
     int width = 256;
     String over =
         Programs.over(
-            braces(IntStream.range(0, (stages - 1) * width).mapToObj(id -> List.of(id, id + width))),
-            braces(IntStream.range(0, (stages - 1) * width).mapToObj(id -> List.of(id / width, id / width + 31))));
+            braces(
+                IntStream.range(0, (stages - 1) * width).mapToObj(id -> List.of(id, id + width))),
+            braces(
+                IntStream.range(0, (stages - 1) * width)
+                    .mapToObj(id -> List.of(id / width, id / width + 31))));
     HloModule module =
-        Programs.loop("is_scheduled=true, num_partitions=" + stages * width, "", 47, Programs.passOn(over, over) + "next = f32[2] copy(got)");
+        Programs.loop(
+            "is_scheduled=true, num_partitions=" + stages * width,
+            "",
+            47,
+            Programs.passOn(over, over) + "next = f32[2] copy(got)");
     Symmetry symmetry = follow(module).symmetry();
     assertThat(symmetry.followed()).hasSize(stages);
-    assertThat(symmetry.devices(width).toArray()).isEqualTo(IntStream.range(width, 2 * width).toArray());
+    assertThat(symmetry.devices(width).toArray())
+        .isEqualTo(IntStream.range(width, 2 * width).toArray());
   }
 
   @ParameterizedTest
