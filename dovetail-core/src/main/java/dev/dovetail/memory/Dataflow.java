@@ -15,6 +15,7 @@ import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.hlo.view.LeafRange;
+import dev.dovetail.hlo.view.Stage;
 import dev.dovetail.util.Adjacency;
 import dev.dovetail.util.IntList;
 import dev.dovetail.util.UnionFind;
@@ -73,7 +74,7 @@ public final class Dataflow {
     this(
         module,
         module.entry(),
-        InPlace.appliesTo(module) ? Alias.donations(module) : List.of(),
+        Stage.updatesInPlace(module) ? Alias.donations(module) : List.of(),
         new HashMap<>());
   }
 
@@ -84,7 +85,7 @@ public final class Dataflow {
       Map<String, AsyncCall> asyncCalls) {
     this.module = module;
     this.asyncCalls = asyncCalls;
-    this.inPlace = InPlace.appliesTo(module);
+    this.inPlace = Stage.updatesInPlace(module);
     leaves = new int[expandedSize(module, root)][];
     frameOfNode = new int[leaves.length];
     instructions = new Instruction[leaves.length];

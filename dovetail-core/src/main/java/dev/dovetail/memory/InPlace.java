@@ -9,7 +9,7 @@ import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.AsyncOps;
-import dev.dovetail.hlo.view.HeaderNotes;
+import dev.dovetail.hlo.view.Stage;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -21,21 +21,11 @@ import java.util.stream.Stream;
 
 /** Which results an operation writes into its operands' buffers. */
 public final class InPlace {
-  private static final String NO_COPIES = "unoptimized";
-
   private InPlace() {}
 
-  /**
-   * Whether a module's updates happen in place. XLA inserts the copies that make this safe before
-   * it schedules, so an unscheduled module has none, nor has one that only Dovetail has scheduled.
-   */
+  /** Replaced by {@link Stage#updatesInPlace}. */
   public static boolean appliesTo(HloModule module) {
-    return module.isScheduled() && HeaderNotes.get(module, NO_COPIES).isEmpty();
-  }
-
-  /** An unscheduled module marked as scheduled, in a way that {@link #appliesTo} recognises. */
-  public static HloModule markScheduledWithoutCopies(HloModule module) {
-    return HeaderNotes.add(Keys.IS_SCHEDULED.set(module, true), NO_COPIES, "true");
+    return Stage.updatesInPlace(module);
   }
 
   /** The aliases of an instruction. A start's result leaves are counted within its result alone. */

@@ -6,6 +6,7 @@ import dev.dovetail.hlo.Layout;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.view.Stage;
 import dev.dovetail.util.Adjacency;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -53,7 +54,7 @@ public final class MemoryModel {
       bufferRanks[flow.buffer(byRank[rank])] = rank;
     }
     copies =
-        InPlace.appliesTo(flow.module())
+        Stage.updatesInPlace(flow.module())
             ? Arrays.stream(CopyRemoval.candidates(flow))
                 .boxed()
                 .sorted(Comparator.comparingInt(node -> ranks[flow.values(node)[0]]))

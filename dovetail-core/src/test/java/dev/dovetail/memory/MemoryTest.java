@@ -1,5 +1,6 @@
 package dev.dovetail.memory;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dovetail.Dovetail;
@@ -210,6 +211,27 @@ class MemoryTest {
                 d = M async-done(u) r = f32[1] slice(d), slice={[0:1]}\
                 """))
         .isEqualTo(1);
+  }
+
+  /** Each result is idle just while one temporary lives, and they fill several shelves. */
+  @Test
+  void eachOfManyTemporariesFindsTheOneIdleAllocation() {
+    int width = 300;
+    String updates =
+        IntStream.range(0, width)
+            .mapToObj(i ->
+                "p# = M parameter(#) a# = f32[1] slice(p#), slice={[0:1]} b# = f32[] reshape(a#) c# = M broadcast(b#), dimensions={}"
+                        .replace("#", String.valueOf(i))
+                    + " d# = f32[1] slice(c#), slice={[0:1]} e# = f32[] reshape(d#) r# = M broadcast(e#), dimensions={}\n"
+                        .replace("#", String.valueOf(i)))
+            .collect(joining());
+    String results =
+        IntStream.range(0, width).mapToObj(i -> "r" + i).collect(joining(", ", "t = tuple(", ")"));
+    String donations =
+        IntStream.range(0, width)
+            .mapToObj(i -> "{" + i + "}: (" + i + ", {})")
+            .collect(joining(", ", ", input_output_alias={", "}"));
+    assertThat(mebibytes(donations, "", updates + results)).isEqualTo(width);
   }
 
   @Property(tries = 300, seed = "1")

@@ -39,8 +39,8 @@ record ShortForm(Instruction written, Kind kind) implements Origin {
     UNREADABLE_TO_XLA
   }
 
-  static final String ALIASING = "output_to_operand_aliasing";
-  private static final String THREAD = "async_execution_thread";
+  static final String ALIASING = Keys.OUTPUT_TO_OPERAND_ALIASING.name();
+  private static final String THREAD = Keys.ASYNC_EXECUTION_THREAD.name();
 
   /** What only a start can have. */
   private static final Set<String> OF_START =

@@ -9,6 +9,8 @@ import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Frontend;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.proto.HloProtos;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.io.InputFile;
@@ -134,7 +136,7 @@ class SpellingTest {
             X
                 + "s = (f32[8], f32[8]) all-reduce-start(x, x), $ALL, to_apply=add\n"
                 + " d = (f32[8], f32[8]) all-reduce-done(s)");
-    assertThat(named(module, "s").requiredAttribute("output_to_operand_aliasing").value())
+    assertThat(Keys.OUTPUT_TO_OPERAND_ALIASING.of(named(module, "s")))
         .isEqualTo("{{1,0}: (0, {}), {1,1}: (1, {})}");
     assertThat(printed(module)).doesNotContain("output_to_operand_aliasing");
   }
@@ -153,8 +155,8 @@ class SpellingTest {
       Instruction work = AsyncOps.work(each, start);
       assertThat(start.attribute("output_to_operand_aliasing")).isPresent();
       assertThat(work.attribute("output_to_operand_aliasing")).isEmpty();
-      assertThat(start.frontendAttribute("of").orElseThrow().value()).isEqualTo("start");
-      assertThat(work.frontendAttribute("of").orElseThrow().value()).isEqualTo("work");
+      assertThat(Frontend.find(start, "of").orElseThrow().value()).isEqualTo("start");
+      assertThat(Frontend.find(work, "of").orElseThrow().value()).isEqualTo("work");
     }
     assertThat(printed(module)).contains("async-start(%x)", "async-done(%s)", "ROOT %s.plain = ");
   }
@@ -173,7 +175,7 @@ class SpellingTest {
                 changing(
                     module,
                     "s",
-                    start -> start.withAttributes(List.of(start.requiredAttribute("calls"))))))
+                    start -> start.withAttributes(List.of(Keys.CALLS.required(start))))))
         .contains("async-start(%x)", "async-done(%s)");
   }
 
