@@ -43,8 +43,8 @@ class ArchitectureTest {
           "schedule",
           "rewrite",
           "runtime",
-          "report",
           "optimize",
+          "report",
           "");
 
   private static String layer(JavaClass type) {

@@ -2,7 +2,7 @@ package dev.dovetail.cli;
 
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
-import dev.dovetail.report.PlainText;
+import dev.dovetail.util.PlainText;
 import java.io.InputStream;
 import java.io.PrintWriter;
 import java.util.List;

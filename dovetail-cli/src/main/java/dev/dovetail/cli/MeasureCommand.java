@@ -7,7 +7,7 @@ import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
 import dev.dovetail.io.JsonWriter;
 import dev.dovetail.io.OutputFile;
-import dev.dovetail.report.PlainText;
+import dev.dovetail.util.PlainText;
 import dev.dovetail.util.Units;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.dovetail.cli;
 
-import dev.dovetail.report.PlainText;
+import dev.dovetail.util.PlainText;
 import java.time.Duration;
 import java.util.Locale;
 

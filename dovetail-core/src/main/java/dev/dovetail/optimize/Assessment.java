@@ -1,5 +1,6 @@
 package dev.dovetail.optimize;
 
+import dev.dovetail.gate.Gate;
 import dev.dovetail.gate.Judgement;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.memory.MemoryModel;
@@ -45,7 +46,8 @@ public record Assessment(Simulation simulation, MemoryModel memory, long peakByt
     return simulation.analysis(
         memory,
         peakBytes,
-        new QuickProspects(simulation, memory, limit.bytes() - peakBytes),
+        new QuickProspects(
+            simulation, memory, limit.bytes() - peakBytes, () -> new Gate(plan()).isInStep()),
         notes);
   }
 

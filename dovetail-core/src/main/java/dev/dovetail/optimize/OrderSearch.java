@@ -3,7 +3,6 @@ package dev.dovetail.optimize;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.view.Stage;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.report.PeakReport;
 import dev.dovetail.result.NoOrderFitsException;
 import dev.dovetail.rewrite.SyncMarks;
 import dev.dovetail.schedule.MemoryLimit;

@@ -2,6 +2,7 @@ package dev.dovetail.report;
 
 import dev.dovetail.calibrate.Calibration;
 import dev.dovetail.io.JsonWriter;
+import dev.dovetail.util.TextTable;
 import dev.dovetail.util.Units;
 
 /** How well a fitted cluster matches its measurements. */
@@ -10,7 +11,7 @@ public final class CalibrationReport {
 
   public static String text(Calibration calibration) {
     var table =
-        new Table("lrrrr")
+        new TextTable("lrrrr")
             .row("measurements", "points", "base median", "fitted median", "fitted worst");
     calibration
         .errors()

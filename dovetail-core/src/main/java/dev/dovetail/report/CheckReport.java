@@ -6,6 +6,8 @@ import dev.dovetail.io.JsonWriter;
 import dev.dovetail.result.Decomposition;
 import dev.dovetail.result.Finding;
 import dev.dovetail.result.HangCheck;
+import dev.dovetail.util.PlainText;
+import dev.dovetail.util.TextTable;
 import dev.dovetail.util.Units;
 import java.util.List;
 
@@ -32,7 +34,7 @@ public final class CheckReport {
     var text = new StringBuilder();
     for (Finding finding : findings.stream().limit(SHOWN).toList()) {
       text.append('\n').append(PlainText.oneLine(finding.message())).append('\n');
-      var table = new Table("llll");
+      var table = new TextTable("llll");
       finding.sites().stream()
           .limit(SHOWN)
           .forEach(site ->
@@ -93,7 +95,7 @@ public final class CheckReport {
   }
 
   public static String text(Decomposition decomposition) {
-    var table = new Table("ll");
+    var table = new TextTable("ll");
     decomposition.permutes().forEach(permute -> table.row(permute.name(), permute.detail()));
     return "Decomposed "
         + Units.count(

@@ -12,6 +12,7 @@ import dev.dovetail.hlo.view.SourceLines;
 import dev.dovetail.model.Prices;
 import dev.dovetail.simulate.CollectiveTimes;
 import dev.dovetail.simulate.Site;
+import dev.dovetail.util.PlainText;
 import java.util.Map;
 
 /** What the page and the trace say of an instruction. Control characters are made visible. */

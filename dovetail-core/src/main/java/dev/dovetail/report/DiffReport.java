@@ -11,6 +11,7 @@ import dev.dovetail.result.CollectiveChange.Side;
 import dev.dovetail.result.CollectiveTime;
 import dev.dovetail.result.Difference;
 import dev.dovetail.result.Prediction;
+import dev.dovetail.util.TextTable;
 import dev.dovetail.util.Units;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +35,7 @@ public final class DiffReport {
             .append(Units.time(before.stepMicros()) + " -> " + Units.time(after.stepMicros()))
             .append(" (" + relative(added, before.stepMicros()) + ")\n\n");
 
-    var figures = new Table("lrrr").row("", "before", "after", "change");
+    var figures = new TextTable("lrrr").row("", "before", "after", "change");
     figure(figures, "step", difference, Prediction::stepMicros, Units::time);
     figure(figures, "compute", difference, Prediction::computeMicros, Units::time);
     figure(figures, "exposed", difference, Prediction::exposedMicros, Units::time);
@@ -48,7 +49,7 @@ public final class DiffReport {
       return text.append("No collective changed.\n").toString();
     }
     var table =
-        new Table("rllrrrl")
+        new TextTable("rllrrrl")
             .row("exposed", "collective", "change", "group", "runs", "bytes a step", "source");
     changes.stream().limit(ROWS).forEach(change -> table.row(cells(change).toArray()));
     text.append("Collectives that changed:\n").append(table);
@@ -116,7 +117,7 @@ public final class DiffReport {
   }
 
   private static void figure(
-      Table table,
+      TextTable table,
       String name,
       Difference difference,
       ToDoubleFunction<Prediction> figure,

@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 import dev.dovetail.io.JsonWriter;
 import dev.dovetail.result.Cause;
 import dev.dovetail.result.Difference;
+import dev.dovetail.util.PlainText;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -14,6 +14,7 @@ import dev.dovetail.simulate.Lanes;
 import dev.dovetail.simulate.Site;
 import dev.dovetail.simulate.Span;
 import dev.dovetail.simulate.Stretch;
+import dev.dovetail.util.PlainText;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
 import java.util.HashMap;

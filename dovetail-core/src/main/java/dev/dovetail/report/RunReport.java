@@ -5,6 +5,7 @@ import static dev.dovetail.io.JsonWriter.object;
 import dev.dovetail.io.JsonWriter;
 import dev.dovetail.result.Finding;
 import dev.dovetail.result.RunResult;
+import dev.dovetail.util.TextTable;
 import dev.dovetail.util.Units;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -21,7 +22,7 @@ public final class RunReport {
           + ".\n"
           + CheckReport.text(run.findings());
     }
-    var table = new Table("llrrrl");
+    var table = new TextTable("llrrrl");
     table.row("array", "shape", "min", "mean", "max", "");
     run.outputs()
         .forEach(output ->

@@ -8,6 +8,8 @@ import dev.dovetail.result.Prediction;
 import dev.dovetail.result.ProfileCoverage;
 import dev.dovetail.result.Schedule;
 import dev.dovetail.simulate.Causes;
+import dev.dovetail.util.PlainText;
+import dev.dovetail.util.TextTable;
 import dev.dovetail.util.Units;
 import java.util.Comparator;
 import java.util.List;
@@ -34,7 +36,7 @@ public final class TextReport {
         .append(PlainText.oneLine(analysis.cluster()))
         .append("\n\n");
     text.append(
-        new Table("lrl")
+        new TextTable("lrl")
             .row(
                 "compute",
                 Units.time(step.computeMicros()),
@@ -65,7 +67,7 @@ public final class TextReport {
           .append(Units.count(analysis.collectives().size(), "collective"))
           .append(" are):\n");
       var table =
-          new Table("rlrrrrll")
+          new TextTable("rlrrrrll")
               .row("exposed", "collective", "size", "group", "runs", "each", "cause", "source");
       exposed.stream()
           .limit(ROWS)
@@ -107,8 +109,8 @@ public final class TextReport {
     double saved = before.stepMicros() - after.stepMicros();
     String change =
         Units.percent(Math.abs(saved), before.stepMicros()) + (saved >= 0 ? " less" : " more");
-    Table table =
-        new Table("lrr")
+    TextTable table =
+        new TextTable("lrr")
             .row("", "before", "after")
             .row("step", Units.time(before.stepMicros()), Units.time(after.stepMicros()))
             .row("exposed", Units.time(before.exposedMicros()), Units.time(after.exposedMicros()))
@@ -142,7 +144,7 @@ public final class TextReport {
 
   private static String costs(List<CostShare> shares, Optional<ProfileCoverage> coverage) {
     double total = shares.stream().mapToDouble(CostShare::totalMicros).sum();
-    var table = new Table("lrrl");
+    var table = new TextTable("lrrl");
     shares.forEach(share ->
         table.row(
             share.source().text(),

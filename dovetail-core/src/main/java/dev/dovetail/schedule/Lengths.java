@@ -7,6 +7,7 @@ import dev.dovetail.plan.Plan;
 import dev.dovetail.simulate.KernelClock;
 import dev.dovetail.simulate.LowerBound;
 import java.util.Arrays;
+import java.util.function.DoubleSupplier;
 
 /**
  * A block's times as the search sees them: on the {@link KernelClock}, where contention is part of
@@ -16,14 +17,15 @@ final class Lengths {
   private final double[] thunkMicros;
   private final KernelClock clock;
   private final double totalLength;
-  private final double boundLength;
+  private final DoubleSupplier bound;
+  private double boundLength = Double.NaN;
 
   /** For a block whose thunks take these times when alone. */
   Lengths(Plan plan, Prices prices, Block block, double[] thunkMicros) {
     this.thunkMicros = thunkMicros;
     clock = KernelClock.of(plan, block, thunkMicros, prices);
     totalLength = Math.max(1e-9, Arrays.stream(clock.lengths()).sum());
-    boundLength = LowerBound.micros(plan, block, clock.lengths());
+    bound = () -> LowerBound.micros(plan, block, clock.lengths());
   }
 
   double[] thunkMicros() {
@@ -36,12 +38,17 @@ final class Lengths {
 
   /** The time that the search cannot beat. */
   double boundMicros() {
-    return clock.micros(boundLength);
+    return clock.micros(boundLength());
   }
 
   /** The makespan that reaches that bound, allowing for the tick that each activity takes. */
   long boundTicks(Problem problem) {
-    return (long) (boundLength / totalLength * (double) Arrays.stream(problem.ticks).sum())
+    return (long) (boundLength() / totalLength * (double) Arrays.stream(problem.ticks).sum())
         + 2L * problem.size();
+  }
+
+  private double boundLength() {
+    boundLength = Double.isNaN(boundLength) ? bound.getAsDouble() : boundLength;
+    return boundLength;
   }
 }

@@ -17,10 +17,13 @@ import dev.dovetail.util.IntList;
 import dev.dovetail.util.Permutations;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ForkJoinTask;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Shows what reordering could gain, from the search's first constructions alone. Its orders are
@@ -33,26 +36,44 @@ public final class QuickProspects implements Prospects {
   private final Simulation simulation;
   private final MemoryModel memory;
   private final long spareBytes;
+  private final BooleanSupplier inStep;
 
-  private @Nullable Prepared prepared;
-
-  /** What all blocks share, which is worked out only if some block is asked for. */
+  /** What all blocks share. */
   private record Prepared(
       Plan plan,
       OrderRules rules,
       Map<Computation, Frame> frames,
       Map<Computation, Long> roomBytes) {}
 
-  /** Spare bytes are what the memory limit leaves unused. */
-  public QuickProspects(Simulation simulation, MemoryModel memory, long spareBytes) {
+  /**
+   * Prospects for a simulated plan.
+   *
+   * @param spareBytes what the memory limit leaves unused
+   * @param inStep as for {@link OrderRules}; asked only if a search is needed
+   */
+  public QuickProspects(
+      Simulation simulation, MemoryModel memory, long spareBytes, BooleanSupplier inStep) {
+    this.inStep = inStep;
     this.simulation = simulation;
     this.memory = memory;
     this.spareBytes = spareBytes;
   }
 
   @Override
-  public Found find(Block given) {
-    prepared = prepared == null ? prepare() : prepared;
+  public Map<Block, Found> find(List<Block> blocks) {
+    // Nearly every module is in step, so the search goes ahead while that is being checked.
+    ForkJoinTask<Boolean> isInStep = ForkJoinTask.adapt(inStep::getAsBoolean).fork();
+    Map<Block, Found> found = find(blocks, prepare(true));
+    return isInStep.join() ? found : find(blocks, prepare(false));
+  }
+
+  private Map<Block, Found> find(List<Block> blocks, Prepared prepared) {
+    var found = new LinkedHashMap<Block, Found>();
+    blocks.forEach(block -> found.put(block, find(block, prepared)));
+    return found;
+  }
+
+  private Found find(Block given, Prepared prepared) {
     Plan plan = prepared.plan;
     Block block = plan.blocks().get(given.index());
     Prices prices = simulation.prices();
@@ -82,7 +103,7 @@ public final class QuickProspects implements Prospects {
         Optional.of(order(graph, free)));
   }
 
-  private Prepared prepare() {
+  private Prepared prepare(boolean isInStep) {
     Plan plan = simulation.plan().withoutSyncMarks();
     Dataflow flow = memory.flow();
     long[] liveBytes = memory.liveBytesByNode(Orders.AS_WRITTEN);
@@ -99,7 +120,7 @@ public final class QuickProspects implements Prospects {
       roomBytes.merge(frame.computation(), ceilingBytes - peakBytes, Math::min);
     }
     return new Prepared(
-        plan, new OrderRules(plan, flow, true, Integer.MAX_VALUE), frames, roomBytes);
+        plan, new OrderRules(plan, flow, isInStep, Integer.MAX_VALUE), frames, roomBytes);
   }
 
   private static Timetable best(Problem problem) {

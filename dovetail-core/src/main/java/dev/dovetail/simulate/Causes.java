@@ -1,6 +1,5 @@
 package dev.dovetail.simulate;
 
-import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
@@ -10,7 +9,6 @@ import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,6 +27,9 @@ public final class Causes {
   /** A collective that would lose less than this share of its wait is not helped. */
   private static final double LEAST_RELIEF = 0.1;
 
+  /** A block whose collectives expose less than this share of the step is not searched. */
+  private static final double NEGLIGIBLE = 1e-4;
+
   /** Past so many exposed collectives in a block, the rest get the plainest cause. */
   private static final int MAX_RELATED = 2048;
 
@@ -38,21 +39,19 @@ public final class Causes {
   private final Set<Site> helpedWithMoreMemory;
   private final BitSet repeated = new BitSet();
 
-  private Causes(
-      Plan plan, Prices prices, Timeline timeline, double boundMicros, Prospects prospects) {
+  private Causes(Plan plan, Timeline timeline, double boundMicros, Prospects prospects) {
     this.plan = plan;
     this.timeline = timeline;
-    var found = new LinkedHashMap<Block, Prospects.Found>();
-    if (timeline.stepMicros() > AT_BOUND * boundMicros) {
-      plan.blocks().stream()
-          .filter(block -> !exposed(block).isEmpty())
-          .filter(block ->
-              timeline.blocks().micros(block)
-                  > AT_BOUND
-                      * LowerBound.withContention(
-                          plan, block, timeline.blocks().thunkMicros(block), prices))
-          .forEach(block -> found.put(block, prospects.find(block)));
-    }
+    List<Block> open =
+        plan.blocks().stream()
+            .filter(block ->
+                exposed(block).stream().mapToDouble(site -> timeline.wait(site).micros()).sum()
+                    > NEGLIGIBLE * timeline.stepMicros())
+            .toList();
+    Map<Block, Prospects.Found> found =
+        open.isEmpty() || timeline.stepMicros() <= AT_BOUND * boundMicros
+            ? Map.of()
+            : prospects.find(open);
     helpedWithinMemory = helped(found, Prospects.Found::withinMemory);
     helpedWithMoreMemory = helped(found, Prospects.Found::withMoreMemory);
     Site.all(plan)
@@ -65,8 +64,8 @@ public final class Causes {
 
   /** The cause of each exposed collective. */
   static Map<Site, Cause> of(
-      Plan plan, Prices prices, Timeline timeline, double boundMicros, Prospects prospects) {
-    var judge = new Causes(plan, prices, timeline, boundMicros, prospects);
+      Plan plan, Timeline timeline, double boundMicros, Prospects prospects) {
+    var judge = new Causes(plan, timeline, boundMicros, prospects);
     var causes = new HashMap<Site, Cause>();
     plan.blocks().forEach(block -> judge.explain(block, causes));
     return causes;

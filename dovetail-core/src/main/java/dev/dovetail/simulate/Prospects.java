@@ -1,6 +1,8 @@
 package dev.dovetail.simulate;
 
 import dev.dovetail.plan.Block;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** What a search for a better order finds. A cause blames the order only on its evidence. */
@@ -15,5 +17,5 @@ public interface Prospects {
    */
   record Found(Optional<int[]> withinMemory, Optional<int[]> withMoreMemory) {}
 
-  Found find(Block block);
+  Map<Block, Found> find(List<Block> blocks);
 }

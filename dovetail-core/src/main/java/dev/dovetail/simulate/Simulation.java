@@ -39,6 +39,9 @@ public final class Simulation {
   private final Timeline timeline;
   private final boolean devicesHang;
 
+  /** Worked out when first asked for, since it can take as long as the simulation. */
+  private volatile double boundMicros = Double.NaN;
+
   private Simulation(
       Plan plan, CostSettings settings, Prices prices, Optional<ProfileCoverage> coverage) {
     this.plan = plan;
@@ -101,13 +104,16 @@ public final class Simulation {
 
   /** The step's figures, with the peak memory that the caller has found for this order. */
   public Prediction prediction(long peakBytes) {
+    if (Double.isNaN(boundMicros)) {
+      boundMicros = StepBound.micros(plan, prices, timeline);
+    }
 
     return new Prediction(
         timeline.stepMicros(),
         timeline.computeMicros(),
         collectives().mapToDouble(site -> timeline.executions(site) * costMicros(site)).sum(),
         Math.max(0, timeline.stepMicros() - timeline.computeMicros()),
-        StepBound.micros(plan, prices, timeline),
+        boundMicros,
         peakBytes);
   }
 
@@ -133,7 +139,7 @@ public final class Simulation {
         plan.grid().deviceCount(),
         prediction,
         memory.liveAtPeak(Orders.AS_WRITTEN, true).liveBytes(),
-        mostExposedFirst(Causes.of(plan, prices, timeline, prediction.boundMicros(), prospects)),
+        mostExposedFirst(Causes.of(plan, timeline, prediction.boundMicros(), prospects)),
         costShares(),
         coverage,
         notes);

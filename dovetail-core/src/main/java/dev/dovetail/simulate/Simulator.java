@@ -145,17 +145,13 @@ final class Simulator {
       }
       case Command.Issue(Site site, int stream, double micros, Load load, Event.Issue meeting) -> {
         List<Seating.Place> places = meeting == null ? List.of() : seating.take(device.id, meeting);
-        // A device that has no part in a transfer passes it at once.
-        TimedTask task =
-            task(
-                strand,
-                command,
-                site,
-                stream,
-                meeting != null && places.isEmpty() ? 0 : micros,
-                load);
-        seat(task, places);
-        queue(strand, task);
+        // A device that has no part in a transfer only has to wait its turn, if that.
+        boolean passes = meeting != null && places.isEmpty();
+        if (!passes || mayWait(device, site, stream)) {
+          TimedTask task = task(strand, command, site, stream, passes ? 0 : micros, load);
+          seat(task, places);
+          queue(strand, task);
+        }
       }
       case Command.Spawn(Site site, int stream, _) ->
           queue(strand, task(strand, command, site, stream, 0, Load.NONE));
@@ -180,6 +176,12 @@ final class Simulator {
         }
       }
     }
+  }
+
+  /** A done that a loop carries ends the oldest transfer, so even an empty one must be there. */
+  private static boolean mayWait(TimedDevice device, Site site, int stream) {
+    return KernelClock.isCarried(site.step())
+        || (stream != Command.OWN_STREAM && !device.streams.get(stream).tasks.isEmpty());
   }
 
   private TimedTask task(

@@ -5,6 +5,7 @@ import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** An instruction's place in a plan. */
 public record Site(Block block, int id) {
@@ -16,5 +17,16 @@ public record Site(Block block, int id) {
 
   public Step step() {
     return block.step(id);
+  }
+
+  // Sites are keys in the simulator's inner loop, where a record's own methods are slow.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Site site && block == site.block && id == site.id;
+  }
+
+  @Override
+  public int hashCode() {
+    return block.index() * 0x9E3779B1 + id;
   }
 }

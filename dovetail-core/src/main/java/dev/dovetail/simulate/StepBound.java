@@ -4,15 +4,25 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
-import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Step;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** A time for the whole step that no order of a plan's instructions can beat. */
 final class StepBound {
   private StepBound() {}
+
+  /** Adjusts the time of a thunk, given the bounds of the blocks that it may run. */
+  private interface Discount {
+    double micros(Step step, double fullMicros, ToDoubleFunction<Block> blockMicros);
+  }
 
   static double micros(Plan plan, Prices prices, Timeline timeline) {
     return Math.min(
@@ -20,47 +30,69 @@ final class StepBound {
         timeline
             .fleet()
             .map(fleet -> ofDevices(plan, prices, timeline, fleet))
-            .orElseGet(() -> ofBlocks(plan, prices, true)[plan.entry().index()]));
+            .orElseGet(
+                () -> ofBlocks(plan, prices, (_, micros, _) -> micros)[plan.entry().index()]));
   }
 
-  private static double[] ofBlocks(Plan plan, Prices prices, boolean withTransfers) {
+  private static double[] ofBlocks(Plan plan, Prices prices, Discount discount) {
     double[] bounds = new double[plan.allBlocks().size()];
+    ToDoubleFunction<Block> known = callee -> bounds[callee.index()];
     for (Block block : plan.allBlocks()) {
-      double[] micros = prices.thunkMicros(block, callee -> bounds[callee.index()]);
-      for (int id = 0; !withTransfers && id < micros.length; id++) {
-        micros[id] =
-            block.step(id).communications().stream().anyMatch(Communication::isPairwise)
-                ? 0
-                : micros[id];
-      }
+      double[] micros = prices.thunkMicros(block, known);
+      Arrays.setAll(micros, id -> discount.micros(block.step(id), micros[id], known));
       bounds[block.index()] = LowerBound.withContention(plan, block, micros, prices);
     }
     return bounds;
   }
 
   private static double ofDevices(Plan plan, Prices prices, Timeline timeline, Fleet fleet) {
-    // Not every device takes part in a transfer between pairs, so a block's bound leaves those out.
-    double[] bounds = ofBlocks(plan, prices, false);
-    double[] alike = timeline.blocks().executions();
-    boolean allRunEverything =
-        Site.all(plan)
-            .filter(site -> Prices.takesTime(site.step()) && timeline.blocks().micros(site) > 0)
-            .allMatch(
-                site -> timeline.executions(site) >= alike[site.block().index()] * (1 - 1e-9));
+    double[] bounds = ofBlocks(plan, prices, (step, micros, _) -> mayPassBy(step) ? 0 : micros);
+    double everyDevice =
+        (allRunEverything(plan, timeline)
+                ? bounds
+                : ofBlocks(plan, prices, StepBound::onShortestWay))
+            [plan.entry().index()];
     Map<Block, double[]> least =
         plan.allBlocks().stream()
             .collect(
                 Collectors.toMap(
                     block -> block,
                     block -> prices.thunkMicros(block, callee -> bounds[callee.index()])));
-    double compute =
-        fleet.cohorts().stream()
-            .mapToDouble(cohort -> computeMicros(cohort.program(), least))
-            .max()
-            .orElseThrow();
+    var compute = new IdentityHashMap<List<Command>, Double>();
+    fleet
+        .cohorts()
+        .forEach(cohort ->
+            compute.computeIfAbsent(cohort.program(), program -> computeMicros(program, least)));
     return Math.max(
-        Math.max(compute, allRunEverything ? bounds[plan.entry().index()] : 0),
+        Math.max(Collections.max(compute.values()), everyDevice),
         TransferBound.micros(plan, fleet, least));
+  }
+
+  /** Whether some device may have no part in a thunk's communication. */
+  private static boolean mayPassBy(Step step) {
+    return step.communications().stream()
+        .anyMatch(one ->
+            one.isSendOrReceive()
+                || (one.isPairwise()
+                    && IntStream.range(0, one.peers().deviceCount())
+                        .anyMatch(device -> one.peers().groupOf(device) < 0)));
+  }
+
+  /** What a thunk takes on any device, whichever way ids and counters steer that. */
+  private static double onShortestWay(
+      Step step, double micros, ToDoubleFunction<Block> blockMicros) {
+    return switch (step) {
+      case Step.Branch branch -> branch.blocks().stream().mapToDouble(blockMicros).min().orElse(0);
+      case Step.Loop loop -> loop.tripCount().isPresent() ? micros : 0;
+      default -> mayPassBy(step) ? 0 : micros;
+    };
+  }
+
+  private static boolean allRunEverything(Plan plan, Timeline timeline) {
+    double[] alike = timeline.blocks().executions();
+    return Site.all(plan)
+        .filter(site -> Prices.takesTime(site.step()) && timeline.blocks().micros(site) > 0)
+        .allMatch(site -> timeline.executions(site) >= alike[site.block().index()] * (1 - 1e-9));
   }
 
   private static double computeMicros(List<Command> program, Map<Block, double[]> thunkMicros) {

@@ -332,4 +332,27 @@ class AnalysisTest {
         .containsExactly(1300.0, 1300.0);
     assertThat(Dovetail.schedule(module, options).after().stepMicros()).isEqualTo(1300);
   }
+
+  @Test
+  void aBranchThatTheCounterPicksTakesItsOwnTime() {
+    HloModule module =
+        module(
+            "",
+            """
+            slow { p = f32[8] parameter(0) ROOT rare = f32[8] negate(p) }
+            quick { ROOT p = f32[8] parameter(0) }
+            more { s = (s32[], f32[8]) parameter(0) i = s32[] get-tuple-element(s), index=0
+              limit = s32[] constant(1000000) ROOT c = pred[] compare(i, limit), direction=LT }
+            body { s = (s32[], f32[8]) parameter(0) i = s32[] get-tuple-element(s), index=0 x = f32[8] get-tuple-element(s), index=1
+              ten = s32[] constant(10) phase = s32[] remainder(i, ten) zero = s32[] constant(0) due = pred[] compare(phase, zero), direction=EQ
+              y = f32[8] conditional(due, x, x), true_computation=slow, false_computation=quick
+              sum = f32[8] all-reduce(y), $ALL, to_apply=add
+              one = s32[] constant(1) next = s32[] add(i, one) ROOT t = (s32[], f32[8]) tuple(next, sum) }
+            """,
+            "x = f32[8] parameter(0) z = s32[] constant(0) t = (s32[], f32[8]) tuple(z, x) w ="
+                + " (s32[], f32[8]) while(t), condition=more, body=body");
+    assertThat(Dovetail.analyze(module, costing("rare=50 sum=7")).prediction())
+        .extracting(Prediction::stepMicros, Prediction::boundMicros)
+        .containsExactly(12e6, 7e6);
+  }
 }

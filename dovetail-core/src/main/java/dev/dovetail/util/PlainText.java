@@ -1,4 +1,4 @@
-package dev.dovetail.report;
+package dev.dovetail.util;
 
 import java.util.regex.Pattern;
 

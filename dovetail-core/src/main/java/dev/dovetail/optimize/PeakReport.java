@@ -1,16 +1,17 @@
-package dev.dovetail.report;
+package dev.dovetail.optimize;
 
 import dev.dovetail.memory.Peak;
+import dev.dovetail.util.TextTable;
 import dev.dovetail.util.Units;
 
 /** Explains why no order fits. */
-public final class PeakReport {
+final class PeakReport {
   private static final int ROWS = 10;
 
   private PeakReport() {}
 
-  public static String noOrderFits(long limitBytes, long lowestBytes, Peak peak) {
-    var table = new Table("rll");
+  static String noOrderFits(long limitBytes, long lowestBytes, Peak peak) {
+    var table = new TextTable("rll");
     peak.held().stream()
         .limit(ROWS)
         .forEach(held ->

@@ -1,4 +1,4 @@
-package dev.dovetail.report;
+package dev.dovetail.util;
 
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -6,16 +6,16 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** Rows of text in aligned columns. */
-final class Table {
+public final class TextTable {
   private final String alignments;
   private final List<List<String>> rows = new ArrayList<>();
 
   /** One letter for each column: l for left, r for right. */
-  Table(String alignments) {
+  public TextTable(String alignments) {
     this.alignments = alignments;
   }
 
-  Table row(Object... cells) {
+  public TextTable row(Object... cells) {
     rows.add(Arrays.stream(cells).map(cell -> PlainText.oneLine(cell.toString())).toList());
     return this;
   }
