@@ -74,6 +74,7 @@ public final class Gate {
     Examination after = Examination.of(plan);
     Optional<Judgement> refusal =
         refuse(Rule.HANGS, hangs.newHang(plan, after))
+            .or(() -> refuse(Rule.MEETINGS, hangs.newSwap(plan, after)))
             .or(() ->
                 equivalence.doubt(plan.module(), hangs.matchings(plan, after)).map(Gate::refuse));
     if (refusal.isPresent()) {
@@ -103,7 +104,7 @@ public final class Gate {
     return plan.allBlocks().stream()
         .flatMap(block ->
             Flights.all(block, plan.streams(), maxInFlight).stream()
-                .map(breach -> breach.describe(block)))
+                .map(breach -> breach.describe(block) + " in " + block.computation()))
         .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 

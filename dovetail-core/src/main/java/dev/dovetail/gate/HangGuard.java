@@ -14,9 +14,11 @@ import dev.dovetail.result.Verdict;
 import dev.dovetail.util.Permutations;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Keeps a candidate from hanging where a module does not, whatever that module's verdict. */
@@ -81,6 +83,38 @@ final class HangGuard {
             matchings(candidate, after).contains(Matching.UNKNOWN)
                 ? otherQueues(candidate)
                 : Optional.empty());
+  }
+
+  /**
+   * XLA issues a collective that overlaps nothing at its done, and so after any that it encloses.
+   * Where collectives match by position, that must be as it was.
+   */
+  Optional<String> newSwap(Plan candidate, Examination after) {
+    boolean matters = !matchings(candidate, after).contains(Matching.ALL_IN_STEP);
+    return matters && !swaps(given).equals(swaps(candidate))
+        ? Optional.of("XLA would issue its collectives in another order, as they overlap nothing")
+        : Optional.empty();
+  }
+
+  private static Set<List<String>> swaps(Plan plan) {
+    var swaps = new HashSet<List<String>>();
+    for (Block block : plan.allBlocks()) {
+      BitSet turning = Synchronization.turning(block, Permutations.identity(block.size()));
+      for (int outer : turning.stream().toArray()) {
+        var start = (Step.Start) block.step(outer);
+        for (int id = outer + 1; id < start.doneId() && !start.isSync(); id++) {
+          if (block.step(id) instanceof Step.Start inner
+              && (inner.isSync() || !turning.get(id) || inner.doneId() < start.doneId())) {
+            swaps.add(
+                List.of(
+                    block.computation().name(),
+                    start.instruction().name(),
+                    inner.instruction().name()));
+          }
+        }
+      }
+    }
+    return swaps;
   }
 
   private static Optional<String> worsening(Supplier<HangCheck> earlier, HangCheck later) {

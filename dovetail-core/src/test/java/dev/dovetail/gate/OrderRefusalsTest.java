@@ -159,6 +159,22 @@ class OrderRefusalsTest {
   }
 
   @Test
+  void soDoesTheSequenceInWhichXlaWouldIssueIt() {
+    String nested =
+        changed(
+            BRANCHES,
+            "sumA = f32[8] all-reduce(a1), $ALL, to_apply=add sumB = f32[8] all-reduce(b1), $ALL,"
+                + " to_apply=add",
+            """
+            sa = f32[8] all-reduce-start(a1), $ALL, to_apply=add sb = f32[8] all-reduce-start(b1), $ALL, to_apply=add
+            work = f32[8] tanh(p) sumB = f32[8] all-reduce-done(sb) sumA = f32[8] all-reduce-done(sa)
+            """);
+    HloModule given = module("", nested, BY_ID);
+    assertThat(verdict(given, given)).isEqualTo("accepted");
+    assertThat(verdict(given, moved(given, "work", "a1"))).startsWith("MEETINGS: XLA would issue");
+  }
+
+  @Test
   void anUnknownVerdictLiftsNoGuard() {
     String entry =
         "x = f32[8] parameter(0) low = pred[] parameter(1) ROOT out = f32[8] conditional(low, x,"
