@@ -1,17 +1,21 @@
 package dev.dovetail.fuzz;
 
 import java.util.Locale;
+import java.util.Optional;
 
 /**
  * A promise that did not hold.
  *
  * @param stage whose module it did not hold for
+ * @param result the text of that module, if the stage made one
  */
-record Breach(Stage stage, Kind kind, String detail) {
+record Breach(Stage stage, Kind kind, String detail, Optional<String> result) {
   enum Stage {
     GIVEN,
     SCHEDULE,
-    DECOMPOSE
+    DECOMPOSE,
+    /** Mutants that the gate accepts. */
+    GATE
   }
 
   enum Kind {
@@ -27,6 +31,11 @@ record Breach(Stage stage, Kind kind, String detail) {
     VERDICT_WORSENS,
     NEW_HANG,
     NUMBERS_CHANGE
+  }
+
+  @Override
+  public String toString() {
+    return label() + ": " + detail;
   }
 
   String label() {

@@ -1,6 +1,5 @@
 package dev.dovetail.fuzz;
 
-import dev.dovetail.Dovetail;
 import dev.dovetail.fuzz.Breach.Stage;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -8,22 +7,34 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Gatherers;
+import java.util.stream.LongStream;
 
 /**
  * Tries a range of seeds: {@code Fuzz FIRST COUNT FOLDER [STAGE...]}. It prints each breach and the
  * shares of the verdicts, and exits with 1 if there was a breach. The first few programs with each
- * kind of breach are shrunk and saved in the folder; {@code -Dsaved=N} says how many.
+ * kind of breach are shrunk and saved in the folder.
+ *
+ * <p>{@code -Dsaved=N} says how many, {@code -Dthreads=N} tries so many programs at once, and
+ * {@code -Drefusals=true} also prints each proposal that the gate refused.
  */
 public final class Fuzz {
   private static final int SAVED_OF_EACH_KIND = Integer.getInteger("saved", 3);
+
+  private static final int THREADS = Integer.getInteger("threads", 1);
+  private static final boolean PRINTS_REFUSALS = Boolean.getBoolean("refusals");
 
   private Fuzz() {}
 
   public static void main(String[] arguments) throws IOException {
     if (arguments.length < 3) {
-      System.err.println("usage: Fuzz FIRST_SEED COUNT FOLDER [given|schedule|decompose ...]");
+      System.err.println("usage: Fuzz FIRST_SEED COUNT FOLDER [given|schedule|decompose|gate ...]");
       System.exit(2);
     }
     long first = Long.parseLong(arguments[0]);
@@ -38,14 +49,22 @@ public final class Fuzz {
     }
     var tally = new Tally();
     var seen = new HashMap<String, Integer>();
+    Iterator<Trial> trials =
+        LongStream.range(first, end)
+            .boxed()
+            .gather(
+                Gatherers.mapConcurrent(THREADS, seed -> Trial.of(Generator.program(seed), stages)))
+            .iterator();
     for (long seed = first; seed < end; seed++) {
-      Program program = Generator.program(seed);
-      Trial trial = Trial.of(program, stages);
+      Trial trial = trials.next();
       tally.add(trial);
+      for (String refusal : PRINTS_REFUSALS ? trial.refusals() : List.<String>of()) {
+        System.out.println("seed " + seed + ": " + refusal);
+      }
       for (Breach breach : trial.breaches()) {
-        System.out.println("seed " + seed + ": " + breach.label() + ": " + breach.detail());
+        System.out.println("seed " + seed + ": " + breach);
         if (seen.merge(breach.label(), 1, Integer::sum) <= SAVED_OF_EACH_KIND) {
-          save(program, breach, Path.of(arguments[2], breach.label() + "-" + seed));
+          save(Generator.program(seed), breach, Path.of(arguments[2], breach.label() + "-" + seed));
         }
       }
     }
@@ -54,27 +73,29 @@ public final class Fuzz {
   }
 
   private static void save(Program program, Breach breach, Path folder) throws IOException {
+    Function<Program, Optional<Breach>> again =
+        other ->
+            Trial.of(other, Set.of(breach.stage())).breaches().stream()
+                .filter(one -> one.label().equals(breach.label()))
+                .findFirst();
+    // A smaller program has other mutants; but a mutant differs from its module in only a few
+    // lines.
     Program small =
-        Shrinker.shrink(
-            program,
-            smaller ->
-                Trial.of(smaller, Set.of(breach.stage())).breaches().stream()
-                    .anyMatch(other -> other.label().equals(breach.label())));
+        breach.stage() == Stage.GATE
+            ? program
+            : Shrinker.shrink(program, smaller -> again.apply(smaller).isPresent());
+    // A race may not show a second time.
+    Optional<Breach> repeated = again.apply(small);
+    Program failing = repeated.isPresent() ? small : program;
+    Breach shown = repeated.orElse(breach);
     Files.createDirectories(folder);
-    Files.writeString(folder.resolve("module.hlo"), ModuleWriter.text(small));
-    Files.writeString(
-        folder.resolve("program.txt"),
-        small + "\n" + Trial.of(small, Set.of(breach.stage())).breaches() + "\n");
-    try {
-      Subject subject = Subject.of(small);
-      subject.save(folder);
-      if (breach.stage() != Stage.GIVEN) {
-        Dovetail.write(Trial.apply(breach.stage(), subject), folder.resolve("result.hlo"));
-      }
-    } catch (RuntimeException | AssertionError failure) {
-      if (breach.kind() != Breach.Kind.THROWS) {
-        throw failure;
-      }
+    Files.writeString(folder.resolve("module.hlo"), ModuleWriter.text(failing));
+    Files.writeString(folder.resolve("program.txt"), failing + "\n" + shown + "\n");
+    if (shown.result().isPresent()) {
+      Files.writeString(folder.resolve("result.hlo"), shown.result().get());
+    }
+    if (shown.stage() != Stage.GIVEN || shown.kind() != Breach.Kind.THROWS) {
+      Subject.of(failing).saveSetting(folder);
     }
   }
 }

@@ -3,26 +3,42 @@ package dev.dovetail.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dovetail.fuzz.Breach.Stage;
-import dev.dovetail.result.Verdict;
-import java.util.Set;
+import java.util.EnumSet;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** A quick sample of what {@link Fuzz} tries at length. */
 class FuzzTest {
-  private static final int PROGRAMS = 400;
+  @Test
+  void checkAgreesWithRunsAndWithEveryInterleaving() {
+    Tally tally = tryAll(0, 300, Stage.GIVEN);
+    assertThat(tally.share("safe")).isGreaterThan(0.6);
+    assertThat(tally.share("deadlock")).isGreaterThan(0.05);
+    assertThat(tally.share("unknown")).isBetween(0.05, 0.25);
+  }
 
   @Test
-  void randomProgramsKeepEveryPromise() {
+  void scheduleAndDecomposeKeepNumbersAndVerdicts() {
+    Tally tally = tryAll(300, 120, Stage.SCHEDULE, Stage.DECOMPOSE);
+    assertThat(tally.share("changed by schedule")).isGreaterThan(0.6);
+    assertThat(tally.share("changed by decompose")).isGreaterThan(0.02);
+  }
+
+  @Test
+  void whateverTheGateAcceptsDoesTheSame() {
+    Tally tally = tryAll(420, 40, Stage.GATE);
+    assertThat(tally.share("mutants accepted")).isGreaterThan(1);
+    assertThat(tally.share("mutants refused for values")).isGreaterThan(0.5);
+    assertThat(tally.share("mutants refused for buffers")).isGreaterThan(0.2);
+  }
+
+  private static Tally tryAll(long firstSeed, int programs, Stage... stages) {
     var tally = new Tally();
-    for (long seed = 0; seed < PROGRAMS; seed++) {
-      Trial trial = Trial.of(Generator.program(seed), Set.of(Stage.GIVEN));
-      assertThat(trial.breaches())
-          .as("seed %d", seed)
-          .allMatch(breach -> breach.kind() == Breach.Kind.SAFE_HANGS);
+    for (long seed = firstSeed; seed < firstSeed + programs; seed++) {
+      Trial trial = Trial.of(Generator.program(seed), EnumSet.copyOf(List.of(stages)));
+      assertThat(trial.breaches()).as("seed %d", seed).isEmpty();
       tally.add(trial);
     }
-    assertThat(tally.share(Verdict.SAFE)).isGreaterThan(0.5);
-    assertThat(tally.share(Verdict.DEADLOCK)).isGreaterThan(0.05);
-    assertThat(tally.share(Verdict.UNKNOWN)).isBetween(0.02, 0.25);
+    return tally;
   }
 }

@@ -46,7 +46,9 @@ record Observation(HangCheck check, List<Oracle> oracles, Outcome run) {
         }
       }
       case Outcome.Stopped(List<Finding> findings) -> {
+        // Where data decides, a run may hang in another branch than the one that check tells of.
         if (verdict == Verdict.DEADLOCK
+            && oracles.size() == 1
             && !isToldAlike(findings.getFirst(), check.findings().getFirst())) {
           report.accept(
               Kind.STORIES_DIFFER, findings.getFirst() + " against " + check.findings().getFirst());

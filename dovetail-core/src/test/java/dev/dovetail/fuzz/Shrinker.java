@@ -61,13 +61,7 @@ final class Shrinker {
               new Statement.Loop(
                   loop.trips(), loop.extraTrip(), loop.counting(), Optional.empty(), loop.body()));
       case Statement.Loop loop when loop.trips() > 1 ->
-          Stream.of(
-              new Statement.Loop(
-                  loop.trips() / 2,
-                  loop.extraTrip(),
-                  loop.counting(),
-                  loop.carried(),
-                  loop.body()));
+          Stream.of(loop.withTrips(loop.trips() / 2), loop.withTrips(loop.trips() - 1));
       case Statement.Exchange one when one.accumulates() ->
           Stream.of(
               new Statement.Exchange(one.operation(), one.to(), one.from(), false, one.launch()));

@@ -103,6 +103,10 @@ sealed interface Statement {
     public Statement withBodies(List<List<Statement>> others) {
       return new Loop(trips, extraTrip, counting, carried, others.getFirst());
     }
+
+    Loop withTrips(int other) {
+      return new Loop(other, extraTrip, counting, carried, body);
+    }
   }
 
   /** Runs a list. Calls of equal lists share one computation. */

@@ -74,19 +74,20 @@ record Subject(Program program, HloModule module) {
         .toList();
   }
 
+  Plan plan() {
+    return Plan.of(module, new DeviceGrid(1, program.devices()), program.collectiveStreams());
+  }
+
   /** What {@code run} does, without its files. */
   Outcome run() {
-    var grid = new DeviceGrid(1, program.devices());
-    var executable =
-        new Executable(Plan.of(module, grid, program.collectiveStreams()), program.devices());
-    return new Session(executable, new VirtualTransport(), DeviceAssignment.identity(grid))
+    Plan plan = plan();
+    var executable = new Executable(plan, program.devices());
+    return new Session(executable, new VirtualTransport(), DeviceAssignment.identity(plan.grid()))
         .run(device -> arguments(0, device), Optional.of(RUN_LIMIT));
   }
 
-  /** Writes the module, its costs, its inputs, and the options that the commands need. */
-  void save(Path folder) throws IOException {
-    Files.createDirectories(folder);
-    Dovetail.write(module, folder.resolve("module.hlo"));
+  /** Writes the module's costs, its inputs, and the options that the commands need. */
+  void saveSetting(Path folder) throws IOException {
     Files.writeString(folder.resolve("costs.pbtxt"), Dovetail.profile(module, options()));
     var arrays = new LinkedHashMap<String, ArrayValue>();
     for (int number = 0; number <= Program.STACK; number++) {

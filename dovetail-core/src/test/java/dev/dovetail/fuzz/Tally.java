@@ -1,11 +1,10 @@
 package dev.dovetail.fuzz;
 
-import dev.dovetail.result.Verdict;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The counts over many trials. */
 final class Tally {
@@ -14,43 +13,23 @@ final class Tally {
 
   void add(Trial trial) {
     trials++;
-    trial.verdict().ifPresent(verdict -> count(verdict.toString()));
-    if (trial.verdict().equals(Optional.of(Verdict.UNKNOWN)) && trial.finishes()) {
-      count("UNKNOWN, and finishes on its inputs");
-    }
-    trial.changedBy().forEach(stage -> count("changed by " + stage));
-    trial.breaches().stream()
-        .map(Breach::label)
-        .distinct()
-        .forEach(label -> count("failed: " + label));
+    Stream.concat(
+            trial.events().stream(),
+            trial.breaches().stream().map(breach -> "failed: " + breach.label()).distinct())
+        .forEach(event -> counts.merge(event.toLowerCase(Locale.ROOT), 1, Integer::sum));
   }
 
-  double share(Verdict verdict) {
-    return share(verdict.toString());
-  }
-
-  double shareChangedBy(Breach.Stage stage) {
-    return share("changed by " + stage);
+  /** How often something happened for each program. */
+  double share(String event) {
+    return counts.getOrDefault(event, 0) / (double) trials;
   }
 
   @Override
   public String toString() {
-    return counts.entrySet().stream()
-        .map(entry ->
+    return counts.keySet().stream()
+        .map(event ->
             String.format(
-                Locale.ROOT,
-                "%7d %5.1f%%  %s%n",
-                entry.getValue(),
-                100 * share(entry.getKey()),
-                entry.getKey().toLowerCase(Locale.ROOT)))
+                Locale.ROOT, "%7d %5.1f%%  %s%n", counts.get(event), 100 * share(event), event))
         .collect(Collectors.joining("", trials + " programs" + System.lineSeparator(), ""));
-  }
-
-  private double share(String what) {
-    return counts.getOrDefault(what, 0) / (double) trials;
-  }
-
-  private void count(String what) {
-    counts.merge(what, 1, Integer::sum);
   }
 }
