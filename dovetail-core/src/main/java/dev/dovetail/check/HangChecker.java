@@ -2,6 +2,7 @@ package dev.dovetail.check;
 
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.LibraryCall;
 import dev.dovetail.plan.HiddenPeers;
 import dev.dovetail.plan.Plan;
@@ -74,7 +75,7 @@ public final class HangChecker {
     return checkLoops()
         .or(() -> swap.map(_ -> result(Verdict.UNKNOWN, List.of())))
         .or(() -> checkWorseCases(planned))
-        .orElseGet(this::safe);
+        .orElseGet(() -> safe(planned));
   }
 
   private HangCheck result(Verdict verdict, List<Finding> findings) {
@@ -85,7 +86,17 @@ public final class HangChecker {
         notes);
   }
 
-  private HangCheck safe() {
+  private HangCheck safe(Matching planned) {
+    if (divergence.isEmpty()) {
+      noteAssumption(
+          planned.encounters().pairs().stream()
+              .filter(pair -> !pair.first().equals(pair.second()))
+              .flatMap(pair -> Stream.of(pair.first().instruction(), pair.second().instruction()))
+              .filter(instruction ->
+                  instruction.opcode() != Opcode.SEND && instruction.opcode() != Opcode.RECV),
+          "A collective's first execution may wait for the same instruction on the other devices of"
+              + " its process, and these meet other instructions: ");
+    }
     divergence.ifPresent(
         _ -> notes.add("The processes' modules differ, but their operations match."));
     noteAssumption(
@@ -94,8 +105,11 @@ public final class HangChecker {
             + " have reached it: ");
     if (deviceCount() > 1 && plans.stream().anyMatch(plan -> plan.entry().communicates())) {
       noteAssumption(
-          steps()
-              .map(Step::instruction)
+          plans.stream()
+              .flatMap(plan ->
+                  steps(plan)
+                      .filter(step -> step.callees().isEmpty())
+                      .map(step -> AsyncOps.work(plan.module(), step.instruction())))
               .filter(instruction -> LibraryCall.of(instruction) == LibraryCall.HOST_CALLBACK),
           "If a callback to the host raises or never returns on one device, the others wait for it"
               + " for ever: ");

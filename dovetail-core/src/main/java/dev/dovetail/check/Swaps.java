@@ -6,17 +6,19 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.attribute.Metadata;
 import dev.dovetail.hlo.view.LeafRange;
 import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Peers;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.result.Finding;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -39,34 +41,58 @@ final class Swaps {
           Keys.FRONTEND_ATTRIBUTES.name());
 
   private final Plan plan;
-  private final boolean seesConstants;
+  private final View view;
   private final Map<Computation, Block> blocks = new HashMap<>();
   private final Map<Computation, List<Long>> results = new HashMap<>();
   private final List<Sent> sent = new ArrayList<>();
 
-  private record Sent(Block block, int id, long hash) {}
+  /** What tells values apart. A swap in any view counts. */
+  private enum View {
+    EXACT,
+    /** Hosts may also differ in a constant, such as their index. */
+    WITHOUT_CONSTANTS,
+    /** Hosts may also have numbered their arguments in different orders. */
+    BY_ARGUMENT_NAMES
+  }
 
-  private Swaps(Plan plan, boolean seesConstants) {
+  private record Sent(Block block, int id, long hash) {
+    List<Object> peers() {
+      Peers peers = block.step(id).communications().getFirst().peers();
+      return List.of(peers.groups(), peers.pairs());
+    }
+  }
+
+  private Swaps(Plan plan, View view) {
     this.plan = plan;
-    this.seesConstants = seesConstants;
+    this.view = view;
     plan.allBlocks().forEach(block -> blocks.put(block.computation(), block));
     Computation entry = plan.module().entry();
     walk(
         entry,
         IntStream.range(0, entry.parameterCount())
-            .mapToObj(number -> leaves(number, entry.instruction(entry.parameterId(number))))
+            .mapToObj(number -> entry.instruction(entry.parameterId(number)))
+            .map(parameter ->
+                leaves(
+                    view == View.BY_ARGUMENT_NAMES
+                        ? name(parameter).hashCode()
+                        : parameter.parameterNumber(),
+                    parameter))
             .toList());
   }
 
-  /** Hosts may also differ in a constant, such as their index, so both views are tried. */
+  private static String name(Instruction parameter) {
+    String given = Metadata.of(parameter).opName();
+    return given.isEmpty() ? parameter.name() : given;
+  }
+
   static Optional<Finding> find(List<Plan> plans, Whereabouts whereabouts) {
     int share = plans.getFirst().grid().deviceCount() / plans.size();
-    for (boolean seesConstants : List.of(true, false)) {
-      var first = new Swaps(plans.getFirst(), seesConstants);
+    for (View view : View.values()) {
+      var first = new Swaps(plans.getFirst(), view);
       for (int process = 1; process < plans.size(); process++) {
-        var other = new Swaps(plans.get(process), seesConstants);
-        OptionalInt at = first.firstSwap(other);
-        if (at.isPresent()) {
+        var other = new Swaps(plans.get(process), view);
+        Optional<List<Sent>> swapped = first.firstSwap(other);
+        if (swapped.isPresent()) {
           return Optional.of(
               new Finding(
                   Finding.Kind.PROCESSES_DIVERGE,
@@ -75,32 +101,39 @@ final class Swaps {
                       + " exchange the same values in different orders. Operations match by order,"
                       + " so these two would meet.",
                   List.of(
-                      first.site(at.getAsInt(), 0, share, whereabouts),
-                      other.site(at.getAsInt(), process, share, whereabouts))));
+                      first.site(swapped.get().getFirst(), 0, share, whereabouts),
+                      other.site(swapped.get().getLast(), process, share, whereabouts))));
         }
       }
     }
     return Optional.empty();
   }
 
-  /** The first place at which each sends what the other sends elsewhere. */
-  private OptionalInt firstSwap(Swaps other) {
-    Set<Long> mine = sent.stream().map(Sent::hash).collect(Collectors.toSet());
-    Set<Long> theirs = other.sent.stream().map(Sent::hash).collect(Collectors.toSet());
-    return IntStream.range(0, Math.min(sent.size(), other.sent.size()))
-        .filter(at ->
-            sent.get(at).hash != other.sent.get(at).hash
-                && theirs.contains(sent.get(at).hash)
-                && mine.contains(other.sent.get(at).hash))
-        .findFirst();
+  /** The first two that differ, among the values that both send to the same peers. */
+  private Optional<List<Sent>> firstSwap(Swaps other) {
+    Map<List<Object>, List<Sent>> theirsByPeers = other.alsoSentBy(this);
+    for (var byPeers : alsoSentBy(other).entrySet()) {
+      List<Sent> mine = byPeers.getValue();
+      List<Sent> theirs = theirsByPeers.getOrDefault(byPeers.getKey(), List.of());
+      for (int at = 0; at < Math.min(mine.size(), theirs.size()); at++) {
+        if (mine.get(at).hash != theirs.get(at).hash) {
+          return Optional.of(List.of(mine.get(at), theirs.get(at)));
+        }
+      }
+    }
+    return Optional.empty();
   }
 
-  private Finding.Site site(int at, int process, int share, Whereabouts whereabouts) {
+  private Map<List<Object>, List<Sent>> alsoSentBy(Swaps other) {
+    Set<Long> theirs = other.sent.stream().map(Sent::hash).collect(Collectors.toSet());
+    return sent.stream()
+        .filter(one -> theirs.contains(one.hash))
+        .collect(Collectors.groupingBy(Sent::peers, LinkedHashMap::new, Collectors.toList()));
+  }
+
+  private Finding.Site site(Sent one, int process, int share, Whereabouts whereabouts) {
     return whereabouts.of(
-        plan,
-        sent.get(at).block,
-        sent.get(at).id,
-        IntStream.range(process * share, (process + 1) * share));
+        plan, one.block, one.id, IntStream.range(process * share, (process + 1) * share));
   }
 
   /** The hash of each array of the result. A block is walked once, for its first caller. */
@@ -177,7 +210,7 @@ final class Swaps {
                     && !INCIDENTAL.contains(attribute.name()))
             .map(Attribute::value);
     return Stream.concat(
-            Stream.of(instruction.opcodeText(), seesConstants ? instruction.literal() : ""),
+            Stream.of(instruction.opcodeText(), view == View.EXACT ? instruction.literal() : ""),
             attributes)
         .toList();
   }

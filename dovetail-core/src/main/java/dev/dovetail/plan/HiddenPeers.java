@@ -1,5 +1,6 @@
 package dev.dovetail.plan;
 
+import dev.dovetail.collective.Collectives;
 import dev.dovetail.collective.GroupMode;
 import dev.dovetail.collective.Participants;
 import dev.dovetail.collective.ReplicaGroups;
@@ -9,6 +10,7 @@ import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.AsyncOps;
+import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.hlo.view.LibraryCall;
 import java.util.HashMap;
 import java.util.List;
@@ -57,7 +59,16 @@ public final class HiddenPeers {
         work.opcode() == Opcode.FUSION && Keys.FUSION_KIND.of(work) == FusionKind.CUSTOM
             ? module.callees(work).getFirst().instructions().stream()
             : Stream.of(work);
-    return all.filter(HiddenPeers::isOpaque);
+    return all.filter(one -> isOpaque(one) || hidesCollective(module, one));
+  }
+
+  /** Whether an instruction that Dovetail does not follow calls something that communicates. */
+  private static boolean hidesCollective(HloModule module, Instruction instruction) {
+    return (instruction.opcode() == Opcode.UNKNOWN || instruction.opcode() == Opcode.CUSTOM_CALL)
+        && module.callees(instruction).stream()
+            .flatMap(callee -> ControlFlow.computations(module, callee).stream())
+            .flatMap(computation -> computation.instructions().stream())
+            .anyMatch(inner -> isOpaque(inner) || !Collectives.within(module, inner).isEmpty());
   }
 
   /** Whether it is a custom call named like communication, or an unknown opcode that has peers. */

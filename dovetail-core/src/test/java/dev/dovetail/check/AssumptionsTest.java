@@ -176,4 +176,37 @@ class AssumptionsTest {
         .extracting(site -> site.devices() + " " + site.instruction())
         .containsExactly("0-1 sum.1", "2-3 sum.1");
   }
+
+  @Test
+  void processesMayNotNumberTheirArgumentsInDifferentOrders() {
+    HloModule first = sums("weights", "biases", 0);
+    String renumbered =
+        Dovetail.print(sums("biases", "weights", 0))
+            .replace("parameter(0)", "parameter(#)")
+            .replace("parameter(1)", "parameter(0)")
+            .replace("parameter(#)", "parameter(1)");
+    assertThat(check(first, Dovetail.parse(renumbered)).verdict()).isEqualTo(Verdict.UNKNOWN);
+  }
+
+  @Test
+  void aCustomCallThatHoldsACollectiveMayCommunicate() throws IOException {
+    HangCheck check =
+        Samples.check(
+            "communicating-call-alone.unknown",
+            "%talk {",
+            "held { p = f32[8] parameter(0) ROOT moved = f32[8] collective-permute(p),"
+                + " channel_id=1, source_target_pairs={{0,1}} }\n"
+                + "%talk {",
+            "\"nccl_all_reduce\"",
+            "\"mine\", called_computations={held}");
+    assertThat(check.verdict()).isEqualTo(Verdict.UNKNOWN);
+  }
+
+  @Test
+  void collectivesThatMeetOtherInstructionsAreNamed() throws IOException {
+    assertThat(Samples.check("async-call-branches-meet.safe").notes())
+        .singleElement()
+        .asString()
+        .contains("total0", "total2");
+  }
 }

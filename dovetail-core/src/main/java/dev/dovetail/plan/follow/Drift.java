@@ -142,13 +142,20 @@ record Drift(IntArray base, long stride, Horizon horizon) {
               : strides[0] == 0 ? Math.multiplyExact(left, strides[1]) : unknown(horizon);
       case SHIFT_LEFT -> isShift ? Math.multiplyExact(strides[0], 1L << right) : unknown(horizon);
       case SHIFT_RIGHT_LOGICAL, SHIFT_RIGHT_ARITHMETIC ->
-          isShift ? quotient(left, strides[0], 1L << right, horizon) : unknown(horizon);
+          isShift && left >= 0
+              ? quotient(left, strides[0], 1L << right, horizon)
+              : unknown(horizon);
       case DIVIDE -> byConstant ? quotient(left, strides[0], right, horizon) : unknown(horizon);
       case REMAINDER -> byConstant ? remainder(left, strides[0], right, horizon) : unknown(horizon);
-      case AND ->
-          byConstant
-              ? masked(left, strides[0], right, horizon)
-              : strides[0] == 0 ? masked(right, strides[1], left, horizon) : unknown(horizon);
+      case AND, OR, XOR ->
+          byConstant || strides[0] == 0
+              ? masked(
+                  instruction.opcode(),
+                  byConstant ? left : right,
+                  strides[0] + strides[1],
+                  byConstant ? right : left,
+                  horizon)
+              : unknown(horizon);
       case SELECT -> left != 0 ? strides[1] : strides[2];
       case COMPARE -> {
         keepOrder(bases, strides, horizon);
@@ -178,8 +185,11 @@ record Drift(IntArray base, long stride, Horizon horizon) {
   }
 
   private static long quotient(long value, long stride, long divisor, Horizon horizon) {
-    if (value < 0 || divisor <= 0) {
+    if (divisor <= 0) {
       return unknown(horizon);
+    }
+    if (value < 0) {
+      return -quotient(Math.negateExact(value), Math.negateExact(stride), divisor, horizon);
     }
     if (stride % divisor == 0) {
       horizon.limit(stride > 0 ? Long.MAX_VALUE : passesUpTo(value, stride, 0));
@@ -194,11 +204,20 @@ record Drift(IntArray base, long stride, Horizon horizon) {
     return stride - quotient(value, stride, divisor, horizon) * divisor;
   }
 
-  /** A mask sees only the remainder by the next power of two. */
-  private static long masked(long value, long stride, long mask, Horizon horizon) {
-    long power = Math.multiplyExact(Math.max(1, Long.highestOneBit(mask)), 2);
-    long inRemainder = mask < 0 ? unknown(horizon) : remainder(value, stride, power, horizon);
-    return inRemainder == 0 || mask == power - 1 ? inRemainder : unknown(horizon);
+  /**
+   * A mask sees only the remainder by the next power of two, and keeps or clears the bits above.
+   */
+  private static long masked(Opcode opcode, long value, long stride, long mask, Horizon horizon) {
+    long power = Math.multiplyExact(Math.max(1, Long.highestOneBit(mask < 0 ? ~mask : mask)), 2);
+    if (stride % power == 0) {
+      return switch (opcode) {
+        case AND -> mask < 0 ? stride : 0;
+        case OR -> mask < 0 ? 0 : stride;
+        default -> mask < 0 ? Math.negateExact(stride) : stride;
+      };
+    }
+    long inRemainder = remainder(Math.floorMod(value, power), stride, power, horizon);
+    return opcode == Opcode.AND && mask == power - 1 ? inRemainder : unknown(horizon);
   }
 
   private static void keepOrder(IntArray[] bases, long[] strides, Horizon horizon) {

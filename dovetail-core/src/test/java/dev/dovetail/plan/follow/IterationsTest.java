@@ -41,6 +41,8 @@ class IterationsTest {
           new Binary("divide", (a, b) -> b == 0 ? -1 : a / b),
           new Binary("remainder", (a, b) -> b == 0 ? a : a % b),
           new Binary("and", (a, b) -> a & b),
+          new Binary("or", (a, b) -> a | b),
+          new Binary("shift-right-arithmetic", (a, b) -> a >> (b < 0 || b > 31 ? 31 : b)),
           new Binary("xor", (a, b) -> a ^ b),
           new Binary("minimum", Math::min),
           new Binary("maximum", Math::max),
