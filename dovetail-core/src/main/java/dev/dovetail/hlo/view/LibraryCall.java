@@ -125,16 +125,18 @@ public enum LibraryCall {
           BLOCK_SCALED_MATMUL,
           GROUPED_MATMUL,
           CONVOLUTION,
-          CONVOLUTION_FILTER_GRADIENT,
-          CONVOLUTION_INPUT_GRADIENT,
           CUDNN_ATTENTION,
-          CUDNN_ATTENTION_BACKWARD,
           ENGINE_ATTENTION,
-          ENGINE_ATTENTION_BACKWARD,
           RADIX_SORT,
           TOP_K,
           KERNEL ->
           true;
+      // These may add their parts with atomics, in no fixed order.
+      case CONVOLUTION_FILTER_GRADIENT,
+          CONVOLUTION_INPUT_GRADIENT,
+          CUDNN_ATTENTION_BACKWARD,
+          ENGINE_ATTENTION_BACKWARD ->
+          false;
       case ALLOCATE,
           TOKEN,
           CREATE_BUFFER,

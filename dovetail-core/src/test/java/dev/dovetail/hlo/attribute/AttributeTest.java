@@ -1,8 +1,15 @@
 package dev.dovetail.hlo.attribute;
 
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
+import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
 import dev.dovetail.Dovetail;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
@@ -23,6 +30,21 @@ class AttributeTest {
             "e { x = f32[] custom-call(), custom_call_target=\"f\", " + attributes + " }")
         .entry()
         .root();
+  }
+
+  @Test
+  void noOtherPackageNamesAnAttributeByItsText() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("dev.dovetail.hlo..")
+        .should()
+        .callMethodWhere(
+            target(nameMatching("attribute|withAttribute"))
+                .and(target(owner(resideInAPackage("dev.dovetail.hlo")))))
+        .check(
+            new ClassFileImporter()
+                .withImportOption(new ImportOption.DoNotIncludeTests())
+                .importPackages("dev.dovetail"));
   }
 
   @Test
