@@ -13,6 +13,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.io.GpuChoice;
 import dev.dovetail.io.InputFile;
 import dev.dovetail.io.OutputFile;
@@ -126,7 +127,7 @@ public final class CollectiveTable {
         result,
         groups(operation),
         SourceTargetPair.of(
-            Instruction.of("entry", result, opcode).withAttribute("source_target_pairs", pairs)),
+            Keys.SOURCE_TARGET_PAIRS.set(Instruction.of("entry", result, opcode), pairs)),
         row.getNetworkThroughputBytesPerSec());
   }
 

@@ -10,6 +10,7 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.attribute.Keys;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalDouble;
@@ -76,26 +77,27 @@ public record TableEntry(
                 Instruction.parameter(
                     "input" + instructions.size(), operandOf(leaf), instructions.size())));
     Instruction collective =
-        Instruction.of(
+        Keys.CHANNEL_ID.set(
+            Instruction.of(
                 "collective",
                 result,
                 opcode,
-                instructions.stream().map(Instruction::name).toArray(String[]::new))
-            .withAttribute("channel_id", "1");
+                instructions.stream().map(Instruction::name).toArray(String[]::new)),
+            1L);
     collective =
         opcode == Opcode.COLLECTIVE_PERMUTE
-            ? collective.withAttribute("source_target_pairs", SourceTargetPair.toText(pairs))
-            : collective.withAttribute("replica_groups", groups.toString());
+            ? Keys.SOURCE_TARGET_PAIRS.set(collective, SourceTargetPair.toText(pairs))
+            : Keys.REPLICA_GROUPS.set(collective, groups.toString());
     boolean adds = opcode == Opcode.ALL_REDUCE || opcode == Opcode.REDUCE_SCATTER;
     if (adds || opcode == Opcode.ALL_GATHER) {
-      collective = collective.withAttribute("use_global_device_ids", "true");
+      collective = Keys.USE_GLOBAL_DEVICE_IDS.set(collective, true);
     }
     if (opcode == Opcode.ALL_GATHER
         || opcode == Opcode.REDUCE_SCATTER
         || (opcode == Opcode.ALL_TO_ALL && result instanceof ArrayShape)) {
-      collective = collective.withAttribute("dimensions", "{0}");
+      collective = Keys.DIMENSIONS.set(collective, List.of(0L));
     }
-    instructions.add(adds ? collective.withAttribute("to_apply", "%sum") : collective);
+    instructions.add(adds ? Keys.TO_APPLY.set(collective, "sum") : collective);
     var entry = new Computation("main", instructions, collective.name(), List.of());
     List<Computation> computations =
         adds

@@ -1,6 +1,5 @@
 package dev.dovetail.hlo;
 
-import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
 import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.attribute.Keys;
@@ -194,25 +193,6 @@ public final class Instruction {
   /** The attribute of that name. */
   public Optional<Attribute> attribute(String attributeName) {
     return Attribute.find(attributes, attributeName);
-  }
-
-  /** The attribute of that name; its absence is an {@link InvalidInputException}. */
-  public Attribute requiredAttribute(String attributeName) {
-    return attribute(attributeName)
-        .orElseThrow(() ->
-            new InvalidInputException(
-                position,
-                "%" + name + " (" + opcodeText + ") needs the attribute " + attributeName));
-  }
-
-  /** Whether the attribute of that name is present and true. */
-  public boolean flag(String attributeName) {
-    return attribute(attributeName).map(Attribute::asBoolean).orElse(false);
-  }
-
-  /** The list attribute of that name; empty if absent. */
-  public List<Long> longs(String attributeName) {
-    return attribute(attributeName).map(Attribute::asLongs).orElse(List.of());
   }
 
   /** One entry of {@code frontend_attributes}, unquoted, positioned where those begin. */

@@ -86,7 +86,10 @@ public final class BackendConfig {
 
   /** An integer member. Protobuf leaves out one that is zero. */
   static long integer(Json object, String snakeName) {
-    Json number = member(object, snakeName);
+    return integer(member(object, snakeName));
+  }
+
+  static long integer(Json number) {
     try {
       return Long.parseLong(number.text());
     } catch (NumberFormatException notPlain) {

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -85,7 +86,22 @@ class AttributeTest {
       })
   void sliceOffsetsAreReadInEachSpelling(String config) {
     assertThat(SliceOffsets.of(with("backend_config=" + config.replace('\'', '"'))))
-        .contains(new SliceOffsets(OptionalInt.of(0), 32, -16));
+        .contains(new SliceOffsets(OptionalInt.of(0), 32, -16, List.of(), true));
+  }
+
+  @Test
+  void sliceOffsetsMayBeATableAndAnyOtherFormIsUnknown() {
+    SliceOffsets table = offsets("'table':{'offsets':['0','64','16']}");
+    assertThat(LongStream.range(0, 3).map(table::bytesAt)).containsExactly(0L, 64L, 16L);
+    assertThat(table.moves()).isTrue();
+    assertThat(table.isKnownAt(2)).isTrue();
+    assertThat(table.isKnownAt(3)).isFalse();
+    assertThat(offsets("'quadratic':{}").isKnownAt(0)).isFalse();
+  }
+
+  private static SliceOffsets offsets(String form) {
+    String config = "{'dynamic_slice_config':{'loop_index':'0','byte_offset':'0'," + form + "}}";
+    return SliceOffsets.of(with("backend_config=" + config.replace('\'', '"'))).orElseThrow();
   }
 
   @Test
