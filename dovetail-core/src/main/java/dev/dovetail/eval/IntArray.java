@@ -3,7 +3,6 @@ package dev.dovetail.eval;
 import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.eval.scalar.Codec;
-import dev.dovetail.eval.scalar.ScalarText;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Instruction;
@@ -48,9 +47,8 @@ public final class IntArray {
     var shape = (ArrayShape) constant.shape();
     LongStream.Builder values = LongStream.builder();
     try {
-      Literals.forEachScalar(
-          constant, text -> values.add(ScalarText.parse(Codec.of(shape.type()), text)));
-    } catch (NumberFormatException e) {
+      Literals.forEachScalar(constant, text -> values.add(Codec.of(shape.type()).parse(text)));
+    } catch (IllegalArgumentException e) {
       throw new InvalidInputException(
           constant.position(), "the value of " + constant + " does not suit its type");
     }

@@ -3,7 +3,6 @@ package dev.dovetail.eval;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.dovetail.eval.scalar.Codec;
-import dev.dovetail.eval.scalar.ScalarText;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Shape;
@@ -73,8 +72,8 @@ final class Sources {
 
   private static long lane(Signature signature, Codec codec, String text) {
     try {
-      return ScalarText.parse(codec, text);
-    } catch (NumberFormatException e) {
+      return codec.parse(text);
+    } catch (IllegalArgumentException e) {
       throw signature.fault(
           "expected a value of type " + codec.type().text() + ", but found " + text);
     }

@@ -8,6 +8,7 @@ import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.AsyncOps;
+import dev.dovetail.hlo.view.Stage;
 import dev.dovetail.memory.InPlace;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
@@ -53,7 +54,7 @@ record Action(
     Computation computation = block.computation();
 
     Map<Integer, Integer> launchedAt = launchedAt(module, block, unsupported);
-    boolean updatesInPlace = InPlace.appliesTo(module);
+    boolean updatesInPlace = Stage.updatesInPlace(module);
     var live = new BitSet();
     live.set(computation.rootId());
     var actions = new ArrayList<Action>();

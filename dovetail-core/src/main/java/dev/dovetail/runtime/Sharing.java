@@ -1,8 +1,8 @@
 package dev.dovetail.runtime;
 
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.view.Stage;
 import dev.dovetail.memory.Dataflow;
-import dev.dovetail.memory.InPlace;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.stream.IntStream;
@@ -18,7 +18,7 @@ final class Sharing {
 
   Sharing(Dataflow flow) {
     this.flow = flow;
-    inPlace = InPlace.appliesTo(flow.module());
+    inPlace = Stage.updatesInPlace(flow.module());
     int[] values = IntStream.range(0, flow.valueCount()).filter(flow::exists).toArray();
     Arrays.stream(values)
         .filter(value -> flow.chain(value) != flow.buffer(value))

@@ -7,6 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import dev.dovetail.hlo.ElementType;
+import dev.dovetail.hlo.literal.Scalars;
 import dev.dovetail.hlo.view.FloatFormat;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -241,5 +242,14 @@ public final class Codec {
         }
       }
     }
+  }
+
+  /**
+   * The lane for an element as a constant spells it.
+   *
+   * @throws IllegalArgumentException if the text is not of the type
+   */
+  public long parse(String text) {
+    return decode(Scalars.of(type()).parse(text));
   }
 }
