@@ -108,8 +108,8 @@ public final class Dovetail {
   }
 
   /**
-   * Turns collective-permutes in loops into sends and receives. No number changes, and no new hang
-   * arises.
+   * Turns collective-permutes in loops into sends and receives. No new hang arises, and no number
+   * changes but those that a permute's validation windows leave unspecified.
    */
   public static Decomposition decompose(HloModule module, Options options) {
     var notes = new ArrayList<String>();

@@ -57,6 +57,7 @@ public final class Gate {
     }
     Optional<Judgement> refusal =
         refuse(Rule.SHAPES, Signature.change(given.module(), candidate))
+            .or(() -> refuse(Rule.SHAPES, Layouts.newFault(given, plan)))
             .or(() -> refuse(Rule.PROMISES, Promises.broken(given, plan)))
             .or(() -> refuse(Rule.FLIGHTS, newBreach(plan, limits.maxInFlight)));
     return refusal.orElseGet(() -> judgeMeaning(plan, limits));
@@ -111,6 +112,7 @@ public final class Gate {
   private static Judgement refuse(Equivalence.Doubt doubt) {
     return new Judgement.Refused(
         switch (doubt.kind()) {
+          case HANGS -> Rule.HANGS;
           case BUFFERS -> Rule.BUFFERS;
           case EFFECTS -> Rule.EFFECTS;
           case MEETINGS -> Rule.MEETINGS;

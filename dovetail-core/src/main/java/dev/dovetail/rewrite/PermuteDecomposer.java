@@ -5,6 +5,7 @@ import dev.dovetail.collective.Collectives;
 import dev.dovetail.collective.SendRecv;
 import dev.dovetail.collective.SourceTargetPair;
 import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.edit.ModuleEditor;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
@@ -91,7 +92,10 @@ public record PermuteDecomposer(Decomposable wanted) implements Pass {
                   + chain.recv()
                   + " and "
                   + chain.send()
-                  + mark.map(stream -> ", marked for pipeline " + stream).orElse("")));
+                  + mark.map(stream -> ", marked for pipeline " + stream).orElse("")
+                  + (Frontend.SEND_RECV_VALIDATION.isIn(permute.plain())
+                      ? "; outside its validation windows it gives zeros"
+                      : "")));
     }
     return chains;
   }

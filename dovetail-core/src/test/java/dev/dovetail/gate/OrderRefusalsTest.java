@@ -231,7 +231,7 @@ class OrderRefusalsTest {
     assertThat(verdict(module(text.formatted("x", "c")), module(text.formatted("x", "x"))))
         .startsWith("BUFFERS: the caller would read");
     assertThat(verdict(module(text.formatted("k", "c")), module(text.formatted("k", "k"))))
-        .contains("would overwrite the constant %k");
+        .contains("the constant %k would be overwritten");
   }
 
   @Test

@@ -120,6 +120,50 @@ class EditorTest {
     editor.edit("main").removeDeadCode();
     Computation entry = editor.result().entry();
     assertThat(names(entry)).containsExactly("x", "unused", "first", "log", "out");
-    assertThat(entry.root().controlPredecessors()).containsExactly("log");
+    assertThat(entry.root().controlPredecessors()).containsExactly("x", "log");
+  }
+
+  @Test
+  void whatWaitedForADeadInstructionStillWaitsForItsOperands() {
+    var editor =
+        new ModuleEditor(
+            Fixtures.module(
+                "x = s32[4] parameter(0) a = s32[4] negate(x) dead = s32[4] abs(a) b = s32[4]"
+                    + " abs(x), control-predecessors={dead} ROOT r = s32[4] add(a, b)"));
+    editor.edit("main").removeDeadCode();
+    assertThat(editor.edit("main").get("b").controlPredecessors()).contains("a");
+  }
+
+  @Test
+  void aWiderStateKeepsTheRootsControlEdges() {
+
+    var editor =
+        new ModuleEditor(
+            Fixtures.module(
+                "",
+                "more { t = (s32[]) parameter(0) ROOT go = pred[] constant(false) }\n"
+                    + "body { s = (s32[]) parameter(0) i = s32[] get-tuple-element(s), index=0 one"
+                    + " = s32[] constant(1) k = s32[] negate(i) j = s32[] add(i, one) ROOT r ="
+                    + " (s32[]) tuple(j), control-predecessors={k} }",
+                "z = s32[] constant(0) i = s32[] copy(z) init = (s32[]) tuple(i) ROOT loop ="
+                    + " (s32[]) while(init), body=body, condition=more"));
+    var added = editor.extendState("main", "loop", "z");
+    Dovetail.verify(editor.result());
+    assertThat(added.body().root().controlPredecessors()).contains("k");
+  }
+
+  @Test
+  void aDoneOfAnUpdatedEffectIsNotDead() {
+    var editor =
+        new ModuleEditor(
+            Fixtures.module(
+                "",
+                "w { p = s32[4] parameter(0) ROOT v = s32[4] custom-call(p),"
+                    + " custom_call_target=\"log\", custom_call_has_side_effect=true }",
+                "x = s32[4] parameter(0) s = ((s32[4]), s32[4]) async-start(x), calls=w u ="
+                    + " ((s32[4]), s32[4]) async-update(s) d = s32[4] async-done(u) ROOT r = s32[4]"
+                    + " negate(x)"));
+    editor.edit("main").removeDeadCode();
+    assertThat(Fixtures.names(editor.result().entry())).contains("d");
   }
 }

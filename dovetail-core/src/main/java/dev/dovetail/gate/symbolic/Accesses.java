@@ -2,20 +2,16 @@ package dev.dovetail.gate.symbolic;
 
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.Opcode;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.SequencedMap;
 
 /** Reads and writes the arrays of one module through their buffers, and notes what is unsafe. */
 final class Accesses {
   private final Terms terms;
   private final Store store;
-  private final int nothing;
-  private final Map<Integer, Instruction> constantsByBuffer = new HashMap<>();
 
   /** What went wrong, keyed so that the same thing in another module has the same key. */
   private final SequencedMap<Object, String> overwrittenReads = new LinkedHashMap<>();
@@ -25,7 +21,6 @@ final class Accesses {
   Accesses(Terms terms, Store store) {
     this.terms = terms;
     this.store = store;
-    nothing = terms.of(Symbol.Mark.NOTHING);
   }
 
   SequencedMap<Object, String> overwrittenReads() {
@@ -46,7 +41,7 @@ final class Accesses {
     int[] found = new int[leaves.length];
     for (int i = 0; i < found.length; i++) {
       int leaf = leaves[i];
-      found[i] = here.leaves.isEmpty(leaf) ? nothing : here.values[leaf];
+      found[i] = here.values[leaf];
       if (!isIntact(here, leaf)) {
         found[i] = terms.of(Symbol.Mark.OVERWRITTEN, found[i], store.get(here.buffers[leaf]));
         overwrittenReads.putIfAbsent(
@@ -59,27 +54,10 @@ final class Accesses {
     return found;
   }
 
-  /** Puts an argument or a constant in place. */
-  void provide(Activation here, int id, int[] values) {
-    int[] leaves = here.leaves.of(id);
-    for (int i = 0; i < leaves.length; i++) {
-      store.set(here.buffers[leaves[i]], values[i]);
-      if (here.computation.instruction(id).opcode() == Opcode.CONSTANT) {
-        constantsByBuffer.put(here.buffers[leaves[i]], here.computation.instruction(id));
-      }
-    }
-    accept(here, leaves, values);
-  }
-
-  void write(Activation here, int[] leaves, int[] values, Instruction writer) {
+  void write(Activation here, int[] leaves, int[] values) {
     for (int i = 0; i < leaves.length; i++) {
       if (!here.leaves.isEmpty(leaves[i])) {
         store.set(here.buffers[leaves[i]], values[i]);
-        Instruction constant = constantsByBuffer.get(here.buffers[leaves[i]]);
-        if (constant != null) {
-          unsafeWrites.putIfAbsent(
-              constant.name(), writer + " would overwrite the constant " + constant);
-        }
       }
     }
     accept(here, leaves, values);

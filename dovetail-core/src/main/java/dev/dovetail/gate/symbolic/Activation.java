@@ -25,7 +25,7 @@ final class Activation {
   final Map<Integer, List<Activation>> callees = new HashMap<>();
 
   /**
-   * The pairs of a result's and an operand's array that their kernel is made to update in place.
+   * The pairs of a result's and an operand's array that their kernel can safely update in place.
    */
   final Set<List<Integer>> updates = new HashSet<>();
 

@@ -1,7 +1,5 @@
 package dev.dovetail.gate.symbolic;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
@@ -22,7 +20,10 @@ final class AsyncWork {
   private final HloModule module;
   private final Reading reading;
   private final SymbolicRun run;
-  private final Map<List<Object>, Outside.Ticket> tickets = new HashMap<>();
+  private final Map<List<Object>, Flight> flights = new HashMap<>();
+
+  /** Work that has begun, and how often its buffers had changed by then. */
+  private record Flight(Outside.Ticket ticket, long changes) {}
 
   AsyncWork(HloModule module, Reading reading, SymbolicRun run) {
     this.module = module;
@@ -41,13 +42,16 @@ final class AsyncWork {
     SortedMap<Integer, Integer> written = run.store.trial(() -> perform(here, id, produced));
     written.forEach(run.store::set);
     for (int leaf : all) {
-      Integer result = written.remove(here.buffers[leaf]);
+      Integer result = written.get(here.buffers[leaf]);
       if (result != null) {
         run.store.set(here.buffers[leaf], run.terms.of(Symbol.Mark.PENDING, result));
       }
+      if (result != null || here.leaves.source(leaf) < 0) {
+        here.values[leaf] = run.terms.of(Symbol.Mark.PENDING, here.values[leaf]);
+      }
     }
     run.accesses.accept(here, all, Expressions.select(here.values, all));
-    tickets.put(List.of(here, id), run.outside.ticket(start));
+    flights.put(List.of(here, id), new Flight(run.outside.ticket(start), changes(here, all)));
   }
 
   private void perform(Activation here, int id, int[] produced) {
@@ -87,35 +91,61 @@ final class AsyncWork {
             yield run.launch(here, wrapped, wrapped.rootId(), taken, produced);
           }
         };
-    run.accesses.write(here, produced, values, start);
+    run.accesses.write(here, produced, values);
   }
 
   void finish(Activation here, int id) {
     Instruction done = here.computation.instruction(id);
     int[] held = here.leaves.ofOperand(id, 0);
     requireIntact(here, held, done);
+    int startId = AsyncOps.startOf(here.computation, id);
+    Flight flight = flights.get(List.of(here, startId));
+    if (flight != null && flight.changes != changes(here, here.leaves.of(startId))) {
+      run.accesses
+          .unsafeWrites()
+          .putIfAbsent(
+              List.of(done.name()),
+              done + " would read a buffer that was written while its work ran");
+    }
     for (int leaf : held) {
       int content = run.store.get(here.buffers[leaf]);
       if (content == here.stored[leaf] && run.terms.meaningOf(content) == Symbol.Mark.PENDING) {
         run.store.set(here.buffers[leaf], run.terms.operand(content, 0));
       }
     }
-    int startId = AsyncOps.startOf(here.computation, id);
     int[] results =
         IntStream.of(here.leaves.of(id)).filter(leaf -> here.leaves.source(leaf) >= 0).toArray();
     int sendId =
         done.opcode() == Opcode.RECV_DONE ? run.outside.sendOf(here.computation, startId) : -1;
+    Outside.Ticket ticket =
+        flight == null ? run.outside.carried(here.computation, id) : flight.ticket;
+    // A token stands for the effects that have ended with the work.
+    int token = ticket.effects() < 0 ? run.terms.of(Symbol.Mark.NOTHING) : ticket.effects();
+    IntStream.of(here.leaves.of(id))
+        .filter(leaf -> here.leaves.source(leaf) < 0)
+        .forEach(leaf -> here.values[leaf] = token);
     int[] values =
         run.outside.await(
-            startId < 0
-                ? run.outside.carried(here.computation, id)
-                : requireNonNull(tickets.get(List.of(here, startId))),
-            sendId < 0 ? Expressions.select(here.values, results) : sent(here, sendId, id));
+            ticket,
+            sendId < 0
+                ? IntStream.of(results).map(leaf -> landed(here.values[leaf])).toArray()
+                : sent(here, sendId, id));
     if (done.opcode() == Opcode.RECV_DONE) {
-      run.accesses.write(here, results, values, done);
+      run.accesses.write(here, results, values);
     } else {
       run.accesses.accept(here, results, values);
     }
+  }
+
+  private long changes(Activation here, int[] leaves) {
+    return IntStream.of(leaves).mapToLong(leaf -> run.store.changes(here.buffers[leaf])).sum();
+  }
+
+  /** Only a done makes a result of what a start holds. */
+  private int landed(int held) {
+    return run.terms.meaningOf(held) == Symbol.Mark.PENDING
+        ? run.terms.operand(held, 0)
+        : run.terms.of(Symbol.Mark.LANDED, held);
   }
 
   /** What a send, which may be yet to come, brings to its receive. */

@@ -10,10 +10,14 @@ import dev.dovetail.hlo.view.Stage;
 import dev.dovetail.util.UnionFind;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.SequencedMap;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /**
  * Gives the arrays of a module the buffers that XLA must: one for all that are named alike, updated
@@ -42,10 +46,7 @@ final class Buffers {
     entry = activate(module.entry());
     for (Alias donation : inPlace ? Alias.donations(module) : List.<Alias>of()) {
       shared.union(
-          entry
-              .buffers[
-              entry.leaves.first(module.entry().parameterId(donation.input()))
-                  + donation.inputLeaf()],
+          entry.buffers[leafOf(donation)],
           entry.buffers[entry.leaves.first(module.entry().rootId()) + donation.resultLeaf()]);
     }
     for (Activation each : all) {
@@ -59,6 +60,59 @@ final class Buffers {
 
   int count() {
     return count;
+  }
+
+  /**
+   * The arrays that share a buffer although XLA's own copy insertion would have kept them apart: a
+   * constant with anything, and a result with another or with an argument that is not donated.
+   */
+  SequencedMap<Object, String> missingCopies() {
+    int[] definers = new int[count];
+    var constants = new LinkedHashMap<Instruction, int[]>();
+    for (Activation each : all) {
+      for (int id = 0; id < each.computation.size(); id++) {
+        Opcode opcode = each.computation.instruction(id).opcode();
+        boolean defines = opcode == Opcode.PARAMETER ? each.equals(entry) : !opcode.isControlFlow();
+        for (int leaf = each.leaves.first(id); defines && leaf < each.leaves.end(id); leaf++) {
+          definers[each.buffers[leaf]] +=
+              each.leaves.source(leaf) < 0 && !each.leaves.isEmpty(leaf) ? 1 : 0;
+        }
+        if (opcode == Opcode.CONSTANT) {
+          constants.merge(
+              each.computation.instruction(id),
+              Expressions.select(each.buffers, each.leaves.of(id)),
+              (some, more) -> IntStream.concat(IntStream.of(some), IntStream.of(more)).toArray());
+        }
+      }
+    }
+    var missing = new LinkedHashMap<Object, String>();
+    var taken = new BitSet();
+    constants.forEach((constant, buffers) -> {
+      IntStream.of(buffers).forEach(taken::set);
+      if (IntStream.of(buffers).anyMatch(buffer -> definers[buffer] > 1)) {
+        missing.put(constant.name(), "the constant " + constant + " would be overwritten");
+      }
+    });
+    IntStream.of(keptArguments()).forEach(leaf -> taken.set(entry.buffers[leaf]));
+    int[] results = inPlace ? entry.leaves.ofRoot() : new int[0];
+    for (int number = 0; number < results.length; number++) {
+      if (taken.get(entry.buffers[results[number]]) && !entry.leaves.isEmpty(results[number])) {
+        missing.put(number, "result " + number + " would have no buffer of its own");
+      }
+      taken.set(entry.buffers[results[number]]);
+    }
+    return missing;
+  }
+
+  /** The entry's arrays that hold the arguments which are not donated. */
+  int[] keptArguments() {
+    var donated = new BitSet();
+    Alias.donations(module).forEach(donation -> donated.set(leafOf(donation)));
+    return IntStream.of(entry.leaves.ofParameters()).filter(leaf -> !donated.get(leaf)).toArray();
+  }
+
+  private int leafOf(Alias donation) {
+    return entry.leaves.first(module.entry().parameterId(donation.input())) + donation.inputLeaf();
   }
 
   /** Whether a computation runs from more than one place. */
@@ -87,13 +141,13 @@ final class Buffers {
       } else if (AsyncOps.isWrapped(instruction)) {
         joinAsync(here, id);
       } else if (inPlace && !Leaves.onlyNames(instruction.opcode())) {
-        for (Alias alias : overwrites.of(computation, id)) {
+        for (Overwrites.Overwrite overwrite : overwrites.of(computation, id)) {
+          Alias alias = overwrite.alias();
           update(
               here,
               here.leaves.first(id) + alias.resultLeaf(),
-              id,
-              alias.input(),
-              alias.inputLeaf());
+              here.leaves.ofOperand(id, alias.input())[alias.inputLeaf()],
+              overwrite.isSafe());
         }
       }
     }
@@ -134,26 +188,36 @@ final class Buffers {
       join(here, here.leaves.ofOperands(id), program, program.leaves.ofParameters());
       join(here, produced, program, program.leaves.ofRoot());
     } else if (inPlace) {
-      for (Alias alias : overwrites.of(wrapped, wrapped.rootId())) {
+      for (Overwrites.Overwrite overwrite : overwrites.of(wrapped, wrapped.rootId())) {
+        Alias alias = overwrite.alias();
         int input =
             wrapped
                 .instruction(wrapped.operandId(wrapped.rootId(), alias.input()))
                 .parameterNumber();
-        update(here, produced[alias.resultLeaf()], id, input, alias.inputLeaf());
+        update(
+            here,
+            produced[alias.resultLeaf()],
+            here.leaves.ofOperand(id, input)[alias.inputLeaf()],
+            overwrite.isSafe());
       }
     }
-    if (inPlace || wrapped.root().opcode() == Opcode.ALL_REDUCE) {
+    boolean reduces = wrapped.root().opcode() == Opcode.ALL_REDUCE;
+    if (inPlace || reduces) {
       for (Alias alias : Alias.declared(start, here.computation.operandShapes(id))) {
+        int result = here.leaves.first(id) + alias.resultLeaf();
+        boolean overItsOwn =
+            reduces && alias.input() < produced.length && produced[alias.input()] == result;
         update(
-            here, here.leaves.first(id) + alias.resultLeaf(), id, alias.input(), alias.inputLeaf());
+            here, result, here.leaves.ofOperand(id, alias.input())[alias.inputLeaf()], overItsOwn);
       }
     }
   }
 
-  private void update(Activation here, int result, int id, int input, int inputLeaf) {
-    int operand = here.leaves.first(here.computation.operandId(id, input)) + inputLeaf;
-    here.updates.add(List.of(result, operand));
-    join(here, new int[] {result}, here, new int[] {operand});
+  private void update(Activation here, int result, int operand, boolean isSafe) {
+    if (isSafe) {
+      here.updates.add(List.of(result, operand));
+    }
+    shared.union(here.buffers[result], here.buffers[operand]);
   }
 
   private void join(Activation one, int[] ones, Activation other, int[] others) {

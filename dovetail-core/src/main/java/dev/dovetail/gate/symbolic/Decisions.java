@@ -18,6 +18,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /** Conditionals and loops on symbols. */
@@ -29,6 +32,11 @@ final class Decisions {
   private final Terms terms;
   private final Store store;
   private final Map<Activation, BitSet> invariantsByBody = new HashMap<>();
+  private final SequencedMap<Object, String> uncountedLoops = new LinkedHashMap<>();
+
+  /** The decisions of data that have led to the instruction that is running. */
+  private final List<Object> path = new ArrayList<>();
+
   private int depth;
 
   Decisions(Reading reading, SymbolicRun run) {
@@ -36,6 +44,11 @@ final class Decisions {
     this.run = run;
     terms = run.terms;
     store = run.store;
+  }
+
+  /** The loops that may never end, each with the decisions that lead to it. */
+  SequencedMap<Object, String> uncountedLoops() {
+    return uncountedLoops;
   }
 
   void branch(Activation here, int id) {
@@ -51,7 +64,10 @@ final class Decisions {
     for (int branch : taken) {
       writes.add(
           store.trial(() -> {
+            int known = path.size();
+            path.addAll(taken.length > 1 ? List.of(selector, branch) : List.of());
             run.call(here, here.leaves.ofOperand(id, branch + 1), branches.get(branch));
+            path.subList(known, path.size()).clear();
             results.add(run.results(branches.get(branch)));
           }));
     }
@@ -101,7 +117,7 @@ final class Decisions {
       }
       state = iterating.advance(iteration);
     }
-    run.accesses.accept(here, here.leaves.of(id), summarize(iterating, state, iteration, noted));
+    run.accesses.accept(here, here.leaves.of(id), summarize(loop, iterating, state, iteration));
   }
 
   /** A GPU runs a loop by its annotations, and XLA does not check them. */
@@ -117,34 +133,49 @@ final class Decisions {
     if (noted.tripCount().isPresent() && ends != (iteration == noted.tripCount().getAsLong())) {
       throw new Unprovable("the known_trip_count of " + loop + " is not what its condition gives");
     }
-    var claims = new HashMap<>(noted.variables());
+    claims(noted)
+        .forEach((index, values) -> {
+          int[] leaves = element(body, index);
+          if (leaves.length != 1
+              || !(terms.meaningOf(state[leaves[0]]) instanceof Symbol.Known known)
+              || known.value().first() != values.first() + values.stride() * iteration) {
+            throw new Unprovable(
+                "element " + index + " of " + loop + " does not count as its annotation says");
+          }
+        });
+  }
+
+  /** How the elements of a loop's state are said to advance, by their indices. */
+  private static Map<Integer, LoopAnnotations.Progression> claims(LoopAnnotations noted) {
+    var claims = new TreeMap<>(noted.variables());
     noted
         .counterIndex()
         .ifPresent(index -> noted.counter().ifPresent(values -> claims.put(index, values)));
+    return claims;
+  }
+
+  /** The positions in the state of one element's arrays; none if there is no such element. */
+  private static int[] element(Activation body, int index) {
     int parameter = body.computation.parameterId(0);
-    claims.forEach((index, values) -> {
-      boolean exists =
-          loop.shape() instanceof TupleShape(List<Shape> elements)
-              && index >= 0
-              && index < elements.size();
-      int[] leaves = exists ? body.leaves.ofElement(parameter, index) : new int[0];
-      if (leaves.length != 1
-          || !(terms.meaningOf(state[leaves[0] - body.leaves.first(parameter)])
-              instanceof Symbol.Known known)
-          || known.value().first() != values.first() + values.stride() * iteration) {
-        throw new Unprovable(
-            "element " + index + " of " + loop + " does not count as its annotation says");
-      }
-    });
+    return body.computation.instruction(parameter).shape()
+                instanceof TupleShape(List<Shape> elements)
+            && index >= 0
+            && index < elements.size()
+        ? IntStream.of(body.leaves.ofElement(parameter, index))
+            .map(leaf -> leaf - body.leaves.first(parameter))
+            .toArray()
+        : new int[0];
   }
 
   /** One iteration on symbols stands for all. What it leaves alone is no part of the loop. */
-  private int[] summarize(
-      Iterating iterating, int[] first, long firstIteration, LoopAnnotations noted) {
+  private int[] summarize(Instruction loop, Iterating iterating, int[] first, long firstIteration) {
+    LoopAnnotations noted = LoopAnnotations.of(loop);
     BitSet invariant = new BitSet();
     if (reading.inDetail()) {
       if (!invariantsByBody.containsKey(iterating.body)) {
+        Set<Object> earlier = Set.copyOf(uncountedLoops.keySet());
         invariantsByBody.put(iterating.body, anyIteration(iterating, first, invariant).unchanged());
+        uncountedLoops.keySet().retainAll(earlier);
       }
       invariant = invariantsByBody.get(iterating.body);
     }
@@ -168,10 +199,20 @@ final class Decisions {
       operands.add(induction.historiesAfterTest[history]);
       operands.add(requireNonNull(induction.changedBuffers.get(history)));
     }
+    claims(noted)
+        .forEach((index, values) ->
+            operands.add(
+                terms.of(
+                    values,
+                    Expressions.select(induction.symbols, element(iterating.body, index)))));
     int whole =
         terms.of(
-            new Symbol.Repetition(firstIteration, noted, first.length - invariant.cardinality()),
+            new Symbol.Repetition(
+                firstIteration, noted.tripCount(), first.length - invariant.cardinality()),
             operands.toArray());
+    if (noted.tripCount().isEmpty()) {
+      uncountedLoops.putIfAbsent(List.of(whole, List.copyOf(path)), loop + " may never end");
+    }
     // Each symbol of the state comes to stand for its last value.
     BitSet unchanged = induction.unchanged();
     induction
@@ -231,7 +272,9 @@ final class Decisions {
           symbolsByBuffer.forEach(store::set);
           iterating.test(symbols, iteration);
           Arrays.setAll(histories, store::get);
+          path.add(iteration);
           System.arraycopy(iterating.advance(iteration), 0, next, 0, next.length);
+          path.removeLast();
         });
     depth--;
     written

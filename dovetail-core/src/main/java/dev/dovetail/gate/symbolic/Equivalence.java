@@ -19,6 +19,7 @@ public final class Equivalence {
   public record Doubt(Kind kind, String reason) {
     /** What may differ. */
     public enum Kind {
+      HANGS,
       BUFFERS,
       EFFECTS,
       MEETINGS,
@@ -72,22 +73,22 @@ public final class Equivalence {
   private static Optional<Doubt> compare(Baseline baseline, HloModule candidate) {
     SymbolicRun.Outcome before = baseline.outcome;
     SymbolicRun.Outcome after = SymbolicRun.of(candidate, baseline.reading, baseline.termCount);
-    Optional<Doubt> unsafe = firstNew(before.unsafeWrites(), after.unsafeWrites());
-    if (unsafe.isPresent()
-        || (before.results().equals(after.results())
-            && before.arguments().equals(after.arguments())
-            && before.histories().equals(after.histories()))) {
-      return unsafe;
+    if (before.results().equals(after.results())
+        && before.arguments().equals(after.arguments())
+        && before.histories().equals(after.histories())) {
+      return firstNew(Doubt.Kind.BUFFERS, before.unsafeWrites(), after.unsafeWrites())
+          .or(() -> firstNew(Doubt.Kind.HANGS, before.uncountedLoops(), after.uncountedLoops()));
     }
-    return firstNew(before.overwrittenReads(), after.overwrittenReads())
+    return firstNew(Doubt.Kind.BUFFERS, before.overwrittenReads(), after.overwrittenReads())
         .or(() -> Optional.of(difference(before, after)));
   }
 
-  private static Optional<Doubt> firstNew(Map<Object, String> before, Map<Object, String> after) {
+  private static Optional<Doubt> firstNew(
+      Doubt.Kind kind, Map<Object, String> before, Map<Object, String> after) {
     return after.entrySet().stream()
         .filter(entry -> !before.containsKey(entry.getKey()))
         .findFirst()
-        .map(entry -> new Doubt(Doubt.Kind.BUFFERS, entry.getValue()));
+        .map(entry -> new Doubt(kind, entry.getValue()));
   }
 
   private static Doubt difference(SymbolicRun.Outcome before, SymbolicRun.Outcome after) {

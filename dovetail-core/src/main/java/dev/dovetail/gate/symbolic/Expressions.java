@@ -4,10 +4,10 @@ import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.Layout;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.view.ElementOrder;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -127,20 +127,15 @@ final class Expressions {
         .allMatch(leaf ->
             from.get(leaf).byteSize() == to.get(leaf).byteSize()
                 && from.get(leaf).type() == to.get(leaf).type()
-                && minorToMajor(from.get(leaf)).equals(minorToMajor(to.get(leaf))));
-  }
-
-  static List<Integer> minorToMajor(ArrayShape array) {
-    return array
-        .layout()
-        .map(Layout::minorToMajor)
-        .orElseGet(() -> IntStream.range(0, array.rank()).boxed().toList().reversed());
+                && ElementOrder.of(from.get(leaf)).equals(ElementOrder.of(to.get(leaf))));
   }
 
   private IntStream notesWithin(Instruction caller) {
-    return module.callees(caller).stream()
-        .flatMap(callee -> callee.instructions().stream())
-        .flatMapToInt(inner -> IntStream.concat(offsets.noted(inner).stream(), notesWithin(inner)));
+    return IntStream.concat(
+        offsets.noted(caller).stream(),
+        module.callees(caller).stream()
+            .flatMap(callee -> callee.instructions().stream())
+            .flatMapToInt(this::notesWithin));
   }
 
   /** A library's kernel sums in an order of its own, so it is more than its instructions. */
@@ -157,7 +152,8 @@ final class Expressions {
             throw new Unprovable(slice + " needs its offsets, as " + fusion + " copies by them");
           });
     }
-    return onlyMoves || Keys.FUSION_KIND.of(fusion) != FusionKind.CUSTOM;
+    return !Offsets.isCopyByTable(fusion)
+        && (onlyMoves || Keys.FUSION_KIND.of(fusion) != FusionKind.CUSTOM);
   }
 
   private static boolean onlyMoves(Instruction instruction) {

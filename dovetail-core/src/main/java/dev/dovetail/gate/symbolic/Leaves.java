@@ -131,6 +131,13 @@ final class Leaves {
       case ASYNC_START -> link(ofElement(id, 0), ofOperands(id));
       case ASYNC_DONE -> link(of(id), ofElement(computation.operandId(id, 0), 1));
       case COPY_DONE, RECV_DONE -> link(of(id), ofElement(computation.operandId(id, 0), 0));
+      case COPY -> {
+        if (instruction.shape() instanceof TupleShape
+            && (AsyncOps.startOf(computation, id) >= 0
+                || IntStream.of(of(id)).anyMatch(this::isEmpty))) {
+          throw new Unprovable(instruction + " may copy work that is in flight");
+        }
+      }
       case ASYNC_UPDATE -> {
         if (instruction.operands().size() > 1 || of(id).length != ofOperand(id, 0).length) {
           throw new Unprovable(instruction + " binds arrays after its start");

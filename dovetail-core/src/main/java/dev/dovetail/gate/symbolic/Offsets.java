@@ -9,16 +9,23 @@ import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.attribute.SliceOffsets;
 import dev.dovetail.hlo.view.BackendConfig;
+import dev.dovetail.hlo.view.ElementOrder;
+import dev.dovetail.io.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * The byte offsets that XLA notes on a loop's slices. A GPU may copy from those and ignore the
  * index, so a slice is the same as one without a note only if the two agree.
  */
 final class Offsets {
+  private static final Set<String> KNOWN_KEYS =
+      Set.of("loop_index", "byte_offset", "byte_stride", "linear");
+
   private final Terms terms;
 
   /** The iteration of each loop that is running, outermost first: a number or a symbol. */
@@ -53,11 +60,31 @@ final class Offsets {
 
   /** The term for where a slice's note points now; empty if it has none. */
   OptionalInt noted(Instruction slice) {
+    if (isSlice(slice) ? hasUnknownForm(slice) : isCopyByTable(slice)) {
+      return OptionalInt.of(
+          terms.of(List.of(Keys.BACKEND_CONFIG.of(slice), List.copyOf(iterations))));
+    }
     return isSlice(slice)
         ? SliceOffsets.of(slice)
             .map(offsets -> OptionalInt.of(terms.of(position(offsets))))
             .orElse(OptionalInt.empty())
         : OptionalInt.empty();
+  }
+
+  /** Whether a fusion has offsets of its own for each iteration, as older XLA writes them. */
+  static boolean isCopyByTable(Instruction fusion) {
+    return fusion.opcode() == Opcode.FUSION
+        && Keys.BACKEND_CONFIG
+            .find(fusion)
+            .filter(text -> text.contains("dynamic_memcpy"))
+            .isPresent();
+  }
+
+  private static boolean hasUnknownForm(Instruction slice) {
+    Json config = BackendConfig.of(slice).get("dynamic_slice_config");
+    return Stream.of(config, config.get("linear"))
+        .flatMap(part -> part.keys().stream())
+        .anyMatch(key -> !KNOWN_KEYS.contains(key));
   }
 
   /** The same, but empty too if the slice's index is known and points there as well. */
@@ -97,7 +124,7 @@ final class Offsets {
     }
     long elements = 0;
     long stride = 1;
-    for (int dimension : Expressions.minorToMajor(whole)) {
+    for (int dimension : ElementOrder.of(whole)) {
       long room = whole.dimensions().get(dimension) - part.dimensions().get(dimension);
       if (terms.meaningOf(operands[firstIndex + dimension]) instanceof Symbol.Known known) {
         elements += stride * Math.clamp(known.value().first(), 0, Math.max(0, room));

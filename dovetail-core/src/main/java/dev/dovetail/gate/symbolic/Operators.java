@@ -2,6 +2,7 @@ package dev.dovetail.gate.symbolic;
 
 import dev.dovetail.collective.Collectives;
 import dev.dovetail.collective.GroupMode;
+import dev.dovetail.eval.IntArray;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
@@ -21,15 +22,15 @@ import org.jspecify.annotations.Nullable;
 /** Gives the instructions of one module their operators: equal ones for those that do the same. */
 final class Operators {
   private static final Set<String> NEVER_MATTER =
-      Set.of(
-          Keys.METADATA.name(),
-          Keys.CONTROL_PREDECESSORS.name(),
-          Keys.OUTPUT_TO_OPERAND_ALIASING.name(),
-          Keys.SCHEDULE.name());
+      Set.of(Keys.METADATA.name(), Keys.CONTROL_PREDECESSORS.name(), Keys.SCHEDULE.name());
 
   /** These say where a collective runs and under which name, but not what it gives. */
   private static final Set<String> PLACE_COLLECTIVES =
-      Set.of(Keys.BACKEND_CONFIG.name(), Keys.FRONTEND_ATTRIBUTES.name(), Keys.CHANNEL_ID.name());
+      Set.of(
+          Keys.BACKEND_CONFIG.name(),
+          Keys.FRONTEND_ATTRIBUTES.name(),
+          Keys.CHANNEL_ID.name(),
+          Keys.OUTPUT_TO_OPERAND_ALIASING.name());
 
   private final HloModule module;
   private final Terms terms;
@@ -71,10 +72,7 @@ final class Operators {
     int[] known = byComputation.computeIfAbsent(computation, _ -> new int[computation.size()]);
     if (known[id] == 0) {
       Instruction instruction = computation.instruction(id);
-      known[id] =
-          1
-              + terms.operator(
-                  new Operation(identity(instruction), instruction, computation.operandShapes(id)));
+      known[id] = 1 + terms.operator(operation(instruction, computation.operandShapes(id)));
     }
     return known[id] - 1;
   }
@@ -89,6 +87,15 @@ final class Operators {
                     terms.operator(
                         identity(instruction.withOperation(instruction.opcodeText(), array))))
                 .toArray());
+  }
+
+  private Operation operation(Instruction instruction, List<Shape> operandShapes) {
+    List<Object> identity = identity(instruction);
+    // One sample evaluates all that are equal, and it goes by its own operands' sizes and types.
+    if (IntArray.holds(instruction.shape())) {
+      operandShapes.forEach(shape -> identity.add(shape.withoutLayout()));
+    }
+    return new Operation(identity, instruction, operandShapes);
   }
 
   private List<Object> identity(Instruction instruction) {

@@ -6,6 +6,7 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.Effects;
@@ -67,7 +68,12 @@ final class Outside {
                       ? Set.of(History.EFFECTS, History.OPAQUE_CALLS)
                       : Effects.hasSideEffect(instruction) ? Set.of(History.EFFECTS) : Set.of();
         };
-    if (instruction.calledComputations().isEmpty()) {
+    // XLA fuses no effect into the kernels that it generates; any others are read in detail.
+    boolean isXlasKernel =
+        !reading.inDetail()
+            && instruction.opcode() == Opcode.FUSION
+            && Keys.FUSION_KIND.of(instruction) != FusionKind.CUSTOM;
+    if (isXlasKernel || instruction.calledComputations().isEmpty()) {
       return own;
     }
     var all = new HashSet<>(own);

@@ -8,11 +8,15 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.Alias;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -20,7 +24,14 @@ import java.util.stream.Stream;
 final class Overwrites {
   private final HloModule module;
   private final Function<Computation, Leaves> leaves;
-  private final Map<Computation, List<Alias>> byFusion = new HashMap<>();
+  private final Map<Computation, List<Overwrite>> byFusion = new HashMap<>();
+
+  /**
+   * One result in the buffer of one operand.
+   *
+   * @param isSafe whether the kernel is known to read nothing there that it has overwritten
+   */
+  record Overwrite(Alias alias, boolean isSafe) {}
 
   Overwrites(HloModule module, Function<Computation, Leaves> leaves) {
     this.module = module;
@@ -28,38 +39,48 @@ final class Overwrites {
   }
 
   /** For a plain instruction: no start, and no loop, call or conditional. */
-  List<Alias> of(Computation computation, int id) {
+  List<Overwrite> of(Computation computation, int id) {
     Instruction instruction = computation.instruction(id);
-    int results = instruction.shape().leafCount();
-    List<Alias> implied =
+    List<Overwrite> implied =
         switch (instruction.opcode()) {
           case DYNAMIC_UPDATE_SLICE, SCATTER, SET_DIMENSION_SIZE ->
-              IntStream.range(0, results).mapToObj(leaf -> new Alias(leaf, leaf, 0)).toList();
-          case RAGGED_ALL_TO_ALL, COLLECTIVE_PERMUTE ->
-              instruction.opcode() == Opcode.COLLECTIVE_PERMUTE
-                      && !Keys.SLICE_SIZES.isIn(instruction)
-                  ? List.of()
-                  : IntStream.range(0, results).mapToObj(leaf -> new Alias(leaf, 1, leaf)).toList();
+              each(instruction, leaf -> new Alias(leaf, leaf, 0));
+          case RAGGED_ALL_TO_ALL -> each(instruction, leaf -> new Alias(leaf, 1, leaf));
+          case COLLECTIVE_PERMUTE ->
+              Keys.SLICE_SIZES.isIn(instruction)
+                  ? each(instruction, leaf -> new Alias(leaf, 1, leaf))
+                  : List.of();
           case FUSION, CALL -> within(module.callees(instruction).getFirst());
           default -> List.of();
         };
     return Keys.OUTPUT_TO_OPERAND_ALIASING.isIn(instruction)
         ? Stream.concat(
                 implied.stream(),
-                Alias.declared(instruction, computation.operandShapes(id)).stream())
+                Alias.declared(instruction, computation.operandShapes(id)).stream()
+                    .map(alias -> new Overwrite(alias, false)))
             .toList()
         : implied;
   }
 
-  /** Carries each parameter's buffer forwards, and sees which reach the root with an update. */
-  private List<Alias> within(Computation fused) {
-    List<Alias> aliases = byFusion.get(fused);
-    if (aliases == null) {
-      aliases =
-          fused.instructions().stream().anyMatch(Overwrites::mayUpdate) ? follow(fused) : List.of();
-      byFusion.put(fused, aliases);
+  private static List<Overwrite> each(Instruction instruction, IntFunction<Alias> ofResult) {
+    return IntStream.range(0, instruction.shape().leafCount())
+        .mapToObj(leaf -> new Overwrite(ofResult.apply(leaf), true))
+        .toList();
+  }
+
+  private List<Overwrite> within(Computation fused) {
+    List<Overwrite> overwrites = byFusion.get(fused);
+    if (overwrites == null) {
+      overwrites = List.of();
+      for (int id = 0; id < fused.size(); id++) {
+        if (mayUpdate(fused.instruction(id))) {
+          overwrites = follow(fused);
+          break;
+        }
+      }
+      byFusion.put(fused, overwrites);
     }
-    return aliases;
+    return overwrites;
   }
 
   private static boolean mayUpdate(Instruction instruction) {
@@ -77,10 +98,12 @@ final class Overwrites {
     };
   }
 
-  private List<Alias> follow(Computation fused) {
+  /** Carries each parameter's buffer forwards, and sees which reach the root with an update. */
+  private List<Overwrite> follow(Computation fused) {
     Leaves arrays = leaves.apply(fused);
     var homes = new HashMap<Integer, Alias>();
     var updated = new BitSet();
+    var readElsewhere = new HashSet<Alias>();
     for (int id = 0; id < fused.size(); id++) {
       Instruction instruction = fused.instruction(id);
       int first = arrays.first(id);
@@ -96,20 +119,33 @@ final class Overwrites {
           updated.set(leaf, updated.get(source));
         }
       }
-      for (Alias alias : of(fused, id)) {
-        Alias home = homes.get(arrays.ofOperand(id, alias.input())[alias.inputLeaf()]);
+      boolean reads =
+          !Leaves.onlyNames(instruction.opcode()) && instruction.opcode() != Opcode.RESHAPE;
+      var taken =
+          IntStream.of(reads ? arrays.ofOperands(id) : new int[0])
+              .boxed()
+              .collect(Collectors.toCollection(ArrayList::new));
+      for (Overwrite overwrite : of(fused, id)) {
+        Integer operand =
+            arrays.ofOperand(id, overwrite.alias.input())[overwrite.alias.inputLeaf()];
+        Alias home = homes.get(operand);
         if (home != null) {
-          homes.put(first + alias.resultLeaf(), home);
-          updated.set(first + alias.resultLeaf());
+          homes.put(first + overwrite.alias.resultLeaf(), home);
+          updated.set(first + overwrite.alias.resultLeaf());
+        }
+        if (overwrite.isSafe) {
+          taken.remove(operand);
         }
       }
+      taken.stream().filter(homes::containsKey).map(homes::get).forEach(readElsewhere::add);
     }
     int[] results = arrays.ofRoot();
     return IntStream.range(0, results.length)
         .filter(leaf -> updated.get(results[leaf]))
         .mapToObj(leaf -> {
           Alias home = requireNonNull(homes.get(results[leaf]));
-          return new Alias(leaf, home.input(), home.inputLeaf());
+          return new Overwrite(
+              new Alias(leaf, home.input(), home.inputLeaf()), !readElsewhere.contains(home));
         })
         .toList();
   }

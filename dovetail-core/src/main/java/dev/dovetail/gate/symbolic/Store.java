@@ -8,11 +8,13 @@ import java.util.TreeMap;
 /** What each buffer holds. Writes can be taken back, so that each branch starts alike. */
 final class Store {
   private final int[] contents;
+  private final int[] changes;
   private final IntList undo = new IntList();
   private int openTrials;
 
   Store(int bufferCount, int nothing) {
     contents = new int[bufferCount];
+    changes = new int[bufferCount];
     Arrays.fill(contents, nothing);
   }
 
@@ -25,7 +27,13 @@ final class Store {
       undo.add(buffer);
       undo.add(contents[buffer]);
     }
+    changes[buffer] += contents[buffer] == term ? 0 : 1;
     contents[buffer] = term;
+  }
+
+  /** How often a buffer has come to hold something else, in trials too. */
+  int changes(int buffer) {
+    return changes[buffer];
   }
 
   int get(History history) {

@@ -2,7 +2,7 @@ package dev.dovetail.gate.symbolic;
 
 import dev.dovetail.eval.IntArray;
 import dev.dovetail.hlo.ArrayShape;
-import dev.dovetail.hlo.attribute.LoopAnnotations;
+import java.util.OptionalLong;
 
 /** The operators that are not instructions. */
 sealed interface Symbol {
@@ -22,12 +22,11 @@ sealed interface Symbol {
   record Iteration(int depth) implements Symbol {}
 
   /** All of a loop from an iteration on: of its first state, its condition and its next state. */
-  record Repetition(long firstIteration, LoopAnnotations annotations, int arrays)
-      implements Symbol {}
+  record Repetition(long firstIteration, OptionalLong notedTrips, int arrays) implements Symbol {}
 
   /** Those that need nothing besides their operands. */
   enum Mark implements Symbol {
-    /** What a token holds, and a buffer before its first write. */
+    /** What a buffer holds before its first write, and the context of async work. */
     NOTHING,
     /** Of a selector, and of what each branch gives. */
     CHOICE,
@@ -37,6 +36,8 @@ sealed interface Symbol {
     PENDING,
     /** Of a loop and of a symbol of its state: what that is when the loop ends. */
     LAST,
+    /** What a done makes of an array that a loop has carried. */
+    LANDED,
     /** Waiting for async work. */
     WAIT,
     /** Communication, between the calls that may communicate before its start and its end. */

@@ -4,8 +4,6 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.view.Alias;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,6 +21,7 @@ final class SymbolicRun {
   final Outside outside;
 
   private final HloModule module;
+  private final Buffers buffers;
   private final Activation entry;
   private final AsyncWork async;
   private final Decisions decisions;
@@ -41,6 +40,7 @@ final class SymbolicRun {
       Map<History, Integer> histories,
       SequencedMap<Object, String> overwrittenReads,
       SequencedMap<Object, String> unsafeWrites,
+      SequencedMap<Object, String> uncountedLoops,
       Optional<Instruction> firstNew) {}
 
   private SymbolicRun(HloModule module, Reading reading, int firstNewTerm) {
@@ -48,7 +48,7 @@ final class SymbolicRun {
     this.firstNewTerm = firstNewTerm;
     terms = reading.terms();
     expressions = new Expressions(module, reading);
-    var buffers = new Buffers(module, expressions::leaves);
+    buffers = new Buffers(module, expressions::leaves);
     entry = buffers.entry();
     store = new Store(buffers.count(), terms.of(Symbol.Mark.NOTHING));
     accesses = new Accesses(terms, store);
@@ -69,21 +69,17 @@ final class SymbolicRun {
       for (int leaf = 0; leaf < symbols.length; leaf++) {
         symbols[leaf] = terms.of(new Symbol.Argument(number, leaf));
       }
-      accesses.provide(entry, id, symbols);
+      accesses.write(entry, entry.leaves.of(id), symbols);
     }
     run(entry);
-    var donated = new BitSet();
-    Alias.donations(module)
-        .forEach(alias ->
-            donated.set(entry.leaves.first(main.parameterId(alias.input())) + alias.inputLeaf()));
-    int[] kept =
-        IntStream.of(entry.leaves.ofParameters()).filter(leaf -> !donated.get(leaf)).toArray();
+    accesses.unsafeWrites().putAll(buffers.missingCopies());
     return new Outcome(
         IntStream.of(results(entry)).boxed().toList(),
-        IntStream.of(accesses.read(entry, kept, "the caller")).boxed().toList(),
+        IntStream.of(accesses.read(entry, buffers.keptArguments(), "the caller")).boxed().toList(),
         Stream.of(History.values()).collect(Collectors.toMap(history -> history, store::get)),
         accesses.overwrittenReads(),
         accesses.unsafeWrites(),
+        decisions.uncountedLoops(),
         firstNew);
   }
 
@@ -99,7 +95,7 @@ final class SymbolicRun {
     // A constant is there from the outset, wherever it is listed.
     for (int id = 0; id < computation.size(); id++) {
       if (computation.instruction(id).opcode() == Opcode.CONSTANT) {
-        accesses.provide(here, id, expressions.of(computation, id, new int[0]));
+        accesses.write(here, here.leaves.of(id), expressions.of(computation, id, new int[0]));
       }
     }
     for (int id = 0; id < computation.size(); id++) {
@@ -152,8 +148,7 @@ final class SymbolicRun {
           Instruction instruction = here.computation.instruction(id);
           int[] results = here.leaves.of(id);
           int[] values = launch(here, here.computation, id, here.leaves.ofOperands(id), results);
-          accesses.write(
-              here, results, outside.await(outside.ticket(instruction), values), instruction);
+          accesses.write(here, results, outside.await(outside.ticket(instruction), values));
         }
       }
     }

@@ -3,6 +3,7 @@ package dev.dovetail.hlo.edit;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.view.AsyncOps;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Changes one computation. Instructions go by name, and keep their order, which in a scheduled
@@ -165,14 +167,15 @@ public final class ComputationEditor {
    */
   public void removeDeadCode() {
     var live = new HashSet<>(Set.of(root().name()));
-    List<Instruction> all = instructions();
-    for (Instruction instruction : all.reversed()) {
+    Computation now = result();
+    List<Instruction> all = now.instructions();
+    for (int id = now.size() - 1; id >= 0; id--) {
+      Instruction instruction = now.instruction(id);
+      int startId = instruction.opcode().isDone() ? AsyncOps.startOf(now, id) : -1;
       boolean stays =
           live.contains(instruction.name())
               || instruction.opcode() == Opcode.PARAMETER
-              || module.hasSideEffect(instruction)
-              || (instruction.opcode().isDone()
-                  && module.hasSideEffect(get(instruction.operands().getFirst())));
+              || module.hasSideEffect(startId < 0 ? instruction : now.instruction(startId));
       if (stays) {
         live.add(instruction.name());
         live.addAll(instruction.operands());
@@ -189,7 +192,10 @@ public final class ComputationEditor {
     for (Instruction instruction : all) {
       List<String> control = living.apply(instruction.controlPredecessors());
       if (!live.contains(instruction.name())) {
-        awaited.put(instruction.name(), control);
+        awaited.put(
+            instruction.name(),
+            living.apply(
+                Stream.concat(instruction.operands().stream(), control.stream()).toList()));
         unlink(instruction.name());
         links.remove(instruction.name());
       } else if (!control.equals(instruction.controlPredecessors())) {

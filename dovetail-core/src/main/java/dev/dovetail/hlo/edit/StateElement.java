@@ -90,7 +90,10 @@ public final class StateElement {
                 ? state.operands()
                 : made.stream().map(Instruction::name).toList());
     operands.add(last);
-    made.add(Instruction.of(module.freshName("state"), wide, Opcode.TUPLE).withOperands(operands));
+    made.add(
+        Instruction.of(module.freshName("state"), wide, Opcode.TUPLE)
+            .withOperands(operands)
+            .withControlPredecessors(state.controlPredecessors()));
     return made;
   }
 
