@@ -1,7 +1,6 @@
 package dev.dovetail.hlo;
 
 import dev.dovetail.diagnostic.Position;
-import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.attribute.Keys;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -193,11 +192,6 @@ public final class Instruction {
   /** The attribute of that name. */
   public Optional<Attribute> attribute(String attributeName) {
     return Attribute.find(attributes, attributeName);
-  }
-
-  /** One entry of {@code frontend_attributes}, unquoted, positioned where those begin. */
-  public Optional<Attribute> frontendAttribute(String key) {
-    return Frontend.find(this, key);
   }
 
   /** A custom call's target; empty for other instructions. */

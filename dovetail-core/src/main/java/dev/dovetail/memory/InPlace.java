@@ -9,7 +9,6 @@ import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.AsyncOps;
-import dev.dovetail.hlo.view.Stage;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -22,11 +21,6 @@ import java.util.stream.Stream;
 /** Which results an operation writes into its operands' buffers. */
 public final class InPlace {
   private InPlace() {}
-
-  /** Replaced by {@link Stage#updatesInPlace}. */
-  public static boolean appliesTo(HloModule module) {
-    return Stage.updatesInPlace(module);
-  }
 
   /** The aliases of an instruction. A start's result leaves are counted within its result alone. */
   public static List<Alias> of(HloModule module, Computation computation, int id) {

@@ -1,7 +1,7 @@
 package dev.dovetail.rewrite;
 
 import dev.dovetail.hlo.HloModule;
-import dev.dovetail.hlo.view.BackendConfig;
+import dev.dovetail.hlo.attribute.BackendConfig;
 import java.util.ArrayList;
 
 /** XLA's {@code is_sync} marks, which only describe its old order. */

@@ -13,6 +13,7 @@ import dev.dovetail.collective.SendRecv;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.result.Decomposition;
 import dev.dovetail.result.Verdict;
 import java.io.IOException;
@@ -51,7 +52,7 @@ class DecomposeTest {
   }
 
   private static String mark(Decomposition result, String name, String key) {
-    return find(result, name).frontendAttribute(key).map(Attribute::value).orElse("none");
+    return Frontend.find(find(result, name), key).map(Attribute::value).orElse("none");
   }
 
   @Test
