@@ -127,14 +127,14 @@ public final class HangChecker {
   private Optional<HangCheck> checkLoops() {
     var findings = new ArrayList<Finding>();
     var unfollowed = new ArrayList<Instruction>();
-    Verdict verdict = Verdict.UNKNOWN;
+    boolean surelyEndless = false;
     int share = deviceCount() / plans.size();
     for (int process = 0; process < plans.size(); process++) {
       Plan plan = plans.get(process);
       for (LoopFaults.Fault fault : LoopFaults.of(plan, process * share, share)) {
         switch (fault.kind()) {
           case ENDLESS -> {
-            verdict = fault.isSurelyReached() ? Verdict.DEADLOCK : verdict;
+            surelyEndless |= fault.isSurelyReached();
             findings.add(new Stories().endless(plan, fault.block(), fault.id(), fault.device()));
           }
           case MISCOUNTED ->
@@ -154,7 +154,13 @@ public final class HangChecker {
         unfollowed.stream(),
         "No data decides these loops, yet Dovetail could not follow them to their end, so it"
             + " assumes that they have one: ");
-    return findings.isEmpty() ? Optional.empty() : Optional.of(result(verdict, findings));
+    // What follows a miscounted loop may go either way.
+    boolean isSure =
+        surelyEndless
+            && findings.stream().allMatch(finding -> finding.kind() == Finding.Kind.ENDLESS_LOOP);
+    return findings.isEmpty()
+        ? Optional.empty()
+        : Optional.of(result(isSure ? Verdict.DEADLOCK : Verdict.UNKNOWN, findings));
   }
 
   /** Each case is added to those before it. What ends with more waiting ends with less. */

@@ -24,8 +24,4 @@ public enum StreamResource {
   public boolean communicates() {
     return this != COMPUTES && this != COPIES;
   }
-
-  public boolean isPointToPoint() {
-    return communicates() && this != COLLECTIVES;
-  }
 }

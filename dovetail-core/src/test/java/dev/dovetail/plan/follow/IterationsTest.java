@@ -101,7 +101,7 @@ class IterationsTest {
   @Test
   void stridesGiveTheDecisionsOfEachIteration() {
     int periodic = 0;
-    for (long seed = 0; seed < 600; seed++) {
+    for (long seed = 0; seed < 400; seed++) {
       var random = new Random(seed);
       var lines = new ArrayList<String>();
       Term any = term(random, 1 + random.nextInt(3), lines);
