@@ -20,7 +20,7 @@ import dev.dovetail.plan.Streams;
  * were measured while they shared a link ask for half of it each.
  */
 final class Contention {
-  private final Demands demands;
+  private final ModelPricer model;
   private final boolean enabled;
   private final boolean sharesLinks;
   private final boolean sharesCores;
@@ -29,15 +29,15 @@ final class Contention {
   private final double fullPressureBytes;
   private final double gapMicros;
 
-  Contention(Plan plan, CostSettings settings) {
+  Contention(Plan plan, CostSettings settings, ModelPricer model) {
     Cluster cluster = settings.cluster();
-    demands = new Demands(plan, cluster);
+    this.model = model;
     enabled = settings.contention();
     kernelSlowdown = cluster.number("gpu.overlap_slowdown");
     collectiveSlowdown = cluster.numberOrZero("gpu.collective_slowdown");
     fullPressureBytes = cluster.numberOrZero("gpu.overlap_full_bytes");
     gapMicros = enabled ? cluster.numberOrZero("gpu.launch_gap_us") : 0;
-    // Demands are dear to work out, and matter only where a second stream can ask for the same.
+    // Shares are dear to work out, and matter only where a second stream can ask for the same.
     Streams streams = plan.streams();
     sharesLinks = !streams.isOneQueue();
     sharesCores = enabled && (sharesLinks || streams.count() > streams.communicationCount());
@@ -59,7 +59,7 @@ final class Contention {
     Load load = enabled ? interference(step, cost) : Load.NONE;
     if (communicates ? sharesLinks : sharesCores) {
       double micros = cost.micros() + gapMicros(step, cost);
-      for (var demand : demands.micros(block, id).entrySet()) {
+      for (var demand : model.busyMicros(block, id).entrySet()) {
         load = load.using(demand.getKey(), demand.getValue() / micros);
       }
     }

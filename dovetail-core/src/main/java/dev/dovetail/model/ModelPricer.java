@@ -4,15 +4,19 @@ import dev.dovetail.cost.Cluster;
 import dev.dovetail.cost.Cost;
 import dev.dovetail.cost.CostSource;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.model.kernel.KernelModel;
 import dev.dovetail.model.network.NetworkModel;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
-/** Costs from a cluster's models of its kernels and its network. */
+/** Costs and demands from a cluster's models of its kernels and its network. */
 public final class ModelPricer implements Pricer {
   private final HloModule module;
   private final KernelModel kernels;
@@ -40,5 +44,29 @@ public final class ModelPricer implements Pricer {
     }
     PlainOperation plain = PlainOperation.of(module, block, id);
     return Optional.of(kernels.cost(plain.work(), plain.operands()));
+  }
+
+  /** How long an operation needs each resource that it is known to use, going by its shapes. */
+  Map<Resource, Double> busyMicros(Block block, int id) {
+    var micros = new EnumMap<Resource, Double>(Resource.class);
+    List<Communication> communications = block.step(id).communications();
+    if (communications.isEmpty()) {
+      PlainOperation plain = PlainOperation.of(module, block, id);
+      KernelModel.Busy busy = kernels.busy(plain.work(), plain.operands());
+      micros.put(Resource.MEMORY, busy.memoryMicros());
+      micros.put(Resource.ARITHMETIC, busy.arithmeticMicros());
+    }
+    for (Communication one : communications) {
+      NetworkModel.Busy busy = network.busy(routes.of(one), (double) one.bytes());
+      if (one.opcode() != Opcode.RECV) {
+        micros.merge(Resource.NVLINK_OUT, busy.nvlinkMicros(), Double::sum);
+        micros.merge(Resource.NETWORK_OUT, busy.networkMicros(), Double::sum);
+      }
+      if (one.opcode() != Opcode.SEND) {
+        micros.merge(Resource.NVLINK_IN, busy.nvlinkMicros(), Double::sum);
+        micros.merge(Resource.NETWORK_IN, busy.networkMicros(), Double::sum);
+      }
+    }
+    return micros;
   }
 }

@@ -47,8 +47,9 @@ public final class Prices {
                     .profile()
                     .<Pricer>map(profile -> new ProfilePricer(plan.module(), profile))
                     .orElse(Pricer.NONE));
-    Pricer estimated = estimator(plan, settings);
-    var contention = new Contention(plan, settings);
+    var model = new ModelPricer(plan, settings.cluster());
+    Pricer estimated = estimator(plan, settings, model);
+    var contention = new Contention(plan, settings, model);
     var result = new Prices(plan);
     var sums = new HashMap<Block, Sum>();
     for (Block block : plan.allBlocks()) {
@@ -79,7 +80,7 @@ public final class Prices {
     return result;
   }
 
-  private static Pricer estimator(Plan plan, CostSettings settings) {
+  private static Pricer estimator(Plan plan, CostSettings settings, Pricer model) {
     Pricer table =
         settings
             .table()
@@ -89,7 +90,7 @@ public final class Prices {
         .orElse(table)
         .orElse(
             switch (settings.estimator()) {
-              case MODEL -> new ModelPricer(plan, settings.cluster());
+              case MODEL -> model;
               case XLA_FIXED -> new FixedPricer();
               case NONE -> Pricer.NONE;
             });

@@ -32,7 +32,7 @@ public final class ProfileDoubt {
   /** A warning, if such times would change a step in which each block runs so often. */
   public static Optional<String> note(
       Plan plan, Prices prices, Cluster cluster, double[] executions, double stepMicros) {
-    var demands = new Demands(plan, cluster);
+    var model = new ModelPricer(plan, cluster);
     var doubted = new ArrayList<Doubted>();
     double missingMicros = 0;
     for (Block block : plan.blocks()) {
@@ -40,7 +40,7 @@ public final class ProfileDoubt {
         Cost cost = prices.of(block, id);
         if (cost.source() == CostSource.PROFILE
             && block.step(id).communications().stream().noneMatch(ProfileDoubt::mayMoveLess)) {
-          double needed = Collections.max(demands.micros(block, id).values());
+          double needed = Collections.max(model.busyMicros(block, id).values());
           if (needed > Math.max(LEAST_MICROS, TOO_FAST * cost.micros())) {
             doubted.add(new Doubted(block.step(id).instruction().name(), cost.micros(), needed));
             missingMicros += executions[block.index()] * (needed - cost.micros());

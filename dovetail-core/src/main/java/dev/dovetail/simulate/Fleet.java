@@ -1,6 +1,7 @@
 package dev.dovetail.simulate;
 
 import dev.dovetail.model.Prices;
+import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Step;
@@ -15,9 +16,10 @@ import java.util.stream.Stream;
 
 /** The devices of a job in which they differ, sorted into cohorts. */
 record Fleet(Symmetry symmetry, List<Cohort> cohorts) {
-  /** Empty if the blocks' own times must tell all: nothing sends, and nothing picks a way. */
+  /** Empty if the blocks' own times must tell all. */
   static Optional<Fleet> of(Plan plan, Prices prices, BlockTimes blocks) {
-    if (!sendsOrReceives(plan) && steps(plan).noneMatch(Fleet::decides)) {
+    if (!sendsOrReceives(plan)
+        && steps(plan).noneMatch(step -> decides(step) || spawnsCommunication(step))) {
       return Optional.empty();
     }
     Itineraries itineraries = Itineraries.timed(plan, blocks::micros);
@@ -57,6 +59,12 @@ record Fleet(Symmetry symmetry, List<Cohort> cohorts) {
 
   private static boolean decides(Step step) {
     return step instanceof Step.Loop loop ? loop.tripCount().isEmpty() : step.blocks().size() > 1;
+  }
+
+  /** What an async call starts shares its queue with the caller's, which a whole would not show. */
+  private static boolean spawnsCommunication(Step step) {
+    return step instanceof Step.Start start
+        && start.program().filter(Block::communicates).isPresent();
   }
 
   private static Stream<Step> steps(Plan plan) {

@@ -21,7 +21,7 @@ final class StepBound {
 
   /** Adjusts the time of a thunk, given the bounds of the blocks that it may run. */
   private interface Discount {
-    double micros(Step step, double fullMicros, ToDoubleFunction<Block> blockMicros);
+    double micros(Site site, double fullMicros, ToDoubleFunction<Block> blockMicros);
   }
 
   static double micros(Plan plan, Prices prices, Timeline timeline) {
@@ -31,7 +31,7 @@ final class StepBound {
             .fleet()
             .map(fleet -> ofDevices(plan, prices, timeline, fleet))
             .orElseGet(
-                () -> ofBlocks(plan, prices, (_, micros, _) -> micros)[plan.entry().index()]));
+                () -> ofBlocks(plan, prices, onTheWayTaken(timeline))[plan.entry().index()]));
   }
 
   private static double[] ofBlocks(Plan plan, Prices prices, Discount discount) {
@@ -39,14 +39,20 @@ final class StepBound {
     ToDoubleFunction<Block> known = callee -> bounds[callee.index()];
     for (Block block : plan.allBlocks()) {
       double[] micros = prices.thunkMicros(block, known);
-      Arrays.setAll(micros, id -> discount.micros(block.step(id), micros[id], known));
+      Arrays.setAll(micros, id -> discount.micros(new Site(block, id), micros[id], known));
       bounds[block.index()] = LowerBound.withContention(plan, block, micros, prices);
     }
     return bounds;
   }
 
   private static double ofDevices(Plan plan, Prices prices, Timeline timeline, Fleet fleet) {
-    double[] bounds = ofBlocks(plan, prices, (step, micros, _) -> mayPassBy(step) ? 0 : micros);
+    Discount taken = onTheWayTaken(timeline);
+    double[] bounds =
+        ofBlocks(
+            plan,
+            prices,
+            (site, micros, known) ->
+                mayPassBy(site.step()) ? 0 : taken.micros(site, micros, known));
     double everyDevice =
         (allRunEverything(plan, timeline)
                 ? bounds
@@ -68,6 +74,17 @@ final class StepBound {
         TransferBound.micros(plan, fleet, least));
   }
 
+  /** A branch that a constant picks stays picked, even if another order makes it the quicker. */
+  private static Discount onTheWayTaken(Timeline timeline) {
+    return (site, micros, known) ->
+        site.step() instanceof Step.Branch
+            ? timeline.blocks().callees(site).stream()
+                .map(BlockTimes.Callee::block)
+                .mapToDouble(known)
+                .sum()
+            : micros;
+  }
+
   /** Whether some device may have no part in a thunk's communication. */
   private static boolean mayPassBy(Step step) {
     return step.communications().stream()
@@ -80,19 +97,22 @@ final class StepBound {
 
   /** What a thunk takes on any device, whichever way ids and counters steer that. */
   private static double onShortestWay(
-      Step step, double micros, ToDoubleFunction<Block> blockMicros) {
-    return switch (step) {
+      Site site, double micros, ToDoubleFunction<Block> blockMicros) {
+    return switch (site.step()) {
       case Step.Branch branch -> branch.blocks().stream().mapToDouble(blockMicros).min().orElse(0);
       case Step.Loop loop -> loop.tripCount().isPresent() ? micros : 0;
-      default -> mayPassBy(step) ? 0 : micros;
+      default -> mayPassBy(site.step()) ? 0 : micros;
     };
   }
 
+  /** The way that an async call takes is not counted, so a plan with one does not qualify. */
   private static boolean allRunEverything(Plan plan, Timeline timeline) {
     double[] alike = timeline.blocks().executions();
     return Site.all(plan)
         .filter(site -> Prices.takesTime(site.step()) && timeline.blocks().micros(site) > 0)
-        .allMatch(site -> timeline.executions(site) >= alike[site.block().index()] * (1 - 1e-9));
+        .allMatch(site ->
+            site.step().callees().isEmpty()
+                && timeline.executions(site) >= alike[site.block().index()] * (1 - 1e-9));
   }
 
   private static double computeMicros(List<Command> program, Map<Block, double[]> thunkMicros) {

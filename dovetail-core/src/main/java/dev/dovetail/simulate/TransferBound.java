@@ -27,7 +27,11 @@ final class TransferBound {
 
   /** The bound, given the least time of each thunk of each block; 0 without sends and receives. */
   static double micros(Plan plan, Fleet fleet, Map<Block, double[]> thunkMicros) {
-    if (plan.entry().steps().stream().noneMatch(TransferBound::transfers)) {
+    // Scheduling may clear a sync mark, and the programs at hand obey it.
+    if (plan.entry().steps().stream().noneMatch(TransferBound::transfers)
+        || Site.all(plan)
+            .anyMatch(site ->
+                site.step() instanceof Step.Start start && start.isSync() && transfers(start))) {
       return 0;
     }
     var pinned = new HashMap<Block, double[]>();

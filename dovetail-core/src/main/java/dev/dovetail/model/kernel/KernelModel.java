@@ -10,6 +10,7 @@ import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.view.AsyncOps;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -25,6 +26,7 @@ public final class KernelModel {
   private final double memoryBytesPerMicro;
   private final double scalarOperationsPerMicro;
   private final Map<String, MatmulCurve> curves = new HashMap<>();
+  private final IdentityHashMap<Instruction, Workload> workloads = new IdentityHashMap<>();
 
   public KernelModel(HloModule module, Cluster cluster) {
     this.module = module;
@@ -40,7 +42,7 @@ public final class KernelModel {
     if (work.opcode() == Opcode.SEND || work.opcode() == Opcode.RECV) {
       return hostCopy((double) AsyncOps.resultShape(work).byteSize());
     }
-    var workload = new Workload(module, work, operands);
+    Workload workload = workload(work, operands);
     if (crossesHostLink(work, operands)) {
       // A copy reads and writes its bytes, but they cross the link once.
       return hostCopy(workload.bytes() / 2);
@@ -63,7 +65,7 @@ public final class KernelModel {
     if (work.opcode() == Opcode.SEND || work.opcode() == Opcode.RECV) {
       return new Busy((double) AsyncOps.resultShape(work).byteSize() / memoryBytesPerMicro, 0);
     }
-    var workload = new Workload(module, work, operands);
+    Workload workload = workload(work, operands);
     if (crossesHostLink(work, operands)) {
       return new Busy(workload.bytes() / 2 / memoryBytesPerMicro, 0);
     }
@@ -102,6 +104,10 @@ public final class KernelModel {
       micros += burstMicros / cluster.number("gpu.sustained_share");
     }
     return micros;
+  }
+
+  private Workload workload(Instruction work, List<Shape> operands) {
+    return workloads.computeIfAbsent(work, _ -> new Workload(module, work, operands));
   }
 
   private MatmulCurve curve(Product product) {
