@@ -33,6 +33,9 @@ final class DynamicSlices {
       var _ = Indexing.indexCodec(signature, i);
     }
     annotated = SliceOffsets.of(signature.instruction()).filter(_ -> part.count() > 0);
+    if (annotated.isPresent() && !annotated.get().isUnderstood()) {
+      throw new Unsupported("this form of " + ANNOTATION + " is not supported");
+    }
   }
 
   static Kernel slice(Signature signature) {
@@ -82,6 +85,10 @@ final class DynamicSlices {
       return byIndices;
     }
     long iteration = iteration(annotated.get(), surroundings);
+    if (!annotated.get().isKnownAt(iteration)) {
+      throw signature.fault(
+          "has a " + ANNOTATION + " whose table ends before iteration " + iteration);
+    }
     long offsetBytes = annotated.get().bytesAt(iteration);
     int widthBytes = Codec.of(signature.result().type()).widthBytes();
     if (offsetBytes % widthBytes != 0) {
@@ -113,7 +120,7 @@ final class DynamicSlices {
     if (loop >= 0 && loop < iterations.size()) {
       return iterations.get(loop);
     }
-    if (offsets.strideBytes() != 0) {
+    if (offsets.moves()) {
       throw signature.fault(
           "has a "
               + ANNOTATION

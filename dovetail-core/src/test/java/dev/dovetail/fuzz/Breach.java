@@ -14,6 +14,8 @@ record Breach(Stage stage, Kind kind, String detail, Optional<String> result) {
     GIVEN,
     SCHEDULE,
     DECOMPOSE,
+    /** Comes with the stage before it. */
+    DECOMPOSE_AND_SCHEDULE,
     /** Mutants that the gate accepts. */
     GATE
   }
@@ -30,7 +32,8 @@ record Breach(Stage stage, Kind kind, String detail, Optional<String> result) {
     STORIES_DIFFER,
     VERDICT_WORSENS,
     NEW_HANG,
-    NUMBERS_CHANGE
+    NUMBERS_CHANGE,
+    OVER_MEMORY_LIMIT
   }
 
   @Override

@@ -75,7 +75,14 @@ public final class Fuzz {
   private static void save(Program program, Breach breach, Path folder) throws IOException {
     Function<Program, Optional<Breach>> again =
         other ->
-            Trial.of(other, Set.of(breach.stage())).breaches().stream()
+            Trial.of(
+                    other,
+                    Set.of(
+                        breach.stage() == Stage.DECOMPOSE_AND_SCHEDULE
+                            ? Stage.DECOMPOSE
+                            : breach.stage()))
+                .breaches()
+                .stream()
                 .filter(one -> one.label().equals(breach.label()))
                 .findFirst();
     // A smaller program has other mutants; but a mutant differs from its module in only a few

@@ -104,11 +104,16 @@ record Subject(Program program, HloModule module) {
         "all: --collective-streams "
             + program.collectiveStreams()
             + "\nrun: --inputs inputs.npz\nschedule: --profile costs.pbtxt --effort quick"
+            + (hasTightMemory() ? " --memory-limit (the peak that analyze gives)" : "")
             + (keepsSync() ? " --keep-sync" : "")
             + "\ndecompose:"
             + (splitsCycles() ? " --split-cycles" : "")
             + (isPipelineParallel() ? " --pipeline-parallel" : "")
             + "\n");
+  }
+
+  boolean hasTightMemory() {
+    return program.seed() % 7 == 0;
   }
 
   private boolean keepsSync() {

@@ -1,6 +1,7 @@
 package dev.dovetail.fuzz;
 
 import dev.dovetail.Dovetail;
+import dev.dovetail.Options;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.fuzz.Breach.Kind;
 import dev.dovetail.fuzz.Breach.Stage;
@@ -70,22 +71,50 @@ final class Trial {
           Optional.empty(),
           () -> {
             switch (stage) {
-              case GIVEN -> {}
-              case SCHEDULE -> {
-                Schedule schedule = Dovetail.schedule(given.module(), given.options());
-                noteRefusals(stage, schedule.notes());
-                tryResult(stage, given, before, schedule.module());
-              }
-              case DECOMPOSE -> {
-                Decomposition decomposition = Dovetail.decompose(given.module(), given.options());
-                noteRefusals(
-                    stage,
-                    decomposition.permutes().stream().map(Decomposition.Permute::detail).toList());
-                tryResult(stage, given, before, decomposition.module());
-              }
+              case GIVEN, DECOMPOSE_AND_SCHEDULE -> {}
+              case SCHEDULE -> trySchedule(stage, given, before);
+              case DECOMPOSE -> tryDecompose(given, before);
               case GATE -> tryMutants(given, before);
             }
           });
+    }
+  }
+
+  /** Now and then the memory limit is just what the given order needs. */
+  private void trySchedule(Stage stage, Subject given, Observation before) {
+    Options options = given.options();
+    boolean isTight = given.hasTightMemory();
+    if (isTight) {
+      options =
+          options.withMemoryLimitBytes(
+              Dovetail.analyze(given.module(), options).prediction().peakBytes());
+    }
+    Schedule schedule = Dovetail.schedule(given.module(), options);
+    noteRefusals(stage, schedule.notes());
+    tryResult(stage, given, before, schedule.module());
+    if (isTight) {
+      String text = Dovetail.print(schedule.module());
+      long peakBytes = Dovetail.analyze(Dovetail.parse(text), options).prediction().peakBytes();
+      if (peakBytes > schedule.memoryLimitBytes()) {
+        reporter(stage, Optional.of(text))
+            .accept(Kind.OVER_MEMORY_LIMIT, peakBytes + " > " + schedule.memoryLimitBytes());
+      }
+    }
+  }
+
+  private void tryDecompose(Subject given, Observation before) {
+    Decomposition decomposition = Dovetail.decompose(given.module(), given.options());
+    noteRefusals(
+        Stage.DECOMPOSE,
+        decomposition.permutes().stream().map(Decomposition.Permute::detail).toList());
+    if (decomposition.permutes().stream().anyMatch(Decomposition.Permute::decomposed)) {
+      tryResult(Stage.DECOMPOSE, given, before, decomposition.module());
+      attempt(
+          Stage.DECOMPOSE_AND_SCHEDULE,
+          Optional.empty(),
+          () ->
+              trySchedule(
+                  Stage.DECOMPOSE_AND_SCHEDULE, given.with(decomposition.module()), before));
     }
   }
 

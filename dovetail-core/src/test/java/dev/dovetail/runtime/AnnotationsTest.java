@@ -31,6 +31,8 @@ class AnnotationsTest {
           'loop_index':'0','linear':{'byte_stride':'4'}          | 123 |
           'loop_index':'0','byte_offset':'8','byte_stride':'-4'  | 321 | byte 8 in iteration 0, but the indices give byte 0
           'loop_index':'0','linear':{'byte_offset':'4','byte_stride':'4'} | 233 | byte 4 in iteration 0
+          'loop_index':'0','table':{'offsets':['0','4','8']}     | 123 |
+          'loop_index':'0','table':{'offsets':['0','8','4']}     | 132 | byte 8 in iteration 1
           'byte_offset':'0','byte_stride':'0'                    | 111 | but the indices give byte 4
           """)
   void aSliceGoesByItsOffsets(String offsets, int digits, String note) {
@@ -60,6 +62,8 @@ class AnnotationsTest {
           """
           'loop_index':'1','byte_stride':'4' | for loop 1, counted outward from 0, but lies in 1 loop
           'loop_index':'0','byte_stride':'3' | gives byte 3, where no element begins
+          'loop_index':'0','table':{'offsets':['0','4']} | whose table ends before iteration 2
+          'loop_index':'0','spiral':{'turns':'2'} | this form of dynamic_slice_config is not supported
           """)
   void offsetsThatMeanNothingAreRefused(String offsets, String message) {
     assertThatThrownBy(() -> new Runs(folder).text(digits(offsets, TRUE_COUNT)))
