@@ -45,7 +45,16 @@ public final class Dataflow {
   private static final int[] NONE = {};
 
   /** The values that an async call has to itself. */
-  private record Scratch(int[] untilDone, int[] atStart) {}
+  private record Scratch(int firstValue, int count, int keptCount) {
+    int[] all() {
+      return IntStream.range(firstValue, firstValue + count).toArray();
+    }
+
+    /** Those that live until the done. The others live only at the start. */
+    int[] kept() {
+      return Arrays.copyOf(all(), keptCount);
+    }
+  }
 
   private final HloModule module;
   private final boolean inPlace;
@@ -141,9 +150,7 @@ public final class Dataflow {
   /** A node's values, and the scratch memory of an async call that it launches. */
   int[] valuesAndScratch(int node) {
     Scratch scratch = scratchOfNode.isEmpty() ? null : scratchOfNode.get(node);
-    return scratch == null
-        ? leaves[node]
-        : concat(leaves[node], concat(scratch.untilDone, scratch.atStart));
+    return scratch == null ? leaves[node] : concat(leaves[node], scratch.all());
   }
 
   /** The computations that async calls run. Their order is summed up in their scratch memory. */
@@ -275,7 +282,7 @@ public final class Dataflow {
     Frame frame = frameOf(done);
     for (int stage : AsyncOps.stages(frame.computation(), done - frame.firstNode())) {
       Scratch scratch = scratchOfNode.get(frame.node(stage));
-      for (int value : scratch == null ? NONE : scratch.untilDone) {
+      for (int value : scratch == null ? NONE : scratch.kept()) {
         found.add(value, done);
       }
     }
@@ -466,11 +473,12 @@ public final class Dataflow {
     }
     overwrittenWithin.put(
         node, call.overwritten().stream().mapToInt(array -> operands[array]).toArray());
-    List<ArrayShape> nested =
-        call.nestedBytes() == 0
-            ? List.of()
-            : List.of(ArrayShape.of(ElementType.U8, call.nestedBytes()));
-    scratchOfNode.put(node, new Scratch(define(node, call.temporaries()), define(node, nested)));
+    var scratch = new ArrayList<>(call.temporaries());
+    if (call.nestedBytes() > 0) {
+      scratch.add(ArrayShape.of(ElementType.U8, call.nestedBytes()));
+    }
+    scratchOfNode.put(node, new Scratch(valueCount(), scratch.size(), call.temporaries().size()));
+    var _ = define(node, scratch);
     IntUnaryOperator valueOf =
         array ->
             array < operands.length
