@@ -13,10 +13,8 @@ import dev.dovetail.result.HangCheck;
 import dev.dovetail.result.Verdict;
 import dev.dovetail.util.Permutations;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -133,7 +131,7 @@ final class HangGuard {
   /** The same sequence of issues and waits ends alike only if it goes to the same queues. */
   private Optional<String> otherQueues(Plan candidate) {
     return (runsInSequence(given) && runsInSequence(candidate))
-            || queues(given).equals(queues(candidate))
+            || Queues.of(given).equals(Queues.of(candidate))
         ? Optional.empty()
         : Optional.of(
             "it could hang, as its communication runs on other streams and the module is not proved"
@@ -147,21 +145,6 @@ final class HangGuard {
             .allMatch(block ->
                 Flights.all(block, plan.streams(), Integer.MAX_VALUE).stream()
                     .noneMatch(breach -> breach.rule() == Flights.Rule.OVERTAKING));
-  }
-
-  private static Map<List<String>, Object> queues(Plan plan) {
-    var queues = new HashMap<List<String>, Object>();
-    for (Block block : plan.allBlocks()) {
-      BitSet turning = Synchronization.turning(block, Permutations.identity(block.size()));
-      for (int id = 0; id < block.size(); id++) {
-        if (block.step(id) instanceof Step.Start start && start.resource().communicates()) {
-          queues.put(
-              List.of(block.computation().name(), start.instruction().name()),
-              List.of(plan.streams().get(start.stream()), start.isSync(), turning.get(id)));
-        }
-      }
-    }
-    return queues;
   }
 
   private static boolean hasTransfers(Plan plan) {

@@ -191,6 +191,25 @@ class OrderRefusalsTest {
   }
 
   @Test
+  void underAnUnknownVerdictOnlyWhatIsAloneInFlightMayChangeItsStream() {
+    String entry =
+        """
+        x = f32[8] parameter(0) low = pred[] parameter(1) a = f32[8] negate(x) b = f32[8] abs(x)
+        c = f32[8] conditional(low, x, x), true_computation=first, false_computation=second
+        sa = f32[8] all-reduce-start(a), $ALL, to_apply=add, frontend_attributes={_xla_stream_annotation="%d"}
+        work = f32[8] tanh(x) da = f32[8] all-reduce-done(sa)
+        sb = f32[8] all-reduce-start(b), $ALL, to_apply=add more = f32[8] sine(x) db = f32[8] all-reduce-done(sb)
+        ROOT out = (f32[8], f32[8], f32[8], f32[8], f32[8]) tuple(c, da, db, work, more)
+        """;
+    String unlike = changed(BRANCHES, "all-reduce(b2), $ALL, to_apply=add", "copy(b2)");
+    HloModule given = module("", unlike, entry.formatted(0));
+    HloModule elsewhere = module("", unlike, entry.formatted(2));
+    assertThat(verdict(given, elsewhere)).isEqualTo("accepted");
+    assertThat(verdict(moved(given, "sb", "work"), moved(elsewhere, "sb", "work")))
+        .contains("runs on other streams");
+  }
+
+  @Test
   void sideEffectsKeepTheirOrder() {
     String text =
         """

@@ -10,22 +10,17 @@ import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.attribute.SliceOffsets;
 import dev.dovetail.hlo.view.ElementOrder;
-import dev.dovetail.io.Json;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
-import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * The byte offsets that XLA notes on a loop's slices. A GPU may copy from those and ignore the
  * index, so a slice is the same as one without a note only if the two agree.
  */
 final class Offsets {
-  private static final Set<String> KNOWN_KEYS =
-      Set.of("loop_index", "byte_offset", "byte_stride", "linear");
-
   private final Terms terms;
 
   /** The iteration of each loop that is running, outermost first: a number or a symbol. */
@@ -60,14 +55,13 @@ final class Offsets {
 
   /** The term for where a slice's note points now; empty if it has none. */
   OptionalInt noted(Instruction slice) {
-    if (isSlice(slice) ? hasUnknownForm(slice) : isCopyByTable(slice)) {
+    Optional<SliceOffsets> offsets = isSlice(slice) ? SliceOffsets.of(slice) : Optional.empty();
+    if (isCopyByTable(slice) || !offsets.map(SliceOffsets::isUnderstood).orElse(true)) {
       return OptionalInt.of(
           terms.of(List.of(Keys.BACKEND_CONFIG.of(slice), List.copyOf(iterations))));
     }
-    return isSlice(slice)
-        ? SliceOffsets.of(slice)
-            .map(offsets -> OptionalInt.of(terms.of(position(offsets))))
-            .orElse(OptionalInt.empty())
+    return offsets.isPresent()
+        ? OptionalInt.of(terms.of(position(offsets.get())))
         : OptionalInt.empty();
   }
 
@@ -78,13 +72,6 @@ final class Offsets {
             .find(fusion)
             .filter(text -> text.contains("dynamic_memcpy"))
             .isPresent();
-  }
-
-  private static boolean hasUnknownForm(Instruction slice) {
-    Json config = BackendConfig.of(slice).get("dynamic_slice_config");
-    return Stream.of(config, config.get("linear"))
-        .flatMap(part -> part.keys().stream())
-        .anyMatch(key -> !KNOWN_KEYS.contains(key));
   }
 
   /** The same, but empty too if the slice's index is known and points there as well. */
@@ -100,16 +87,16 @@ final class Offsets {
   }
 
   private Object position(SliceOffsets offsets) {
-    if (offsets.strideBytes() == 0) {
-      return offsets.offsetBytes();
+    if (!offsets.moves()) {
+      return offsets.bytesAt(0);
     }
     int loop = iterations.size() - 1 - offsets.loopIndex().orElse(0);
     if (loop < 0 || loop >= iterations.size()) {
       return List.of(offsets);
     }
-    return iterations.get(loop) instanceof Long number
+    return iterations.get(loop) instanceof Long number && offsets.isKnownAt(number)
         ? (Object) offsets.bytesAt(number)
-        : List.of(offsets.offsetBytes(), offsets.strideBytes(), iterations.get(loop));
+        : List.of(offsets, iterations.get(loop));
   }
 
   private OptionalLong indexedBytes(Computation computation, int id, int[] operands) {
