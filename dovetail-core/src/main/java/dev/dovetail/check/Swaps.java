@@ -156,7 +156,9 @@ final class Swaps {
             new Sent(
                 block,
                 id,
-                mix(block.step(id).communications().getFirst().opcode().ordinal(), operands)));
+                mix(
+                    block.step(id).communications().getFirst().opcode().text().hashCode(),
+                    operands)));
       }
     }
     results.put(computation, hashes.get(computation.rootId()));

@@ -36,9 +36,10 @@ final class States {
       return IntStream.range(0, now.size())
           .allMatch(i -> hasDrifted(then.get(i), now.get(i), horizon));
     }
-    return before instanceof Drift drift && drift.horizon().equals(horizon)
-        ? new Drift(drift.after(1), drift.stride(), horizon).equals(after)
-        : Objects.equals(before, after);
+    if (before instanceof Drift drift && drift.horizon().equals(horizon)) {
+      return new Drift(drift.after(1), drift.stride(), horizon).equals(after);
+    }
+    return Objects.equals(before, after);
   }
 
   /** The plain state that a drifting one is so many passes later. */
