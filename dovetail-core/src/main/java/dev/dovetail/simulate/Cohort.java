@@ -20,6 +20,7 @@ record Cohort(int device, int size, List<Command> program) {
       switch (command) {
         case Command.Repeat loop -> visit(loop.body(), times * (double) loop.count(), visitor);
         case Command.Run _, Command.Issue _, Command.Spawn _ -> visitor.accept(command, times);
+        case Command.FenceAfter _, Command.FenceFor _ -> {}
         case Command.Await _, Command.AwaitCarried _, Command.Drain _, Command.Restart _ -> {}
       }
     }

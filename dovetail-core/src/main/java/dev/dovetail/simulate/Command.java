@@ -21,8 +21,17 @@ sealed interface Command {
   record Issue(Site site, int stream, double micros, Load load, Event.@Nullable Issue meeting)
       implements Command {}
 
-  /** Queues a program, which has a stream to itself from its first command to its last. */
-  record Spawn(Site site, int stream, List<Command> program) implements Command {}
+  /**
+   * Queues all of an async call's program, and goes on. Like XLA's host thread, it thereby gives
+   * the program's operations their places in queues and meetings before any that follow the call.
+   */
+  record Spawn(Site site, List<Command> program) implements Command {}
+
+  /** Holds a stream back until all that is now queued on another has ended. */
+  record FenceAfter(Site site, int stream, int earlierStream) implements Command {}
+
+  /** Has a stream do the waiting of an {@link Await} or an {@link AwaitCarried}. */
+  record FenceFor(Site site, int stream, Command await) implements Command {}
 
   /** Waits for the oldest work that a site has queued. */
   record Await(Site start) implements Command {}

@@ -1,7 +1,9 @@
 package dev.dovetail.simulate;
 
+import dev.dovetail.model.Load;
 import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Step;
 import dev.dovetail.plan.follow.Event;
 import dev.dovetail.plan.follow.Operation;
 import java.util.ArrayList;
@@ -12,6 +14,9 @@ import java.util.Map;
 
 /** Prices the events of devices that were followed through a plan. */
 final class ItineraryCommands {
+  /** An async call is queued whole, so a longer one counts as one piece of work with no peers. */
+  private static final int MAX_SPAWNED = 20_000;
+
   private final Prices prices;
   private final BlockTimes blocks;
 
@@ -79,9 +84,59 @@ final class ItineraryCommands {
 
   private Command spawn(Event.Spawn spawn) {
     Site site = site(spawn.call().operation());
-    return prices.opened(site.block(), site.id()).isPresent()
-        ? new Command.Spawn(site, stream(spawn.call()), commands(spawn.program()))
-        : issue(spawn.call());
+    List<Command> program = commands(spawn.program());
+    if (prices.opened(site.block(), site.id()).isEmpty() || length(program) > MAX_SPAWNED) {
+      return issue(spawn.call());
+    }
+    int stream = ((Step.Start) site.step()).stream();
+    var queued = new ArrayList<>(onStream(program, stream));
+    queued.add(new Command.Issue(site, stream, 0, Load.NONE, null));
+    return new Command.Spawn(site, queued);
+  }
+
+  /** A program that waits for nothing itself, as a stream takes the compute stream's part. */
+  private static List<Command> onStream(List<Command> program, int own) {
+    var queued = new ArrayList<Command>();
+    for (Command command : program) {
+      switch (command) {
+        case Command.Run(Site site, double micros, Load load) -> {
+          queued.add(new Command.Issue(site, own, micros, load, null));
+          queued.add(new Command.FenceFor(site, own, new Command.Await(site)));
+        }
+        case Command.Issue issue when issue.stream() == Command.OWN_STREAM ->
+            queued.add(
+                new Command.Issue(
+                    issue.site(), own, issue.micros(), issue.load(), issue.meeting()));
+        case Command.Issue issue ->
+            queued.addAll(
+                List.of(new Command.FenceAfter(issue.site(), issue.stream(), own), issue));
+        case Command.Spawn call ->
+            queued.addAll(
+                List.of(
+                    new Command.FenceAfter(
+                        call.site(), ((Step.Start) call.site().step()).stream(), own),
+                    call));
+        case Command.Await await -> queued.add(new Command.FenceFor(await.start(), own, await));
+        case Command.AwaitCarried await ->
+            queued.add(new Command.FenceFor(await.done(), own, await));
+        case Command.Repeat loop ->
+            queued.add(new Command.Repeat(loop.loop(), loop.count(), onStream(loop.body(), own)));
+        case Command.Drain _, Command.Restart _, Command.FenceAfter _, Command.FenceFor _ -> {}
+      }
+    }
+    return queued;
+  }
+
+  /** How many commands a program performs. */
+  private static double length(List<Command> program) {
+    return program.stream()
+        .mapToDouble(command ->
+            switch (command) {
+              case Command.Repeat loop -> (double) loop.count() * length(loop.body());
+              case Command.Spawn call -> length(call.program());
+              default -> 1;
+            })
+        .sum();
   }
 
   private static int stream(Event.Issue issue) {

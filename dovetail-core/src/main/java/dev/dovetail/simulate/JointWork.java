@@ -10,7 +10,7 @@ import java.util.List;
 final class JointWork extends Agenda.Item {
   final List<TimedTask> members = new ArrayList<>(1);
 
-  /** The members that are not yet at the heads of their streams. */
+  /** The members that are not yet at the heads of their streams, and what a fence waits for. */
   int absent;
 
   /** The time that it would still need alone, as of {@link #sinceMicros}. */

@@ -37,9 +37,8 @@ final class LoopSkipper {
   private record State(List<Place> places, List<TimedTask> tasks, List<Part> parts) {
     static State of(TimedDevice device, double nowMicros) {
       var places = new ArrayList<Place>();
-      for (Strand strand : device.strands) {
-        strand.stack.forEach(level -> places.add(new Place(level, level.next, level.iteration)));
-      }
+      device.strand.stack.forEach(
+          level -> places.add(new Place(level, level.next, level.iteration)));
       List<TimedTask> tasks = device.tasks();
       var parts = new ArrayList<Part>();
       for (TimedTask task : tasks) {
@@ -103,7 +102,7 @@ final class LoopSkipper {
   }
 
   private static boolean isInLongLoop(TimedDevice device) {
-    return device.strands.getFirst().stack.stream().anyMatch(level -> level.watch != null);
+    return device.strand.stack.stream().anyMatch(level -> level.watch != null);
   }
 
   /** The watched device, and those that have met it or each other since the last save. */
@@ -211,13 +210,12 @@ final class LoopSkipper {
         part.work.skip(agenda, shiftMicros, (double) periods * doneMicros);
       }
     }
-    for (Strand strand : device.strands) {
-      if (strand.awaited == null || strand.awaited.serial > savedSerial) {
-        strand.blockedMicros += shiftMicros;
-      }
-      if (strand.isDue()) {
-        agenda.enter(strand, strand.dueMicros() + shiftMicros);
-      }
+    Strand strand = device.strand;
+    if (strand.awaited == null || strand.awaited.serial > savedSerial) {
+      strand.blockedMicros += shiftMicros;
+    }
+    if (strand.isDue()) {
+      agenda.enter(strand, strand.dueMicros() + shiftMicros);
     }
     device.busyMicros += (double) periods * (device.busyMicros - before.busyMicros);
     device.waits.replaceAll((site, wait) ->

@@ -74,7 +74,7 @@ final class Simulator {
   }
 
   private void runToRest() {
-    devices.forEach(device -> runnable.add(device.strands.getFirst()));
+    devices.forEach(device -> runnable.add(device.strand));
     while (commands < MAX_COMMANDS) {
       if (!atHead.isEmpty()) {
         arrive(atHead.remove());
@@ -122,12 +122,7 @@ final class Simulator {
       } else if (strand.stack.size() > 1) {
         strand.stack.removeLast();
       } else {
-        if (strand.call == null) {
-          strand.device.endMicros = agenda.nowMicros();
-        } else {
-          strand.device.strands.remove(strand);
-          end(strand.call);
-        }
+        strand.device.endMicros = agenda.nowMicros();
         return;
       }
     }
@@ -150,15 +145,20 @@ final class Simulator {
         if (!passes || mayWait(device, site, stream)) {
           TimedTask task = task(strand, command, site, stream, passes ? 0 : micros, load);
           seat(task, places);
-          queue(strand, task);
+          strand.unawaited.computeIfAbsent(site, _ -> new ArrayDeque<>(1)).add(task);
+          queue(task);
         }
       }
-      case Command.Spawn(Site site, int stream, _) ->
-          queue(strand, task(strand, command, site, stream, 0, Load.NONE));
-      case Command.Await(Site start) -> await(strand, strand.take(start));
-      case Command.AwaitCarried(Site done) -> await(strand, strand.takeCarried(done));
+      case Command.Spawn call -> strand.stack.add(new Strand.Level(null, call.program()));
+      case Command.FenceAfter(Site site, int stream, int earlierStream) ->
+          fence(
+              task(strand, command, site, stream, 0, Load.NONE),
+              device.streams.get(earlierStream).tasks.peekLast());
+      case Command.FenceFor(Site site, int stream, Command await) ->
+          fence(task(strand, command, site, stream, 0, Load.NONE), strand.take(await));
+      case Command.Await _, Command.AwaitCarried _ -> await(strand, strand.take(command));
       case Command.Drain _ -> {
-        TimedTask moving = strand.call == null ? movingCommunication(device) : null;
+        TimedTask moving = movingCommunication(device);
         if (moving != null) {
           level.next--;
           await(strand, moving);
@@ -186,9 +186,7 @@ final class Simulator {
 
   private TimedTask task(
       Strand strand, Command command, Site site, int stream, double micros, Load load) {
-    if (strand.call == null) {
-      strand.device.observer.reached(site, agenda.nowMicros());
-    }
+    strand.device.observer.reached(site, agenda.nowMicros());
     var task =
         new TimedTask(strand.device, command, site, stream, micros, load, agenda.nextSerial());
     task.issuedMicros = agenda.nowMicros();
@@ -210,8 +208,17 @@ final class Simulator {
     }
   }
 
-  private void queue(Strand strand, TimedTask task) {
-    strand.unawaited.computeIfAbsent(task.site, _ -> new ArrayDeque<>(1)).add(task);
+  /** Queues a task that takes no time, but cannot pass until another has ended. */
+  private void fence(TimedTask fence, @Nullable TimedTask earlier) {
+    if (earlier != null && !earlier.hasEnded) {
+      var work = new JointWork(2);
+      work.join(fence);
+      earlier.fences.add(work);
+      queue(fence);
+    }
+  }
+
+  private void queue(TimedTask task) {
     if (task.stream != Command.OWN_STREAM) {
       TimedDevice.Queue stream = task.device.streams.get(task.stream);
       task.lateMicros = stream.lateMicros;
@@ -245,15 +252,12 @@ final class Simulator {
   private void arrive(TimedTask task) {
     task.atHeadMicros = agenda.nowMicros();
     task.beganMicros = agenda.nowMicros();
-    if (task.command instanceof Command.Spawn spawn) {
-      var strand = new Strand(task.device, task, spawn.program());
-      task.device.strands.add(strand);
-      runnable.add(strand);
-    }
-    for (JointWork part : task.parts) {
-      if (--part.absent == 0) {
-        begin(part);
-      }
+    task.parts.forEach(this::meet);
+  }
+
+  private void meet(JointWork work) {
+    if (--work.absent == 0) {
+      begin(work);
     }
   }
 
@@ -292,7 +296,8 @@ final class Simulator {
   private void end(TimedTask task) {
     TimedDevice device = task.device;
     task.hasEnded = true;
-    double lateMicros = task.beganMicros - task.atHeadMicros;
+    double lateMicros =
+        task.command instanceof Command.Issue ? task.beganMicros - task.atHeadMicros : 0;
     if (task.stream != Command.OWN_STREAM) {
       TimedDevice.Queue stream = device.streams.get(task.stream);
       stream.lateMicros += lateMicros;
@@ -303,6 +308,7 @@ final class Simulator {
       }
     }
     task.lateMicros = lateMicros;
+    task.fences.forEach(this::meet);
     Strand waiter = task.waiter;
     if (task.command instanceof Command.Issue) {
       // A plain collective is drawn like a queued one: on the network, beside its stall.
@@ -319,21 +325,19 @@ final class Simulator {
     }
   }
 
-  /** Notes what a strand has spent on a task. Only the compute stream's time counts in the step. */
+  /** Notes what the compute stream has spent on a task. */
   private void account(Strand strand, TimedTask task) {
     TimedDevice device = strand.device;
     double micros = agenda.nowMicros() - strand.blockedMicros;
     if (task.command instanceof Command.Run) {
-      device.busyMicros += strand.call == null ? micros : 0;
-      int lane =
-          strand.call == null ? Lanes.COMPUTE : Lanes.ofStream(Math.max(0, strand.call.stream));
-      device.observer.worked(task.site, lane, task.beganMicros, agenda.nowMicros());
-    } else if (strand.call == null && micros > 0) {
+      device.busyMicros += micros;
+      device.observer.worked(task.site, Lanes.COMPUTE, task.beganMicros, agenda.nowMicros());
+    } else if (micros > 0) {
+      // What stands ahead of an async call's end is its own program, and no queue.
+      double queuedMicros =
+          task.site.step().callees().isEmpty() ? task.atHeadMicros - task.issuedMicros : 0;
       var wait =
-          new Wait(
-              micros,
-              Math.min(micros, task.atHeadMicros - task.issuedMicros),
-              Math.min(micros, task.lateMicros));
+          new Wait(micros, Math.min(micros, queuedMicros), Math.min(micros, task.lateMicros));
       device.waits.merge(task.site, wait, Wait::plus);
       device.observer.stalled(task.site, strand.blockedMicros, agenda.nowMicros());
     }

@@ -8,12 +8,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A device's place in its program, or in one that an async call has spawned. */
+/** A device's place in its program, and what its compute stream waits for. */
 final class Strand extends Agenda.Item {
   final TimedDevice device;
-
-  /** The call that it runs; null for the device's own program, on the compute stream. */
-  final @Nullable TimedTask call;
 
   final List<Level> stack = new ArrayList<>();
 
@@ -42,14 +39,14 @@ final class Strand extends Agenda.Item {
     }
   }
 
-  Strand(TimedDevice device, @Nullable TimedTask call, List<Command> program) {
+  Strand(TimedDevice device, List<Command> program) {
     this.device = device;
-    this.call = call;
+
     stack.add(new Level(null, program));
   }
 
   /** Removes the oldest work that a site has queued; null if there is none. */
-  @Nullable TimedTask take(Site start) {
+  private @Nullable TimedTask takeOldest(Site start) {
     ArrayDeque<TimedTask> tasks = unawaited.get(start);
     if (tasks != null && tasks.size() == 1) {
       unawaited.remove(start);
@@ -58,7 +55,7 @@ final class Strand extends Agenda.Item {
   }
 
   /** Removes the oldest send or receive that a done can end; null if there is none. */
-  @Nullable TimedTask takeCarried(Site done) {
+  private @Nullable TimedTask takeCarried(Site done) {
     TimedTask oldest = null;
     for (ArrayDeque<TimedTask> tasks : unawaited.values()) {
       TimedTask first = tasks.getFirst();
@@ -67,6 +64,13 @@ final class Strand extends Agenda.Item {
         oldest = first;
       }
     }
-    return oldest == null ? null : take(oldest.site);
+    return oldest == null ? null : takeOldest(oldest.site);
+  }
+
+  /** Removes the work that an await of either kind is for; null if there is none. */
+  @Nullable TimedTask take(Command await) {
+    return await instanceof Command.AwaitCarried(Site done)
+        ? takeCarried(done)
+        : takeOldest(((Command.Await) await).start());
   }
 }

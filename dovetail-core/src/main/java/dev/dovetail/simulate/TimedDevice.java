@@ -16,9 +16,7 @@ final class TimedDevice {
   final int id;
   final Observer observer;
 
-  /** Its own program first, then those of the async calls that are running. */
-  final List<Strand> strands = new ArrayList<>();
-
+  final Strand strand;
   final List<Queue> streams;
   final List<TimedTask> moving = new ArrayList<>();
 
@@ -43,7 +41,7 @@ final class TimedDevice {
     this.id = id;
     this.observer = observer;
     streams = IntStream.range(0, streamCount).mapToObj(_ -> new Queue()).toList();
-    strands.add(new Strand(this, null, program));
+    strand = new Strand(this, program);
   }
 
   /** Sets the pace of all that runs here, after some work has begun or finished. */
@@ -78,11 +76,9 @@ final class TimedDevice {
   List<TimedTask> tasks() {
     var tasks = new TreeSet<TimedTask>(Comparator.comparingLong(task -> task.serial));
     streams.forEach(stream -> tasks.addAll(stream.tasks));
-    for (Strand strand : strands) {
-      strand.unawaited.values().forEach(tasks::addAll);
-      if (strand.awaited != null) {
-        tasks.add(strand.awaited);
-      }
+    strand.unawaited.values().forEach(tasks::addAll);
+    if (strand.awaited != null) {
+      tasks.add(strand.awaited);
     }
     return List.copyOf(tasks);
   }

@@ -24,6 +24,9 @@ final class TimedTask {
   boolean hasEnded;
   @Nullable Strand waiter;
 
+  /** The fences that wait for it. */
+  final List<JointWork> fences = new ArrayList<>(0);
+
   double issuedMicros;
   double atHeadMicros;
   double beganMicros;

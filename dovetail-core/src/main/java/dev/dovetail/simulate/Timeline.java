@@ -105,7 +105,7 @@ final class Timeline {
             site,
             share * times / (meeting == null ? 1 : site.step().communications().size()),
             Double::sum);
-      } else if (command instanceof Command.Spawn(Site site, _, _)) {
+      } else if (command instanceof Command.Spawn(Site site, _)) {
         executions.merge(site, share * times, Double::sum);
       }
     });

@@ -61,11 +61,10 @@ final class TransferBound {
         case Command.Issue(Site site, int stream, double micros, _, Event.Issue meeting)
             when transfers(site.step()) ->
             kept.add(new Command.Issue(site, stream, micros, Load.NONE, meeting));
-        case Command.Spawn(Site site, int stream, List<Command> called)
-            when transfers(site.step()) ->
-            kept.add(new Command.Spawn(site, stream, bare(called, pinned)));
+        case Command.Spawn(Site site, List<Command> called) when transfers(site.step()) ->
+            kept.add(new Command.Spawn(site, bare(called, pinned)));
         case Command.Await(Site start) when transfers(start.step()) -> kept.add(command);
-        case Command.AwaitCarried _ -> kept.add(command);
+        case Command.AwaitCarried _, Command.FenceAfter _, Command.FenceFor _ -> kept.add(command);
         case Command.Repeat(Site loop, long count, List<Command> body) ->
             kept.add(new Command.Repeat(loop, count, bare(body, pinned)));
         default -> {}

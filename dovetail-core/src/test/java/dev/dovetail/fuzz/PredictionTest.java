@@ -47,8 +47,7 @@ class PredictionTest {
   void noOrderBeatsTheBound() {
     for (long seed = 0; seed < PROGRAMS / 2; seed++) {
       Subject subject = Subject.of(Generator.program(seed));
-      // Where data decides, the slowest branch is assumed, and an order can change which that is.
-      if (!subject.program().decidesByData() && subject.check().verdict() == Verdict.SAFE) {
+      if (subject.check().verdict() == Verdict.SAFE) {
         Schedule schedule =
             Dovetail.schedule(subject.module(), modelled(subject).withEffort(Effort.QUICK));
         assertThat(schedule.after().stepMicros() * (1 + 1e-9))
