@@ -153,11 +153,12 @@ final class Timeline {
     if (fleet.isEmpty()) {
       blocks.simulate(plan.entry(), observer);
     } else {
-      Simulator.run(
-              plan.streams(),
-              fleet.get(),
-              device -> device == busiestDevice.orElseThrow() ? observer : Observer.NONE)
-          .orElseThrow();
+      var _ =
+          Simulator.run(
+                  plan.streams(),
+                  fleet.get(),
+                  device -> device == busiestDevice.orElseThrow() ? observer : Observer.NONE)
+              .orElseThrow();
     }
   }
 }
