@@ -114,7 +114,10 @@ class IterationsTest {
                   lines,
                   "remainder(%s, %s)".formatted(any.name, divisor.name),
                   i -> any.value.applyAsInt(i) % modulus);
-      Term right = term(random, random.nextInt(2), lines);
+      Term right =
+          left.equals(any)
+              ? term(random, random.nextInt(2), lines)
+              : line(lines, "constant(1)", _ -> 1);
       boolean isEquality = random.nextBoolean();
       String take =
           "take = pred[] compare(%s, %s), direction=%s\n"
