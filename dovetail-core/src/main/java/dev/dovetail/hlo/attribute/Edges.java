@@ -19,12 +19,15 @@ public record Edges(long low, long high, long interior) {
 
   private static final Pattern TEXT =
       Pattern.compile("(-?\\d{1,15})_(-?\\d{1,15})(?:_(\\d{1,15}))?");
-  private static final Function<Attribute, List<Edges>> READER =
-      text -> parse(text.value(), reason -> new InvalidInputException(text.position(), reason));
+  private static final Function<Attribute, List<Edges>> READER = Edges::read;
 
   /** A {@code pad}'s edges, for each dimension. */
   public static List<Edges> of(Instruction pad) {
     return Keys.PADDING.written(pad).map(text -> text.as(READER)).orElse(List.of());
+  }
+
+  private static List<Edges> read(Attribute text) {
+    return parse(text.value(), reason -> new InvalidInputException(text.position(), reason));
   }
 
   /** Reads {@code 1_2x0_0_1}. */

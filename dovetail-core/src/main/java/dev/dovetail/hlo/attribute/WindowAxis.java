@@ -22,8 +22,7 @@ import java.util.stream.LongStream;
 public record WindowAxis(
     long size, long stride, Edges edges, long tapDilation, boolean isReversed) {
   private static final Pattern NUMBERS = Pattern.compile("\\d{1,15}(x\\d{1,15})*+");
-  private static final Function<Attribute, List<WindowAxis>> READER =
-      text -> parse(text.asFields(), reason -> new InvalidInputException(text.position(), reason));
+  private static final Function<Attribute, List<WindowAxis>> READER = WindowAxis::read;
 
   /** An instruction's window; empty if it has none. */
   public static List<WindowAxis> of(Instruction instruction) {
@@ -34,6 +33,10 @@ public record WindowAxis(
   public long placeCount(long arraySize) {
     long room = edges.paddedSize(arraySize) - Math.multiplyExact(size - 1, tapDilation);
     return Math.max(0, Math.ceilDiv(room, stride));
+  }
+
+  private static List<WindowAxis> read(Attribute text) {
+    return parse(text.asFields(), reason -> new InvalidInputException(text.position(), reason));
   }
 
   /** Reads the fields of a window. */

@@ -118,7 +118,7 @@ final class StatedShapes {
     use.requireCount(1);
     Shape result = use.instruction().shape();
     boolean fits =
-        use.operand(0) instanceof ArrayShape from && result instanceof ArrayShape to
+        (use.operand(0) instanceof ArrayShape from && result instanceof ArrayShape to)
             ? canMake(use, from, to)
             : use.operand(0).leafCount() == result.leafCount();
     if (!fits) {
