@@ -134,8 +134,7 @@ final class HangGuard {
             || Queues.of(given).equals(Queues.of(candidate))
         ? Optional.empty()
         : Optional.of(
-            "it could hang, as its communication runs on other streams and the module is not proved"
-                + " safe");
+            "its communication runs on other streams, and the module is not proved safe");
   }
 
   private static boolean runsInSequence(Plan plan) {
