@@ -133,8 +133,7 @@ final class HangGuard {
     return (runsInSequence(given) && runsInSequence(candidate))
             || Queues.of(given).equals(Queues.of(candidate))
         ? Optional.empty()
-        : Optional.of(
-            "its communication runs on other streams, and the module is not proved safe");
+        : Optional.of("its communication runs on other streams, and the module is not proved safe");
   }
 
   private static boolean runsInSequence(Plan plan) {
