@@ -13,7 +13,7 @@ import dev.dovetail.util.Units;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ForkJoinTask;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
@@ -64,14 +64,7 @@ public final class Gate {
   }
 
   private Judgement judgeMeaning(Plan plan, Limits limits) {
-    record Layout(MemoryModel model, long peakBytes) {}
-    ForkJoinTask<Layout> layout =
-        ForkJoinTask.adapt(
-                () -> {
-                  var model = MemoryModel.of(plan.module());
-                  return new Layout(model, model.peakBytes());
-                })
-            .fork();
+    Supplier<MemoryModel> layout = MemoryModel.inBackground(plan.module());
     Examination after = Examination.of(plan);
     Optional<Judgement> refusal =
         refuse(Rule.HANGS, hangs.newHang(plan, after))
@@ -81,13 +74,13 @@ public final class Gate {
     if (refusal.isPresent()) {
       return refusal.get();
     }
-    Layout memory = layout.join();
-    return memory.peakBytes <= limits.memoryBytes
-        ? new Judgement.Accepted(plan, after.check().verdict(), memory.model, memory.peakBytes)
+    MemoryModel memory = layout.get();
+    return memory.peakBytes() <= limits.memoryBytes
+        ? new Judgement.Accepted(plan, after.check().verdict(), memory)
         : new Judgement.Refused(
             Rule.MEMORY,
             "it needs "
-                + Units.bytes(memory.peakBytes)
+                + Units.bytes(memory.peakBytes())
                 + ", over the limit of "
                 + Units.bytes(limits.memoryBytes));
   }

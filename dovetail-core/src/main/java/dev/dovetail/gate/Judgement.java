@@ -7,8 +7,7 @@ import dev.dovetail.result.Verdict;
 /** What the gate makes of a candidate. */
 public sealed interface Judgement {
   /** The candidate may replace the module. What the gate derived for it comes along. */
-  record Accepted(Plan plan, Verdict verdict, MemoryModel memory, long peakBytes)
-      implements Judgement {}
+  record Accepted(Plan plan, Verdict verdict, MemoryModel memory) implements Judgement {}
 
   /** The candidate breaks a rule, or is not proved to keep it. */
   record Refused(Rule rule, String reason) implements Judgement {}

@@ -136,7 +136,7 @@ final class Promises {
   }
 
   private boolean isOpaque(Instruction instruction) {
-    return instruction.opcode().isControlFlow() || instruction.opcode().isStart()
+    return (instruction.opcode().isControlFlow() || instruction.opcode().isStart())
         ? module.callees(instruction).stream().anyMatch(this::isOpaque)
         : LibraryCall.mayCommunicate(instruction);
   }

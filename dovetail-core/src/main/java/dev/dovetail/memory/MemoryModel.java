@@ -13,6 +13,8 @@ import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.concurrent.ForkJoinTask;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
@@ -42,6 +44,7 @@ public final class MemoryModel {
   private final BitSet ownAllocation = new BitSet();
   private final BitSet lendable = new BitSet();
   private final long fixedBytes;
+  private volatile long writtenPeakBytes = -1;
 
   public MemoryModel(Dataflow flow) {
     this.flow = flow;
@@ -102,13 +105,28 @@ public final class MemoryModel {
     return new MemoryModel(new Dataflow(module));
   }
 
+  /** Begins to work out a module's model and its peak on another core. The result waits for it. */
+  public static Supplier<MemoryModel> inBackground(HloModule module) {
+    return ForkJoinTask.adapt(
+                () -> {
+                  MemoryModel model = of(module);
+                  var _ = model.peakBytes();
+                  return model;
+                })
+            .fork()
+        ::join;
+  }
+
   public Dataflow flow() {
     return flow;
   }
 
   /** The device memory that the module needs as it is written. */
   public long peakBytes() {
-    return peakBytes(Orders.AS_WRITTEN);
+    if (writtenPeakBytes < 0) {
+      writtenPeakBytes = peakBytes(Orders.AS_WRITTEN);
+    }
+    return writtenPeakBytes;
   }
 
   /** The same for the module that these orders would make of it. */

@@ -12,21 +12,17 @@ import dev.dovetail.schedule.MemoryLimit;
 import dev.dovetail.schedule.QuickProspects;
 import dev.dovetail.simulate.Simulation;
 import java.util.List;
-import java.util.concurrent.ForkJoinTask;
+import java.util.function.Supplier;
 
 /** A module with its time and its memory worked out. */
-public record Assessment(Simulation simulation, MemoryModel memory, long peakBytes) {
+public record Assessment(Simulation simulation, MemoryModel memory) {
   public static Assessment of(Plan plan, CostSettings costs) {
-    record Layout(MemoryModel memory, long peakBytes) {}
-    ForkJoinTask<Layout> layout =
-        ForkJoinTask.adapt(
-                () -> {
-                  var memory = MemoryModel.of(plan.module());
-                  return new Layout(memory, memory.peakBytes());
-                })
-            .fork();
-    Simulation simulation = Simulation.of(plan, costs);
-    return new Assessment(simulation, layout.join().memory, layout.join().peakBytes);
+    Supplier<MemoryModel> memory = MemoryModel.inBackground(plan.module());
+    return new Assessment(Simulation.of(plan, costs), memory.get());
+  }
+
+  public long peakBytes() {
+    return memory.peakBytes();
   }
 
   public Plan plan() {
@@ -38,16 +34,16 @@ public record Assessment(Simulation simulation, MemoryModel memory, long peakByt
   }
 
   public Prediction prediction() {
-    return simulation.prediction(peakBytes);
+    return simulation.prediction(peakBytes());
   }
 
   /** The figures, with what is exposed and why. Its notes follow the earlier ones. */
   public Analysis analysis(MemoryLimit limit, List<String> notes) {
     return simulation.analysis(
         memory,
-        peakBytes,
+        peakBytes(),
         new QuickProspects(
-            simulation, memory, limit.bytes() - peakBytes, () -> new Gate(plan()).isInStep()),
+            simulation, memory, limit.bytes() - peakBytes(), () -> new Gate(plan()).isInStep()),
         notes);
   }
 
@@ -58,15 +54,11 @@ public record Assessment(Simulation simulation, MemoryModel memory, long peakByt
 
   /** That of a module that the gate has accepted. */
   Assessment rewritten(Judgement.Accepted accepted) {
-    return new Assessment(
-        Simulation.of(accepted.plan(), simulation.settings()),
-        accepted.memory(),
-        accepted.peakBytes());
+    return new Assessment(Simulation.of(accepted.plan(), simulation.settings()), accepted.memory());
   }
 
   /** That of the same instructions in an order that the gate has accepted. */
   Assessment reordered(Judgement.Accepted accepted) {
-    return new Assessment(
-        simulation.reordered(accepted.plan()), accepted.memory(), accepted.peakBytes());
+    return new Assessment(simulation.reordered(accepted.plan()), accepted.memory());
   }
 }

@@ -104,8 +104,6 @@ class RewriteProofsTest {
 
   @Test
   void aStaleCounterAnnotationIsRefused() {
-    String noted =
-        "\"3\"},\"known_induction_variable\":{\"tuple_index\":\"0\"},\"known_init_step\":{\"init\":\"0\",\"step\":\"%d\"}";
     IntFunction<String> withStride =
         stride ->
             verdict(
@@ -113,7 +111,12 @@ class RewriteProofsTest {
                 module(
                     "",
                     loop(STATE, 6, TWO_LAYERS),
-                    changed(entry(STATE, "", "", 3, ""), "\"3\"}", noted.formatted(stride))));
+                    changed(
+                        entry(STATE, "", "", 3, ""),
+                        "\"3\"}",
+                        "\"3\"},\"known_induction_variable\":{\"tuple_index\":\"0\"},\"known_init_step\":{\"init\":\"0\",\"step\":\""
+                            + stride
+                            + "\"}")));
     assertThat(withStride.apply(2)).isEqualTo("accepted");
     assertThat(withStride.apply(1)).contains("does not count as its annotation says");
   }

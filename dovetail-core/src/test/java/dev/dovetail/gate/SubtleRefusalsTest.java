@@ -18,7 +18,7 @@ class SubtleRefusalsTest {
 
   /** The candidate is the module with each odd string replaced by the next. */
   private void assertRefused(String callees, String entry, String... pairs) {
-    String[] both = changed(callees + "@@" + entry, pairs).split("@@");
+    String[] both = changed(callees + "@@" + entry, pairs).split("@@", -1);
     assertRefused(module("", callees, entry), module("", both[0], both[1]));
   }
 

@@ -255,7 +255,7 @@ class MemoryTest {
     while (!waiting.isEmpty()) {
       int place = random.nextInt(waiting.size());
       if (Arrays.stream(computation.predecessorIds(waiting.get(place))).allMatch(order::contains)) {
-        order.add(waiting.remove(place));
+        order.add(waiting.remove(/* index */ place));
       }
     }
     return order.stream().mapToInt(Integer::intValue).toArray();

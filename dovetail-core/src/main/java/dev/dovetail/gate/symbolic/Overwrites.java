@@ -134,7 +134,7 @@ final class Overwrites {
           updated.set(first + overwrite.alias.resultLeaf());
         }
         if (overwrite.isSafe) {
-          taken.remove(operand);
+          taken.remove(/* element */ operand);
         }
       }
       taken.stream().filter(homes::containsKey).map(homes::get).forEach(readElsewhere::add);

@@ -20,7 +20,6 @@ final class SymbolicRun {
   final Expressions expressions;
   final Outside outside;
 
-  private final HloModule module;
   private final Buffers buffers;
   private final Activation entry;
   private final AsyncWork async;
@@ -44,7 +43,7 @@ final class SymbolicRun {
       Optional<Instruction> firstNew) {}
 
   private SymbolicRun(HloModule module, Reading reading, int firstNewTerm) {
-    this.module = module;
+
     this.firstNewTerm = firstNewTerm;
     terms = reading.terms();
     expressions = new Expressions(module, reading);

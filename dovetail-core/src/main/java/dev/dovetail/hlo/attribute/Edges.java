@@ -19,6 +19,8 @@ public record Edges(long low, long high, long interior) {
 
   private static final Pattern TEXT =
       Pattern.compile("(-?\\d{1,15})_(-?\\d{1,15})(?:_(\\d{1,15}))?");
+
+  @SuppressWarnings("UnnecessaryLambda") // An attribute keeps its value under the reader itself.
   private static final Function<Attribute, List<Edges>> READER = Edges::read;
 
   /** A {@code pad}'s edges, for each dimension. */

@@ -22,6 +22,8 @@ import java.util.stream.LongStream;
 public record WindowAxis(
     long size, long stride, Edges edges, long tapDilation, boolean isReversed) {
   private static final Pattern NUMBERS = Pattern.compile("\\d{1,15}(x\\d{1,15})*+");
+
+  @SuppressWarnings("UnnecessaryLambda") // An attribute keeps its value under the reader itself.
   private static final Function<Attribute, List<WindowAxis>> READER = WindowAxis::read;
 
   /** An instruction's window; empty if it has none. */
