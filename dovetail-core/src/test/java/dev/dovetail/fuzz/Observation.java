@@ -17,9 +17,9 @@ import java.util.stream.IntStream;
  *
  * @param oracles for each set of inputs; the run has the first
  */
-record Observation(HangCheck check, List<Oracle> oracles, Outcome run) {
+record Observation(Program program, HangCheck check, List<Oracle> oracles, Outcome run) {
   static Observation of(Subject subject) {
-    return new Observation(subject.check(), subject.oracles(), subject.run());
+    return new Observation(subject.program(), subject.check(), subject.oracles(), subject.run());
   }
 
   boolean runFinishes() {
@@ -46,9 +46,8 @@ record Observation(HangCheck check, List<Oracle> oracles, Outcome run) {
         }
       }
       case Outcome.Stopped(List<Finding> findings) -> {
-        // Where data decides, a run may hang in another branch than the one that check tells of.
         if (verdict == Verdict.DEADLOCK
-            && oracles.size() == 1
+            && program.hangsInOneWay()
             && !isToldAlike(findings.getFirst(), check.findings().getFirst())) {
           report.accept(
               Kind.STORIES_DIFFER, findings.getFirst() + " against " + check.findings().getFirst());

@@ -1,6 +1,7 @@
 package dev.dovetail.fuzz;
 
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * A random program, before it is spelled as HLO. It works on a few registers, which are arrays of
@@ -41,6 +42,24 @@ record Program(
         replications,
         decidesByData,
         other);
+  }
+
+  /** Whether some statement, at any depth, passes a test. */
+  boolean has(Predicate<Statement> test) {
+    return has(main, test);
+  }
+
+  private static boolean has(List<Statement> statements, Predicate<Statement> test) {
+    return statements.stream()
+        .anyMatch(one -> test.test(one) || one.bodies().stream().anyMatch(body -> has(body, test)));
+  }
+
+  /**
+   * Whether a hang has only one story. Data may lead a run into another branch than the one that
+   * {@code check} tells of, and a run stops issuing at a branch in an async call.
+   */
+  boolean hangsInOneWay() {
+    return !decidesByData && !has(statement -> statement instanceof Statement.AsyncCall);
   }
 
   boolean donates(int register) {

@@ -103,6 +103,13 @@ final class Trial {
   }
 
   private void tryDecompose(Subject given, Observation before) {
+    if (!given
+        .program()
+        .has(one ->
+            one instanceof Statement.Exchange exchange
+                && exchange.operation().kind() == Operation.Kind.PERMUTE)) {
+      return;
+    }
     Decomposition decomposition = Dovetail.decompose(given.module(), given.options());
     noteRefusals(
         Stage.DECOMPOSE,
