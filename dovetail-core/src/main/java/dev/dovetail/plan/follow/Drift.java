@@ -141,10 +141,16 @@ record Drift(IntArray base, long stride, Horizon horizon) {
               ? Math.multiplyExact(strides[0], right)
               : strides[0] == 0 ? Math.multiplyExact(left, strides[1]) : unknown(horizon);
       case SHIFT_LEFT -> isShift ? Math.multiplyExact(strides[0], 1L << right) : unknown(horizon);
-      case SHIFT_RIGHT_LOGICAL, SHIFT_RIGHT_ARITHMETIC ->
-          isShift && left >= 0
-              ? quotient(left, strides[0], 1L << right, horizon)
-              : unknown(horizon);
+      case SHIFT_RIGHT_LOGICAL, SHIFT_RIGHT_ARITHMETIC -> {
+        int bits = bases[0].shape().type().bits();
+        if (instruction.opcode() == Opcode.SHIFT_RIGHT_ARITHMETIC && bits < Long.SIZE) {
+          // It copies the top bit even of an unsigned value, so the result jumps where that flips.
+          keepSign(left - (1L << (bits - 1)), strides[0], horizon);
+        }
+        yield isShift && left >= 0
+            ? quotient(left, strides[0], 1L << right, horizon)
+            : unknown(horizon);
+      }
       case DIVIDE -> byConstant ? quotient(left, strides[0], right, horizon) : unknown(horizon);
       case REMAINDER -> byConstant ? remainder(left, strides[0], right, horizon) : unknown(horizon);
       case AND, OR, XOR ->

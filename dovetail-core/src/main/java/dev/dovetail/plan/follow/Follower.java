@@ -167,6 +167,10 @@ final class Follower {
       Block block, int id, List<@Nullable Object> operands, List<Event> events) {
     Step step = block.step(id);
     List<Block> branches = step.blocks();
+    // Nothing is decided here, and a lone branch would pass for alike whatever it holds.
+    if (branches.size() == 1) {
+      return take(step, id, 0, operands, events);
+    }
     Object choice =
         operands.getFirst() instanceof Drift drift ? drift.settled() : operands.getFirst();
     if (choice instanceof IntArray selector && !guide.dependsOnData(step.instruction())) {
@@ -230,6 +234,11 @@ final class Follower {
     var iterations = new Iterations(this, block, id, trips, loopDepth++, initial);
     Iterations.Exit exit =
         guide.dependsOnData(loop.instruction()) ? Iterations.Exit.UNKNOWN : iterations.run();
+    // Where the condition cannot be held against a stated count, the count stands.
+    if (exit == Iterations.Exit.UNKNOWN && trips.isEmpty() && loop.tripCount().isPresent()) {
+      iterations = new Iterations(this, block, id, loop.tripCount(), loopDepth - 1, initial);
+      exit = iterations.run();
+    }
     loopDepth--;
     if (guide.purpose == Guide.Purpose.LOOPS) {
       guide.loopFaults.note(block, id, device, context, exit, iterations.count());

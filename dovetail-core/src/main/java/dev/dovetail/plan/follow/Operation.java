@@ -119,6 +119,7 @@ public final class Operation {
   /** Whether a flattened pair transfers on an execution, which is -1 if it cannot be counted. */
   boolean transfers(int pairIndex, long execution) {
     return config.isEmpty()
+        || config.get().pairs().isEmpty()
         || (execution < 0 && hasWindows())
         || config.get().transfers(pairIndex % config.get().pairs().size(), execution);
   }
