@@ -25,7 +25,7 @@ sealed interface Statement {
   record Move(int to, int from) implements Statement {}
 
   /** Hands a register on unchanged. */
-  record Forward(int register, Way way) implements Statement {
+  record Forward(int register, Forward.Way way) implements Statement {
     enum Way {
       BARRIER,
       DEPENDENCY,
@@ -35,7 +35,7 @@ sealed interface Statement {
   }
 
   /** Overwrites a part of a register in place. */
-  record Patch(int to, int from, Way way) implements Statement {
+  record Patch(int to, int from, Patch.Way way) implements Statement {
     enum Way {
       UPDATE,
       FUSED_UPDATE,
