@@ -1,5 +1,6 @@
 package dev.dovetail;
 
+import dev.dovetail.gate.Gate;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.memory.Orders;
 import dev.dovetail.model.CostSettings;
@@ -21,9 +22,11 @@ public final class Report {
     var notes = new ArrayList<String>();
     Plan plan = options.plan(module, notes::add);
     CostSettings costs = options.costSettings(module);
-    assessment = FirstOrder.of(plan, costs, notes::add);
+    var gate = new Gate(plan);
+    assessment = FirstOrder.of(Assessment.of(plan, costs), gate, notes::add);
     analysis =
-        assessment.analysis(options.memoryLimit(costs.cluster(), assessment.peakBytes()), notes);
+        assessment.analysis(
+            gate, options.memoryLimit(costs.cluster(), assessment.peakBytes()), notes);
   }
 
   /** The figures, as {@link Dovetail#analyze} gives them. */

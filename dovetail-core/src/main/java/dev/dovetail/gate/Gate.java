@@ -42,6 +42,11 @@ public final class Gate {
     return hangs.isInStep();
   }
 
+  /** Begins, on another core, what can be done before there is a candidate. */
+  public void prepare() {
+    equivalence.prepare(hangs.likeliestMatching());
+  }
+
   public Verdict givenVerdict() {
     return hangs.verdict();
   }
@@ -49,7 +54,7 @@ public final class Gate {
   public Judgement judge(HloModule candidate, Limits limits) {
     Plan plan;
     try {
-      Verifier.verify(candidate);
+      Verifier.verifyChanges(given.module(), candidate);
       CollectiveShapes.verify(candidate);
       plan = given.withModule(candidate);
     } catch (InvalidInputException invalid) {

@@ -11,6 +11,7 @@ import dev.dovetail.plan.Synchronization;
 import dev.dovetail.result.Finding;
 import dev.dovetail.result.HangCheck;
 import dev.dovetail.result.Verdict;
+import dev.dovetail.util.Background;
 import dev.dovetail.util.Permutations;
 import java.util.BitSet;
 import java.util.HashSet;
@@ -25,30 +26,35 @@ final class HangGuard {
       List.of(Verdict.SAFE, Verdict.UNKNOWN, Verdict.DEADLOCK);
 
   private final Plan given;
-  private final Examination before;
+  private final Supplier<Examination> before;
 
   HangGuard(Plan given) {
     this.given = given;
-    before = Examination.of(given);
+    before = Background.start(() -> Examination.of(given));
   }
 
   /**
    * Whether the checker sees every meeting, so that its verdict on a candidate settles the matter.
    */
   private boolean isFollowed() {
-    return before.check().verdict() == Verdict.SAFE
-        || (before.collectivesInStep()
-            && before.transfersInStep()
-            && before.check().findings().stream()
+    return before.get().check().verdict() == Verdict.SAFE
+        || (before.get().collectivesInStep()
+            && before.get().transfersInStep()
+            && before.get().check().findings().stream()
                 .allMatch(finding -> finding.kind() == Finding.Kind.OVERLAPPING_RANKS));
   }
 
   Verdict verdict() {
-    return before.check().verdict();
+    return before.get().check().verdict();
   }
 
   boolean isInStep() {
-    return isFollowed() && before.collectivesInStep();
+    return isFollowed() && before.get().collectivesInStep();
+  }
+
+  /** What will hold for the meetings of a mere reordering. */
+  Matching likeliestMatching() {
+    return matchings(given, before.get()).getFirst();
   }
 
   /** What holds for the meetings of both modules, the most lenient first. */
@@ -56,13 +62,15 @@ final class HangGuard {
     if (!isFollowed()) {
       return List.of(Matching.UNKNOWN);
     }
-    if (!before.collectivesInStep() || !after.collectivesInStep()) {
+    if (!before.get().collectivesInStep() || !after.collectivesInStep()) {
       return List.of(
-          before.check().verdict() == Verdict.SAFE ? Matching.BY_POSITION : Matching.UNKNOWN);
+          before.get().check().verdict() == Verdict.SAFE ? Matching.BY_POSITION : Matching.UNKNOWN);
     }
-    if (!before.transfersInStep() || !after.transfersInStep()) {
+    if (!before.get().transfersInStep() || !after.transfersInStep()) {
       return List.of(
-          before.check().verdict() == Verdict.SAFE ? Matching.GROUPS_IN_STEP : Matching.UNKNOWN);
+          before.get().check().verdict() == Verdict.SAFE
+              ? Matching.GROUPS_IN_STEP
+              : Matching.UNKNOWN);
     }
     return hasTransfers(given) || hasTransfers(candidate)
         ? List.of(Matching.ALL_IN_STEP, Matching.GROUPS_IN_STEP)
@@ -70,7 +78,7 @@ final class HangGuard {
   }
 
   Optional<String> newHang(Plan candidate, Examination after) {
-    return worsening(() -> before.check(), after.check())
+    return worsening(() -> before.get().check(), after.check())
         .or(() ->
             JobCheck.wouldBeMarkedAnew(candidate) || !candidate.streams().areCertain(true)
                 ? worsening(

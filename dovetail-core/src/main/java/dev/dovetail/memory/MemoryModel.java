@@ -8,12 +8,12 @@ import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
 import dev.dovetail.hlo.view.Stage;
 import dev.dovetail.util.Adjacency;
+import dev.dovetail.util.Background;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
-import java.util.concurrent.ForkJoinTask;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
@@ -107,14 +107,11 @@ public final class MemoryModel {
 
   /** Begins to work out a module's model and its peak on another core. The result waits for it. */
   public static Supplier<MemoryModel> inBackground(HloModule module) {
-    return ForkJoinTask.adapt(
-                () -> {
-                  MemoryModel model = of(module);
-                  var _ = model.peakBytes();
-                  return model;
-                })
-            .fork()
-        ::join;
+    return Background.start(() -> {
+      MemoryModel model = of(module);
+      var _ = model.peakBytes();
+      return model;
+    });
   }
 
   public Dataflow flow() {

@@ -38,12 +38,11 @@ public record Assessment(Simulation simulation, MemoryModel memory) {
   }
 
   /** The figures, with what is exposed and why. Its notes follow the earlier ones. */
-  public Analysis analysis(MemoryLimit limit, List<String> notes) {
+  public Analysis analysis(Gate gate, MemoryLimit limit, List<String> notes) {
     return simulation.analysis(
         memory,
         peakBytes(),
-        new QuickProspects(
-            simulation, memory, limit.bytes() - peakBytes(), () -> new Gate(plan()).isInStep()),
+        new QuickProspects(simulation, memory, limit.bytes() - peakBytes(), gate::isInStep),
         notes);
   }
 

@@ -3,28 +3,21 @@ package dev.dovetail.optimize;
 import dev.dovetail.gate.Gate;
 import dev.dovetail.gate.Judgement;
 import dev.dovetail.memory.Orders;
-import dev.dovetail.model.CostSettings;
-import dev.dovetail.plan.Plan;
 import dev.dovetail.schedule.MemoryLimit;
 import dev.dovetail.schedule.OrderRules;
 import dev.dovetail.schedule.Scheduler;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 /** The order from which a module's step is predicted. */
 public final class FirstOrder {
   private FirstOrder() {}
 
   /** The module's own schedule. One that has none gets an order that needs little memory. */
-  public static Assessment of(Plan plan, CostSettings costs, Consumer<String> notes) {
-    return of(Assessment.of(plan, costs), () -> new Gate(plan), notes);
-  }
-
-  static Assessment of(Assessment written, Supplier<Gate> judge, Consumer<String> notes) {
+  public static Assessment of(Assessment written, Gate gate, Consumer<String> notes) {
     if (written.module().isScheduled()) {
       return written;
     }
-    Gate gate = judge.get();
+
     var rules =
         new OrderRules(written.plan(), written.memory().flow(), gate.isInStep(), Integer.MAX_VALUE);
     Orders lean =

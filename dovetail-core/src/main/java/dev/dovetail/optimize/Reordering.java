@@ -34,9 +34,9 @@ public final class Reordering {
       Plan plan, CostSettings costs, SearchSettings settings, List<String> earlierNotes) {
     this.settings = settings;
     notes = new ArrayList<>(earlierNotes);
-    Assessment written = Assessment.of(plan, costs);
     gate = new Gate(plan);
-    given = FirstOrder.of(written, () -> gate, notes::add);
+    given = FirstOrder.of(Assessment.of(plan, costs), gate, notes::add);
+    gate.prepare();
     before = given.prediction();
     notes.addAll(given.simulation().notes());
     Elisions.warning(plan.module()).ifPresent(notes::add);

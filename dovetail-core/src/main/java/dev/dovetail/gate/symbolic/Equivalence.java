@@ -2,18 +2,20 @@ package dev.dovetail.gate.symbolic;
 
 import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.util.Background;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Proves that candidates compute what one module does, or says where they may not. */
 public final class Equivalence {
   private final HloModule given;
   private final DeviceGrid grid;
-  private final Map<List<Object>, Baseline> baselines = new HashMap<>();
+  private final Map<List<Object>, Supplier<Baseline>> baselines = new HashMap<>();
 
   /** Why there is no proof. */
   public record Doubt(Kind kind, String reason) {
@@ -44,7 +46,7 @@ public final class Equivalence {
     for (boolean inDetail : new boolean[] {false, true}) {
       for (Matching matching : matchings) {
         try {
-          Optional<Doubt> doubt = compare(baseline(matching, inDetail), candidate);
+          Optional<Doubt> doubt = compare(baseline(matching, inDetail).get(), candidate);
           if (doubt.isEmpty()) {
             return doubt;
           }
@@ -60,14 +62,20 @@ public final class Equivalence {
     return doubts.isEmpty() ? unfollowed : Optional.of(doubts.getLast());
   }
 
-  private Baseline baseline(Matching matching, boolean inDetail) {
+  /** Begins the run of the given module that a proof will need first. */
+  public void prepare(Matching matching) {
+    var _ = baseline(matching, false);
+  }
+
+  private Supplier<Baseline> baseline(Matching matching, boolean inDetail) {
     return baselines.computeIfAbsent(
         List.of(matching, inDetail),
-        _ -> {
-          Reading reading = Reading.of(grid, matching, inDetail);
-          SymbolicRun.Outcome outcome = SymbolicRun.of(given, reading, Integer.MAX_VALUE);
-          return new Baseline(reading, outcome, reading.terms().count());
-        });
+        _ ->
+            Background.start(() -> {
+              Reading reading = Reading.of(grid, matching, inDetail);
+              SymbolicRun.Outcome outcome = SymbolicRun.of(given, reading, Integer.MAX_VALUE);
+              return new Baseline(reading, outcome, reading.terms().count());
+            }));
   }
 
   private static Optional<Doubt> compare(Baseline baseline, HloModule candidate) {

@@ -20,6 +20,8 @@ import dev.dovetail.hlo.view.Literals;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 
 /** Checks what later passes rely on: shapes, calls, literals, aliases and async pairs. */
 public final class Verifier {
@@ -37,9 +39,25 @@ public final class Verifier {
 
   /** Throws at the first fault. */
   public static void verify(HloModule module) {
+    verify(module, _ -> true);
+  }
+
+  /** The same for a module made from a valid one, whose untouched computations need no look. */
+  public static void verifyChanges(HloModule valid, HloModule changed) {
+    Set<Computation> untouched = Set.copyOf(valid.computations());
+    verify(
+        changed,
+        computation ->
+            !untouched.contains(computation)
+                || computation.instructions().stream()
+                    .anyMatch(each -> !untouched.containsAll(changed.callees(each))));
+  }
+
+  private static void verify(HloModule module, Predicate<Computation> needsLook) {
     var verifier = new Verifier(module);
     checkCallGraph(module);
     module.computations().parallelStream()
+        .filter(needsLook)
         .map(verifier::faultIn)
         .flatMap(Optional::stream)
         .findFirst()
