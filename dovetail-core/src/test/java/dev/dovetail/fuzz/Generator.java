@@ -26,6 +26,9 @@ final class Generator {
   /** Enough for {@code check} to find a steady state, and skip ahead. */
   private static final int LONG_TRIPS = 24;
 
+  private static final List<Kind> WITH_GROUPS =
+      List.copyOf(EnumSet.range(Kind.SUM, Kind.RAGGED_ALL_TO_ALL));
+
   private enum Feature {
     DEVICE_FLOW,
     DATA_FLOW,
@@ -116,7 +119,7 @@ final class Generator {
   }
 
   private Kind collectiveKind() {
-    return dice.oneIn(12) ? Kind.COPY : Kind.values()[dice.below(Kind.PERMUTE.ordinal())];
+    return dice.oneIn(12) ? Kind.COPY : dice.among(WITH_GROUPS);
   }
 
   private List<Statement> transfer() {
