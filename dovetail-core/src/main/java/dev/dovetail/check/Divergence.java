@@ -4,7 +4,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.result.Finding;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
@@ -146,21 +146,22 @@ final class Divergence {
 
   private static void collect(Block block, Set<Block> seen, List<Place> places) {
     for (int id = 0; id < block.size(); id++) {
-      Step step = block.step(id);
-      for (Communication one : step.communications()) {
+      Thunk thunk = block.thunk(id);
+      for (Communication one : thunk.communications()) {
         places.add(
             new Place(
                 block,
                 id,
                 List.of(one.opcode(), one.bytes(), one.peers().groups(), one.peers().pairs())));
       }
-      if (!step.blocks().isEmpty() && step.bypassesQueue()) {
+      if (!thunk.blocks().isEmpty() && thunk.bypassesQueue()) {
         places.add(
             new Place(
                 block,
                 id,
-                List.of(step instanceof Step.Loop loop ? loop.tripCount() : step.blocks().size())));
-        step.blocks().stream().filter(seen::add).forEach(callee -> collect(callee, seen, places));
+                List.of(
+                    thunk instanceof Thunk.Loop loop ? loop.tripCount() : thunk.blocks().size())));
+        thunk.blocks().stream().filter(seen::add).forEach(callee -> collect(callee, seen, places));
       }
     }
   }

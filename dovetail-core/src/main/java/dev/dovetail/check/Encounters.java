@@ -23,7 +23,7 @@ public record Encounters(List<Pair> pairs, Optional<String> doubt) {
   /** The start, or the plain collective, at an id of a block. */
   public record Party(Block block, int id) {
     public Instruction instruction() {
-      return block.step(id).instruction();
+      return block.thunk(id).instruction();
     }
   }
 

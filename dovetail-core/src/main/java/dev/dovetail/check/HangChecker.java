@@ -6,7 +6,7 @@ import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.LibraryCall;
 import dev.dovetail.plan.HiddenPeers;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.plan.follow.LoopFaults;
 import dev.dovetail.plan.follow.Marks;
 import dev.dovetail.result.Finding;
@@ -107,9 +107,9 @@ public final class HangChecker {
       noteAssumption(
           plans.stream()
               .flatMap(plan ->
-                  steps(plan)
-                      .filter(step -> step.callees().isEmpty())
-                      .map(step -> AsyncOps.work(plan.module(), step.instruction())))
+                  thunks(plan)
+                      .filter(thunk -> thunk.callees().isEmpty())
+                      .map(thunk -> AsyncOps.work(plan.module(), thunk.instruction())))
               .filter(instruction -> LibraryCall.of(instruction) == LibraryCall.HOST_CALLBACK),
           "If a callback to the host raises or never returns on one device, the others wait for it"
               + " for ever: ");
@@ -146,7 +146,7 @@ public final class HangChecker {
                       List.of(
                           whereabouts.of(
                               plan, fault.block(), fault.id(), IntStream.of(fault.device())))));
-          case UNFOLLOWED -> unfollowed.add(fault.block().step(fault.id()).instruction());
+          case UNFOLLOWED -> unfollowed.add(fault.block().thunk(fault.id()).instruction());
         }
       }
     }
@@ -191,8 +191,8 @@ public final class HangChecker {
               Plan::withUnsureStreamsMerged));
     }
     if (!planned.isUniform()
-        && steps()
-            .flatMap(step -> step.communications().stream())
+        && thunks()
+            .flatMap(thunk -> thunk.communications().stream())
             .anyMatch(one -> one.opcode() == Opcode.COLLECTIVE_PERMUTE)) {
       cases.add(
           new WorseCase(
@@ -216,16 +216,16 @@ public final class HangChecker {
 
   private Stream<Instruction> opaqueOperations() {
     return plans.stream()
-        .flatMap(
-            plan -> steps(plan).flatMap(step -> HiddenPeers.opaqueOperations(plan.module(), step)));
+        .flatMap(plan ->
+            thunks(plan).flatMap(thunk -> HiddenPeers.opaqueOperations(plan.module(), thunk)));
   }
 
-  private Stream<Step> steps() {
-    return plans.stream().flatMap(HangChecker::steps);
+  private Stream<Thunk> thunks() {
+    return plans.stream().flatMap(HangChecker::thunks);
   }
 
-  private static Stream<Step> steps(Plan plan) {
-    return plan.allBlocks().stream().flatMap(block -> block.steps().stream());
+  private static Stream<Thunk> thunks(Plan plan) {
+    return plan.allBlocks().stream().flatMap(block -> block.thunks().stream());
   }
 
   private int deviceCount() {

@@ -67,7 +67,7 @@ public final class JobCheck {
         && plan.allBlocks().stream()
             .anyMatch(block ->
                 Synchronization.turning(block, Permutations.identity(block.size())).stream()
-                    .anyMatch(id -> !block.step(id).bypassesQueue()));
+                    .anyMatch(id -> !block.thunk(id).bypassesQueue()));
   }
 
   private static Optional<String> recompilingNote(Plan plan) {

@@ -4,7 +4,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Peers;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.plan.follow.Agreement;
 import dev.dovetail.plan.follow.Device;
 import dev.dovetail.plan.follow.Event;
@@ -44,7 +44,7 @@ final class Matching implements Machine.Observer {
   private final boolean streamsAreCertain;
   private final Map<Object, Finding> doubts = new LinkedHashMap<>();
   private final List<Finding> faults = new ArrayList<>();
-  private final Set<Instruction> outOfStep = new HashSet<>();
+  private final Set<Instruction> outOfLockstep = new HashSet<>();
   private final Encounters.Builder encounters = new Encounters.Builder();
   private final Map<List<Object>, Operation> uncountedPartners = new HashMap<>();
   private final Map<Operation, Guess> firstGuesses = new HashMap<>();
@@ -53,9 +53,9 @@ final class Matching implements Machine.Observer {
   private boolean guessesMatter;
   private boolean isTooLong;
 
-  private Matching(List<Plan> plans, Marks marks, Set<Instruction> knownOutOfStep) {
+  private Matching(List<Plan> plans, Marks marks, Set<Instruction> knownOutOfLockstep) {
     this.plans = plans;
-    itineraries = Itineraries.matching(plans, marks, knownOutOfStep);
+    itineraries = Itineraries.matching(plans, marks, knownOutOfLockstep);
     stories = new Stories(itineraries.symmetry()::devices);
     whereabouts = stories.whereabouts();
     streamsAreCertain =
@@ -70,11 +70,11 @@ final class Matching implements Machine.Observer {
    * number can only grow, so this ends.
    */
   static Matching of(List<Plan> plans, Marks marks) {
-    var outOfStep = new HashSet<Instruction>();
+    var outOfLockstep = new HashSet<Instruction>();
     while (true) {
-      var matching = new Matching(plans, marks, Set.copyOf(outOfStep));
+      var matching = new Matching(plans, marks, Set.copyOf(outOfLockstep));
       matching.run();
-      if (!matching.restsOnAgreement || !outOfStep.addAll(matching.outOfStep)) {
+      if (!matching.restsOnAgreement || !outOfLockstep.addAll(matching.outOfLockstep)) {
         return matching;
       }
     }
@@ -158,23 +158,23 @@ final class Matching implements Machine.Observer {
 
   private void doubt(Guess guess, Plan plan, String why) {
     guessesMatter = true;
-    Step step = guess.block().step(guess.id());
+    Thunk thunk = guess.block().thunk(guess.id());
     String value =
-        step instanceof Step.Loop loop
+        thunk instanceof Thunk.Loop loop
             ? loop.condition().computation().root().name()
-            : step.instruction().operands().getFirst();
+            : thunk.instruction().operands().getFirst();
     String origin =
         guess.decider().origin().isEmpty()
             ? "values that Dovetail does not evaluate"
             : guess.decider().origin();
     doubts.computeIfAbsent(
-        step.instruction(),
+        thunk.instruction(),
         _ ->
             new Finding(
                 Finding.Kind.DATA_DEPENDENT,
                 value
                     + " decides "
-                    + step.instruction().name()
+                    + thunk.instruction().name()
                     + ". It depends on "
                     + origin
                     + ", "
@@ -283,8 +283,8 @@ final class Matching implements Machine.Observer {
         if (!inOneExecution || one.block().equals(other.block())) {
           encounters.add(one, other, inOneExecution);
         }
-        outOfStep.add(one.communication().orElseThrow().operation());
-        outOfStep.add(other.communication().orElseThrow().operation());
+        outOfLockstep.add(one.communication().orElseThrow().operation());
+        outOfLockstep.add(other.communication().orElseThrow().operation());
       }
     }
     if (!first.sharesGuessesWith(second)
@@ -306,7 +306,7 @@ final class Matching implements Machine.Observer {
         .toList();
   }
 
-  /** Windows that cannot be counted stay in step only between one send and one receive. */
+  /** Windows that cannot be counted stay in lockstep only between one send and one receive. */
   private boolean changesPartner(Task task, Task partner) {
     Operation operation = partner.issue.operation();
     return task.issue.execution() < 0

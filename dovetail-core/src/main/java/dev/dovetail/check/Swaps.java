@@ -57,7 +57,7 @@ final class Swaps {
 
   private record Sent(Block block, int id, long hash) {
     List<Object> peers() {
-      Peers peers = block.step(id).communications().getFirst().peers();
+      Peers peers = block.thunk(id).communications().getFirst().peers();
       return List.of(peers.groups(), peers.pairs());
     }
   }
@@ -150,14 +150,14 @@ final class Swaps {
           Arrays.stream(computation.operandIds(id)).mapToObj(hashes::get).toList();
       hashes.add(hashes(computation, id, operands, arguments));
       if (block != null
-          && block.step(id).callees().isEmpty()
-          && !block.step(id).communications().isEmpty()) {
+          && block.thunk(id).callees().isEmpty()
+          && !block.thunk(id).communications().isEmpty()) {
         sent.add(
             new Sent(
                 block,
                 id,
                 mix(
-                    block.step(id).communications().getFirst().opcode().text().hashCode(),
+                    block.thunk(id).communications().getFirst().opcode().text().hashCode(),
                     operands)));
       }
     }

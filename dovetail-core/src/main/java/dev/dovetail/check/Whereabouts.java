@@ -78,7 +78,7 @@ final class Whereabouts {
 
   private Finding.Site site(
       Plan plan, Block block, int id, String devices, long iteration, String waitingFor) {
-    Instruction instruction = block.step(id).instruction();
+    Instruction instruction = block.thunk(id).instruction();
     String source =
         lines.computeIfAbsent(plan.module(), SourceLines::new).nearest(block.computation(), id);
     return new Finding.Site(
@@ -93,7 +93,7 @@ final class Whereabouts {
         waitingFor);
   }
 
-  /** As {@code 0-3,8}, and {@code 0-62 step 2} for an even stride. */
+  /** As {@code 0-3,8}, and {@code 0-62 thunk 2} for an even stride. */
   static String ranges(IntStream devices) {
     int[] ids = devices.distinct().sorted().toArray();
     var parts = new ArrayList<String>();

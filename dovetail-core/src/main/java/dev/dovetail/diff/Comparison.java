@@ -27,7 +27,7 @@ public final class Comparison {
         NOTABLE_EXPOSURE
             * Math.max(before.prediction().stepMicros(), after.prediction().stepMicros());
     List<CollectiveChange> changes =
-        Matcher.match(Candidate.allOf(beforePlan, before), Candidate.allOf(afterPlan, after))
+        Matcher.match(Counterpart.allOf(beforePlan, before), Counterpart.allOf(afterPlan, after))
             .stream()
             .map(match -> change(match, notableMicros))
             .filter(change -> !change.kinds().isEmpty())
@@ -74,23 +74,23 @@ public final class Comparison {
     return side.bytes() - side.synchronousBytes();
   }
 
-  private static Side side(List<Candidate> collectives) {
+  private static Side side(List<Counterpart> collectives) {
     return new Side(
         collectives.stream()
-            .map(Candidate::time)
+            .map(Counterpart::time)
             .sorted(Comparator.comparingDouble(CollectiveTime::exposedMicros).reversed())
             .toList(),
         bytesInStep(collectives.stream()),
-        bytesInStep(collectives.stream().filter(Candidate::isSynchronous)));
+        bytesInStep(collectives.stream().filter(Counterpart::isSynchronous)));
   }
 
   /** Summed as doubles, which saturate where huge trip counts would overflow. */
-  private static long bytesInStep(Stream<Candidate> collectives) {
+  private static long bytesInStep(Stream<Counterpart> collectives) {
     return (long)
         collectives.mapToDouble(one -> (double) one.time().bytes() * one.time().executions()).sum();
   }
 
-  private static Set<Candidate.Devices> devices(List<Candidate> collectives) {
-    return collectives.stream().map(Candidate::devices).collect(toSet());
+  private static Set<Counterpart.Devices> devices(List<Counterpart> collectives) {
+    return collectives.stream().map(Counterpart::devices).collect(toSet());
   }
 }

@@ -48,14 +48,14 @@ final class Matcher {
   private Matcher() {}
 
   /** Collectives that belong together. One of the lists may be empty. */
-  record Match(List<Candidate> before, List<Candidate> after) {}
+  record Match(List<Counterpart> before, List<Counterpart> after) {}
 
   /** Every collective is in exactly one match. */
-  static List<Match> match(List<Candidate> before, List<Candidate> after) {
-    List<Candidate> all = Stream.concat(before.stream(), after.stream()).toList();
+  static List<Match> match(List<Counterpart> before, List<Counterpart> after) {
+    List<Counterpart> all = Stream.concat(before.stream(), after.stream()).toList();
     var unmatched = new ArrayList<Piece>();
     for (int index = 0; index < all.size(); index++) {
-      for (Candidate.Array array : all.get(index).arrays()) {
+      for (Counterpart.Array array : all.get(index).arrays()) {
         unmatched.add(new Piece(index, index < before.size(), all.get(index), array));
       }
     }
@@ -96,12 +96,13 @@ final class Matcher {
   }
 
   /** One array of the collective with that index. */
-  private record Piece(int index, boolean isBefore, Candidate collective, Candidate.Array array) {
+  private record Piece(
+      int index, boolean isBefore, Counterpart collective, Counterpart.Array array) {
     String opcode() {
       return collective.time().opcode();
     }
 
-    Candidate.Devices devices() {
+    Counterpart.Devices devices() {
       return collective.devices();
     }
 

@@ -17,7 +17,7 @@ import java.util.SequencedMap;
 final class LaneProgram {
   /** One operation, which reads and writes registers by number. */
   @FunctionalInterface
-  interface Step {
+  interface Move {
     void run(long[][] registers, int count);
   }
 
@@ -44,19 +44,19 @@ final class LaneProgram {
     }
 
     void run(int count) {
-      for (Step step : steps) {
-        step.run(registers, count);
+      for (Move move : moves) {
+        move.run(registers, count);
       }
     }
   }
 
   /**
-   * Collects steps. Each register is written once; those that are not live together share lanes.
+   * Collects moves. Each register is written once; those that are not live together share lanes.
    */
   static final class Builder {
     private static final int ALWAYS = Integer.MAX_VALUE;
 
-    private final List<Step> steps = new ArrayList<>();
+    private final List<Move> moves = new ArrayList<>();
     private final List<Integer> inputs = new ArrayList<>();
     private final SequencedMap<Long, Integer> constants = new LinkedHashMap<>();
     private final List<Integer> firstStep = new ArrayList<>();
@@ -81,16 +81,16 @@ final class LaneProgram {
       return out;
     }
 
-    /** A register for the next step to write. */
+    /** A register for the next move to write. */
     int result() {
-      return register(steps.size(), steps.size());
+      return register(moves.size(), moves.size());
     }
 
-    void add(Step step, int[] reads) {
+    void add(Move move, int[] reads) {
       for (int register : reads) {
-        lastStep.set(register, Math.max(lastStep.get(register), steps.size()));
+        lastStep.set(register, Math.max(lastStep.get(register), moves.size()));
       }
-      steps.add(step);
+      moves.add(move);
     }
 
     private int register(int first, int last) {
@@ -112,7 +112,7 @@ final class LaneProgram {
     }
   }
 
-  private final Step[] steps;
+  private final Move[] moves;
   private final int[] inputs;
   private final int[] outputs;
   private final int[] constantRegisters;
@@ -122,7 +122,7 @@ final class LaneProgram {
   private final int[] sharing;
 
   private LaneProgram(Builder builder, int[] sharing, int[] outputs) {
-    this.steps = builder.steps.toArray(Step[]::new);
+    this.moves = builder.moves.toArray(Move[]::new);
     this.inputs = builder.inputs.stream().mapToInt(Integer::intValue).toArray();
     this.outputs = outputs.clone();
     this.constantRegisters =

@@ -11,11 +11,11 @@ import java.util.stream.Stream;
 /**
  * What the checker finds in a plan.
  *
- * @param collectivesInStep whether each is known to meet only the same execution of itself
- * @param transfersInStep whether each send is known to meet a receive in the same execution of its
- *     computation
+ * @param collectivesInLockstep whether each is known to meet only the same execution of itself
+ * @param transfersInLockstep whether each send is known to meet a receive in the same execution of
+ *     its computation
  */
-record Examination(HangCheck check, boolean collectivesInStep, boolean transfersInStep) {
+record Examination(HangCheck check, boolean collectivesInLockstep, boolean transfersInLockstep) {
   static Examination of(Plan plan) {
     HangChecker.Examined examined = HangChecker.examine(plan);
     List<Encounters.Pair> pairs = examined.encounters().pairs();

@@ -3,10 +3,10 @@ package dev.dovetail.gate;
 import static java.util.Objects.requireNonNull;
 
 import dev.dovetail.plan.Block;
-import dev.dovetail.plan.Step;
 import dev.dovetail.plan.StreamResource;
 import dev.dovetail.plan.Streams;
 import dev.dovetail.plan.Synchronization;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.Permutations;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -20,7 +20,7 @@ import java.util.function.Predicate;
 public final class Flights {
   private Flights() {}
 
-  /** What a step must not do while other work is in flight. */
+  /** What a thunk must not do while other work is in flight. */
   public enum Rule {
     OVERTAKING("would overtake by communicating on the compute stream"),
     LIMIT("passes its stream's in-flight limit"),
@@ -33,14 +33,14 @@ public final class Flights {
     }
   }
 
-  /** One step that begins while another, with this done, is in flight. */
+  /** One thunk that begins while another, with this done, is in flight. */
   public record Breach(int id, int doneId, Rule rule) {
     public String describe(Block block) {
-      return block.step(id).instruction()
+      return block.thunk(id).instruction()
           + " "
           + rule.text
           + " before "
-          + block.step(doneId).instruction();
+          + block.thunk(doneId).instruction();
     }
   }
 
@@ -48,19 +48,19 @@ public final class Flights {
   public static Optional<Breach> find(
       Block block, int[] order, Streams streams, int maxInFlight, Predicate<Breach> counts) {
     BitSet synchronous = Synchronization.turning(block, order);
-    var inFlight = new LinkedHashMap<Integer, Step.Start>();
+    var inFlight = new LinkedHashMap<Integer, Thunk.Start>();
     var totals = new EnumMap<StreamResource, Integer>(StreamResource.class);
     var found = new ArrayList<Breach>();
     for (int id : order) {
-      Step step = block.step(id);
-      if (step.bypassesQueue() || synchronous.get(id)) {
+      Thunk thunk = block.thunk(id);
+      if (thunk.bypassesQueue() || synchronous.get(id)) {
         inFlight.forEach((other, start) -> {
           if (start.resource().communicates() && !start.isSync() && !synchronous.get(other)) {
             found.add(new Breach(id, start.doneId(), Rule.OVERTAKING));
           }
         });
       }
-      if (step instanceof Step.Start start && start.doneId() >= 0) {
+      if (thunk instanceof Thunk.Start start && start.doneId() >= 0) {
         if (totals.merge(start.resource(), 1, Integer::sum)
             > start.resource().inFlightLimit(maxInFlight)) {
           inFlight.values().stream()
@@ -73,7 +73,7 @@ public final class Flights {
               .forEach(other -> found.add(new Breach(id, other.doneId(), Rule.OVERLAPPING_RANKS)));
         }
         inFlight.put(id, start);
-      } else if (step instanceof Step.Done done && done.startId() >= 0) {
+      } else if (thunk instanceof Thunk.Done done && done.startId() >= 0) {
         totals.merge(requireNonNull(inFlight.remove(done.startId())).resource(), -1, Integer::sum);
       }
       for (Breach breach : found) {

@@ -38,13 +38,13 @@ public final class Gate {
   }
 
   /** Whether collectives may change places. If not, the gate holds them to their sequence. */
-  public boolean isInStep() {
-    return hangs.isInStep();
+  public boolean isInLockstep() {
+    return hangs.isInLockstep();
   }
 
   /** Begins, on another core, what can be done before there is a candidate. */
   public void prepare() {
-    equivalence.prepare(hangs.likeliestMatching());
+    equivalence.prepare(hangs.likeliestPremise());
   }
 
   public Verdict givenVerdict() {
@@ -75,7 +75,7 @@ public final class Gate {
         refuse(Rule.HANGS, hangs.newHang(plan, after))
             .or(() -> refuse(Rule.MEETINGS, hangs.newSwap(plan, after)))
             .or(() ->
-                equivalence.doubt(plan.module(), hangs.matchings(plan, after)).map(Gate::refuse));
+                equivalence.doubt(plan.module(), hangs.premises(plan, after)).map(Gate::refuse));
     if (refusal.isPresent()) {
       return refusal.get();
     }

@@ -2,12 +2,12 @@ package dev.dovetail.gate;
 
 import dev.dovetail.check.HangChecker;
 import dev.dovetail.check.JobCheck;
-import dev.dovetail.gate.symbolic.Matching;
+import dev.dovetail.gate.symbolic.Premise;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
 import dev.dovetail.plan.Synchronization;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.result.Finding;
 import dev.dovetail.result.HangCheck;
 import dev.dovetail.result.Verdict;
@@ -38,8 +38,8 @@ final class HangGuard {
    */
   private boolean isFollowed() {
     return before.get().check().verdict() == Verdict.SAFE
-        || (before.get().collectivesInStep()
-            && before.get().transfersInStep()
+        || (before.get().collectivesInLockstep()
+            && before.get().transfersInLockstep()
             && before.get().check().findings().stream()
                 .allMatch(finding -> finding.kind() == Finding.Kind.OVERLAPPING_RANKS));
   }
@@ -48,33 +48,33 @@ final class HangGuard {
     return before.get().check().verdict();
   }
 
-  boolean isInStep() {
-    return isFollowed() && before.get().collectivesInStep();
+  boolean isInLockstep() {
+    return isFollowed() && before.get().collectivesInLockstep();
   }
 
   /** What will hold for the meetings of a mere reordering. */
-  Matching likeliestMatching() {
-    return matchings(given, before.get()).getFirst();
+  Premise likeliestPremise() {
+    return premises(given, before.get()).getFirst();
   }
 
   /** What holds for the meetings of both modules, the most lenient first. */
-  List<Matching> matchings(Plan candidate, Examination after) {
+  List<Premise> premises(Plan candidate, Examination after) {
     if (!isFollowed()) {
-      return List.of(Matching.UNKNOWN);
+      return List.of(Premise.UNKNOWN);
     }
-    if (!before.get().collectivesInStep() || !after.collectivesInStep()) {
+    if (!before.get().collectivesInLockstep() || !after.collectivesInLockstep()) {
       return List.of(
-          before.get().check().verdict() == Verdict.SAFE ? Matching.BY_POSITION : Matching.UNKNOWN);
+          before.get().check().verdict() == Verdict.SAFE ? Premise.BY_POSITION : Premise.UNKNOWN);
     }
-    if (!before.get().transfersInStep() || !after.transfersInStep()) {
+    if (!before.get().transfersInLockstep() || !after.transfersInLockstep()) {
       return List.of(
           before.get().check().verdict() == Verdict.SAFE
-              ? Matching.GROUPS_IN_STEP
-              : Matching.UNKNOWN);
+              ? Premise.GROUPS_IN_LOCKSTEP
+              : Premise.UNKNOWN);
     }
     return hasTransfers(given) || hasTransfers(candidate)
-        ? List.of(Matching.ALL_IN_STEP, Matching.GROUPS_IN_STEP)
-        : List.of(Matching.ALL_IN_STEP);
+        ? List.of(Premise.ALL_IN_LOCKSTEP, Premise.GROUPS_IN_LOCKSTEP)
+        : List.of(Premise.ALL_IN_LOCKSTEP);
   }
 
   Optional<String> newHang(Plan candidate, Examination after) {
@@ -86,7 +86,7 @@ final class HangGuard {
                     HangChecker.checkRecompiled(candidate))
                 : Optional.empty())
         .or(() ->
-            matchings(candidate, after).contains(Matching.UNKNOWN)
+            premises(candidate, after).contains(Premise.UNKNOWN)
                 ? otherQueues(candidate)
                 : Optional.empty());
   }
@@ -96,7 +96,7 @@ final class HangGuard {
    * Where collectives match by position, that must be as it was.
    */
   Optional<String> newSwap(Plan candidate, Examination after) {
-    boolean matters = !matchings(candidate, after).contains(Matching.ALL_IN_STEP);
+    boolean matters = !premises(candidate, after).contains(Premise.ALL_IN_LOCKSTEP);
     return matters && !swaps(given).equals(swaps(candidate))
         ? Optional.of("XLA would issue its collectives in another order, as they overlap nothing")
         : Optional.empty();
@@ -107,9 +107,9 @@ final class HangGuard {
     for (Block block : plan.allBlocks()) {
       BitSet turning = Synchronization.turning(block, Permutations.identity(block.size()));
       for (int outer : turning.stream().toArray()) {
-        var start = (Step.Start) block.step(outer);
+        var start = (Thunk.Start) block.thunk(outer);
         for (int id = outer + 1; id < start.doneId() && !start.isSync(); id++) {
-          if (block.step(id) instanceof Step.Start inner
+          if (block.thunk(id) instanceof Thunk.Start inner
               && (inner.isSync() || !turning.get(id) || inner.doneId() < start.doneId())) {
             swaps.add(
                 List.of(
@@ -155,8 +155,8 @@ final class HangGuard {
 
   private static boolean hasTransfers(Plan plan) {
     return plan.allBlocks().stream()
-        .flatMap(block -> block.steps().stream())
-        .flatMap(step -> step.communications().stream())
+        .flatMap(block -> block.thunks().stream())
+        .flatMap(thunk -> thunk.communications().stream())
         .anyMatch(Communication::isSendOrReceive);
   }
 }

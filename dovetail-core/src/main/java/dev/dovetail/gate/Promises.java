@@ -10,7 +10,7 @@ import dev.dovetail.plan.Conflicts;
 import dev.dovetail.plan.Peers;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Requests;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,7 +62,7 @@ final class Promises {
 
   private Optional<String> schedulingGroup() {
     for (Requests.Group group : Requests.groups(given)) {
-      for (Step.Start start : group.starts()) {
+      for (Thunk.Start start : group.starts()) {
         int startId = given.computation().idOf(start.instruction().name());
         for (int work : group.work()) {
           if (startId < work
@@ -94,7 +94,7 @@ final class Promises {
       return Optional.empty();
     }
     List<Communication> all =
-        given.steps().stream().flatMap(step -> Block.reach(step).stream()).toList();
+        given.thunks().stream().flatMap(thunk -> Block.reach(thunk).stream()).toList();
     List<Peers> peers = all.stream().map(Communication::peers).toList();
     Set<Peers> conflicting =
         isOpaque(given.computation())
@@ -122,17 +122,17 @@ final class Promises {
     return Optional.empty();
   }
 
-  /** A step, or the start that it ends. */
-  private Step issuer(int id) {
-    return given.step(id) instanceof Step.Done done && done.startId() >= 0
-        ? given.step(done.startId())
-        : given.step(id);
+  /** A thunk, or the start that it ends. */
+  private Thunk issuer(int id) {
+    return given.thunk(id) instanceof Thunk.Done done && done.startId() >= 0
+        ? given.thunk(done.startId())
+        : given.thunk(id);
   }
 
-  private boolean isTransfer(Step step) {
-    return step instanceof Step.Done
-        || isOpaque(step.instruction())
-        || Block.reach(step).stream().anyMatch(Communication::isSendOrReceive);
+  private boolean isTransfer(Thunk thunk) {
+    return thunk instanceof Thunk.Done
+        || isOpaque(thunk.instruction())
+        || Block.reach(thunk).stream().anyMatch(Communication::isSendOrReceive);
   }
 
   private boolean isOpaque(Instruction instruction) {
@@ -155,6 +155,6 @@ final class Promises {
   }
 
   private String name(int id) {
-    return given.step(id).instruction().name();
+    return given.thunk(id).instruction().name();
   }
 }

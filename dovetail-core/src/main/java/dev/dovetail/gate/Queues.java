@@ -2,8 +2,8 @@ package dev.dovetail.gate;
 
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
 import dev.dovetail.plan.Synchronization;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.Permutations;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -30,8 +30,8 @@ final class Queues {
     var queues = new Queues(plan);
     boolean carries =
         plan.allBlocks().stream()
-            .flatMap(block -> block.steps().stream())
-            .anyMatch(step -> step instanceof Step.Start start && start.doneId() < 0);
+            .flatMap(block -> block.thunks().stream())
+            .anyMatch(thunk -> thunk instanceof Thunk.Start start && start.doneId() < 0);
     if (carries) {
       queues.inCompany.addAll(plan.allBlocks());
     }
@@ -45,23 +45,23 @@ final class Queues {
     // A kernel that queues behind communication waits for it, so its place among that counts too.
     int[] eventsBefore = new int[block.size() + 1];
     for (int id = 0; id < block.size(); id++) {
-      Step step = block.step(id);
-      eventsBefore[id + 1] = eventsBefore[id] + events(block, step);
-      if (step instanceof Step.Done done && done.startId() >= 0) {
+      Thunk thunk = block.thunk(id);
+      eventsBefore[id + 1] = eventsBefore[id] + events(block, thunk);
+      if (thunk instanceof Thunk.Done done && done.startId() >= 0) {
         inFlight.clear(done.startId());
-      } else if (mayWait(step) && (!inFlight.isEmpty() || inCompany.contains(block))) {
+      } else if (mayWait(thunk) && (!inFlight.isEmpty() || inCompany.contains(block))) {
         accompanied.set(id);
         accompanied.or(inFlight);
       }
-      inFlight.set(id, step instanceof Step.Start && mayWait(step));
+      inFlight.set(id, thunk instanceof Thunk.Start && mayWait(thunk));
     }
     BitSet turning = Synchronization.turning(block, Permutations.identity(block.size()));
     for (int id = 0; id < block.size(); id++) {
-      Step step = block.step(id);
+      Thunk thunk = block.thunk(id);
       if (accompanied.get(id)) {
-        inCompany.addAll(step.callees());
+        inCompany.addAll(thunk.callees());
       }
-      if (step instanceof Step.Start start
+      if (thunk instanceof Thunk.Start start
           && mayWait(start)
           && (accompanied.get(id) || start.program().isPresent())) {
         byStart.put(
@@ -76,17 +76,17 @@ final class Queues {
     }
   }
 
-  /** How many issues of communication and waits for it a step stands for. */
-  private static int events(Block block, Step step) {
-    return switch (step) {
-      case Step.Done done -> done.startId() < 0 ? 1 : events(block, block.step(done.startId()));
-      case Step.Start _ -> Block.reach(step).isEmpty() ? 0 : 1;
-      default -> Block.reach(step).isEmpty() ? 0 : 2;
+  /** How many issues of communication and waits for it a thunk stands for. */
+  private static int events(Block block, Thunk thunk) {
+    return switch (thunk) {
+      case Thunk.Done done -> done.startId() < 0 ? 1 : events(block, block.thunk(done.startId()));
+      case Thunk.Start _ -> Block.reach(thunk).isEmpty() ? 0 : 1;
+      default -> Block.reach(thunk).isEmpty() ? 0 : 2;
     };
   }
 
-  private boolean mayWait(Step step) {
-    return !Block.reach(step).isEmpty()
-        || (step instanceof Step.Start start && plan.streams().mayWaitForPeers(start.stream()));
+  private boolean mayWait(Thunk thunk) {
+    return !Block.reach(thunk).isEmpty()
+        || (thunk instanceof Thunk.Start start && plan.streams().mayWaitForPeers(start.stream()));
   }
 }

@@ -7,14 +7,14 @@ import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
 import dev.dovetail.plan.StreamResource;
 import dev.dovetail.plan.Streams;
+import dev.dovetail.plan.Thunk;
 
 /**
  * Gives each operation its {@link Load} and its launch gap.
  *
- * <p>What a cost already holds is not added again. A profile's times were measured in a real step,
+ * <p>What a cost already holds is not added again. A profile's times were measured in a real thunk,
  * beside whatever ran there, so they do not slow down; but they are the kernels' own, without the
  * gaps between them. A resource's share is its busy time over the cost, so two collectives that
  * were measured while they shared a link ask for half of it each.
@@ -44,21 +44,21 @@ final class Contention {
   }
 
   /** The time that the compute stream loses before a kernel of this cost. */
-  double gapMicros(Step step, Cost cost) {
-    return step instanceof Step.Compute && (isAlone(cost) || cost.source() == CostSource.PROFILE)
+  double gapMicros(Thunk thunk, Cost cost) {
+    return thunk instanceof Thunk.Compute && (isAlone(cost) || cost.source() == CostSource.PROFILE)
         ? gapMicros
         : 0;
   }
 
   Load load(Block block, int id, Cost cost) {
-    Step step = block.step(id);
-    if (cost.micros() == 0 || runsOnHost(step)) {
+    Thunk thunk = block.thunk(id);
+    if (cost.micros() == 0 || runsOnHost(thunk)) {
       return Load.NONE;
     }
-    boolean communicates = !step.communications().isEmpty();
-    Load load = enabled ? interference(step, cost) : Load.NONE;
+    boolean communicates = !thunk.communications().isEmpty();
+    Load load = enabled ? interference(thunk, cost) : Load.NONE;
     if (communicates ? sharesLinks : sharesCores) {
-      double micros = cost.micros() + gapMicros(step, cost);
+      double micros = cost.micros() + gapMicros(thunk, cost);
       for (var demand : model.busyMicros(block, id).entrySet()) {
         load = load.using(demand.getKey(), demand.getValue() / micros);
       }
@@ -66,17 +66,17 @@ final class Contention {
     return load;
   }
 
-  private Load interference(Step step, Cost cost) {
-    if (!step.communications().isEmpty()) {
+  private Load interference(Thunk thunk, Cost cost) {
+    if (!thunk.communications().isEmpty()) {
       // NCCL launches fewer blocks for less data, and leaves the other cores to kernels.
       double bytes =
-          step.communications().stream().mapToDouble(Communication::bytes).max().orElse(0);
+          thunk.communications().stream().mapToDouble(Communication::bytes).max().orElse(0);
       return Load.ofCollective(
           bytes >= fullPressureBytes ? 1 : bytes / fullPressureBytes,
           isAlone(cost) ? collectiveSlowdown : 0);
     }
     // Copies run on engines of their own.
-    return step instanceof Step.Start start && start.resource() == StreamResource.COPIES
+    return thunk instanceof Thunk.Start start && start.resource() == StreamResource.COPIES
         ? Load.NONE
         : Load.ofKernel(isAlone(cost) ? kernelSlowdown : 0);
   }
@@ -89,8 +89,8 @@ final class Contention {
     };
   }
 
-  private static boolean runsOnHost(Step step) {
-    return step instanceof Step.Start
-        && Keys.ASYNC_EXECUTION_THREAD.find(step.instruction()).filter("host"::equals).isPresent();
+  private static boolean runsOnHost(Thunk thunk) {
+    return thunk instanceof Thunk.Start
+        && Keys.ASYNC_EXECUTION_THREAD.find(thunk.instruction()).filter("host"::equals).isPresent();
   }
 }

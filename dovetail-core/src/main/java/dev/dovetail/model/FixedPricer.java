@@ -16,7 +16,7 @@ public final class FixedPricer implements Pricer {
 
   @Override
   public Optional<Cost> price(Block block, int id) {
-    Instruction instruction = block.step(id).instruction();
+    Instruction instruction = block.thunk(id).instruction();
     double size =
         switch (instruction.opcode()) {
           case CONVOLUTION -> HIGH;

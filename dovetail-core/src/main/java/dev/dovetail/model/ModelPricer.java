@@ -10,7 +10,7 @@ import dev.dovetail.model.network.NetworkModel;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -32,14 +32,14 @@ public final class ModelPricer implements Pricer {
 
   @Override
   public Optional<Cost> price(Block block, int id) {
-    Step step = block.step(id);
-    if (!step.communications().isEmpty()) {
+    Thunk thunk = block.thunk(id);
+    if (!thunk.communications().isEmpty()) {
       double micros =
-          step.communications().stream()
+          thunk.communications().stream()
               .mapToDouble(one -> network.micros(routes.of(one), (double) one.bytes()))
               .sum();
 
-      boolean ragged = step.communications().stream().anyMatch(Communication::isRagged);
+      boolean ragged = thunk.communications().stream().anyMatch(Communication::isRagged);
       return Optional.of(KernelModel.bounded(micros, ragged ? CostSource.GUESS : CostSource.MODEL));
     }
     PlainOperation plain = PlainOperation.of(module, block, id);
@@ -49,7 +49,7 @@ public final class ModelPricer implements Pricer {
   /** How long an operation needs each resource that it is known to use, going by its shapes. */
   Map<Resource, Double> busyMicros(Block block, int id) {
     var micros = new EnumMap<Resource, Double>(Resource.class);
-    List<Communication> communications = block.step(id).communications();
+    List<Communication> communications = block.thunk(id).communications();
     if (communications.isEmpty()) {
       PlainOperation plain = PlainOperation.of(module, block, id);
       KernelModel.Busy busy = kernels.busy(plain.work(), plain.operands());

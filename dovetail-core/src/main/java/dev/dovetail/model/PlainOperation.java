@@ -11,7 +11,7 @@ import java.util.List;
 /** The plain operation that an instruction runs, whatever wraps it, with its operands' shapes. */
 record PlainOperation(Instruction work, List<Shape> operands) {
   static PlainOperation of(HloModule module, Block block, int id) {
-    Instruction instruction = block.step(id).instruction();
+    Instruction instruction = block.thunk(id).instruction();
     if (AsyncOps.isWrapped(instruction)) {
       Computation wrapped = AsyncOps.wrappedComputation(module, instruction);
       return new PlainOperation(wrapped.root(), wrapped.operandShapes(wrapped.rootId()));

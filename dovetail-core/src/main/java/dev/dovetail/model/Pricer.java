@@ -17,7 +17,7 @@ public interface Pricer {
   /** Knows that a send or a receive which never transfers takes no time. */
   Pricer SKIPPED_TRANSFERS =
       (block, id) -> {
-        List<Communication> communications = block.step(id).communications();
+        List<Communication> communications = block.thunk(id).communications();
         return !communications.isEmpty()
                 && communications.stream().allMatch(Communication::isSkipped)
             ? Optional.of(new Cost(0, CostSource.MODEL))
@@ -33,7 +33,7 @@ public interface Pricer {
 
   static Pricer of(CostModel model) {
     return (block, id) ->
-        model.micros(block.computation(), block.step(id).instruction()).stream()
+        model.micros(block.computation(), block.thunk(id).instruction()).stream()
             .mapToObj(micros -> new Cost(micros, CostSource.CUSTOM))
             .findFirst();
   }

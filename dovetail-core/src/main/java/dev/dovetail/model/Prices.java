@@ -7,7 +7,7 @@ import dev.dovetail.cost.CostSource;
 import dev.dovetail.cost.Estimator;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -55,19 +55,19 @@ public final class Prices {
     for (Block block : plan.allBlocks()) {
       var row = new Price[block.size()];
       for (int id = 0; id < row.length; id++) {
-        Step step = block.step(id);
-        Optional<Cost> known = takesTime(step) ? measured.price(block, id) : Optional.empty();
+        Thunk thunk = block.thunk(id);
+        Optional<Cost> known = takesTime(thunk) ? measured.price(block, id) : Optional.empty();
         // XLA's baseline gives every start one size, whatever it runs.
         boolean isWhole =
-            known.isPresent() || (takesTime(step) && settings.estimator() == Estimator.XLA_FIXED);
-        if (!step.callees().isEmpty() && !isWhole) {
-          row[id] = ofCallees(step, sums);
-        } else if (takesTime(step)) {
+            known.isPresent() || (takesTime(thunk) && settings.estimator() == Estimator.XLA_FIXED);
+        if (!thunk.callees().isEmpty() && !isWhole) {
+          row[id] = ofCallees(thunk, sums);
+        } else if (takesTime(thunk)) {
           Cost cost =
               known.isPresent() ? known.get() : estimated.price(block, id).orElse(Cost.FREE);
           row[id] =
               new Price(
-                  cost, contention.gapMicros(step, cost), contention.load(block, id, cost), false);
+                  cost, contention.gapMicros(thunk, cost), contention.load(block, id, cost), false);
         } else {
           row[id] = Price.FREE;
         }
@@ -97,9 +97,9 @@ public final class Prices {
   }
 
   /** An async call's source is that of most of its time, unless some of that is guessed. */
-  private static Price ofCallees(Step step, Map<Block, Sum> sums) {
-    Sum sum = longest(step, sums);
-    if (!(step instanceof Step.Start)) {
+  private static Price ofCallees(Thunk thunk, Map<Block, Sum> sums) {
+    Sum sum = longest(thunk, sums);
+    if (!(thunk instanceof Thunk.Start)) {
       return new Price(Cost.FREE, 0, sum.load, false);
     }
     CostSource source =
@@ -113,8 +113,8 @@ public final class Prices {
   }
 
   /** A loop's body, or a conditional's slowest branch, stands for the whole. */
-  private static Sum longest(Step step, Map<Block, Sum> sums) {
-    return step.callees().stream()
+  private static Sum longest(Thunk thunk, Map<Block, Sum> sums) {
+    return thunk.callees().stream()
         .map(callee -> requireNonNull(sums.get(callee)))
         .max(Comparator.comparingDouble(Sum::micros))
         .orElseThrow();
@@ -125,15 +125,15 @@ public final class Prices {
     var bySource = new EnumMap<CostSource, Double>(CostSource.class);
     double total = 0;
     for (int id = 0; id < row.length; id++) {
-      Step step = block.step(id);
+      Thunk thunk = block.thunk(id);
       double micros = row[id].cost.micros() + row[id].gapMicros;
-      if (row[id].isOpened || !step.blocks().isEmpty()) {
-        Sum inner = longest(step, sums);
-        double times = step instanceof Step.Loop loop ? (double) loop.assumedTrips() : 1;
+      if (row[id].isOpened || !thunk.blocks().isEmpty()) {
+        Sum inner = longest(thunk, sums);
+        double times = thunk instanceof Thunk.Loop loop ? (double) loop.assumedTrips() : 1;
         micros = times * inner.micros;
         inner.microsBySource.forEach(
             (source, part) -> bySource.merge(source, times * part, Double::sum));
-      } else if (takesTime(step)) {
+      } else if (takesTime(thunk)) {
         bySource.merge(row[id].cost.source(), micros, Double::sum);
       }
       load.add(row[id].load, micros);
@@ -142,11 +142,11 @@ public final class Prices {
     return new Sum(total, load.over(total), bySource);
   }
 
-  public static boolean takesTime(Step step) {
-    return switch (step) {
-      case Step.Compute compute -> !compute.isFree();
-      case Step.Start _, Step.Collective _ -> true;
-      case Step.Done _, Step.Loop _, Step.Branch _ -> false;
+  public static boolean takesTime(Thunk thunk) {
+    return switch (thunk) {
+      case Thunk.Compute compute -> !compute.isFree();
+      case Thunk.Start _, Thunk.Collective _ -> true;
+      case Thunk.Done _, Thunk.Loop _, Thunk.Branch _ -> false;
     };
   }
 
@@ -162,7 +162,7 @@ public final class Prices {
   /** The program of an async call that has no cost of its own. */
   public Optional<Block> opened(Block block, int id) {
     return prices[block.index()][id].isOpened
-        ? Optional.of(block.step(id).callees().getFirst())
+        ? Optional.of(block.thunk(id).callees().getFirst())
         : Optional.empty();
   }
 
@@ -175,14 +175,14 @@ public final class Prices {
     for (int id = 0; id < row.length; id++) {
       Price price = row[id];
       micros[id] =
-          switch (block.step(id)) {
-            case Step.Loop loop ->
+          switch (block.thunk(id)) {
+            case Thunk.Loop loop ->
                 (double) loop.assumedTrips()
                     * (blockMicros.applyAsDouble(loop.condition())
                         + blockMicros.applyAsDouble(loop.body()));
-            case Step.Branch branch ->
+            case Thunk.Branch branch ->
                 branch.blocks().stream().mapToDouble(blockMicros).max().orElse(0);
-            case Step.Start start when price.isOpened ->
+            case Thunk.Start start when price.isOpened ->
                 blockMicros.applyAsDouble(start.program().orElseThrow());
             default -> price.cost.micros() + price.gapMicros;
           };
@@ -198,8 +198,8 @@ public final class Prices {
     for (Block block : reordered.allBlocks()) {
       Block old = requireNonNull(byName.get(block.computation().name()));
       result.prices[block.index()] =
-          block.steps().stream()
-              .map(step -> prices[old.index()][old.computation().idOf(step.instruction().name())])
+          block.thunks().stream()
+              .map(thunk -> prices[old.index()][old.computation().idOf(thunk.instruction().name())])
               .toArray(Price[]::new);
     }
     return result;

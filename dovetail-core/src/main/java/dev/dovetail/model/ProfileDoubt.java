@@ -29,7 +29,7 @@ public final class ProfileDoubt {
 
   private ProfileDoubt() {}
 
-  /** A warning, if such times would change a step in which each block runs so often. */
+  /** A warning, if such times would change a thunk in which each block runs so often. */
   public static Optional<String> note(
       Plan plan, Prices prices, Cluster cluster, double[] executions, double stepMicros) {
     var model = new ModelPricer(plan, cluster);
@@ -39,10 +39,10 @@ public final class ProfileDoubt {
       for (int id = 0; id < block.size(); id++) {
         Cost cost = prices.of(block, id);
         if (cost.source() == CostSource.PROFILE
-            && block.step(id).communications().stream().noneMatch(ProfileDoubt::mayMoveLess)) {
+            && block.thunk(id).communications().stream().noneMatch(ProfileDoubt::mayMoveLess)) {
           double needed = Collections.max(model.busyMicros(block, id).values());
           if (needed > Math.max(LEAST_MICROS, TOO_FAST * cost.micros())) {
-            doubted.add(new Doubted(block.step(id).instruction().name(), cost.micros(), needed));
+            doubted.add(new Doubted(block.thunk(id).instruction().name(), cost.micros(), needed));
             missingMicros += executions[block.index()] * (needed - cost.micros());
           }
         }

@@ -12,7 +12,7 @@ import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.result.ProfileCoverage;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
@@ -50,10 +50,10 @@ public final class ProfilePricer implements Pricer {
     int found = 0;
     for (Block block : plan.blocks()) {
       for (int id = 0; id < block.size(); id++) {
-        Instruction instruction = block.step(id).instruction();
-        if (Prices.takesTime(block.step(id)) && price(block, id).isPresent()) {
+        Instruction instruction = block.thunk(id).instruction();
+        if (Prices.takesTime(block.thunk(id)) && price(block, id).isPresent()) {
           found++;
-        } else if (Prices.takesTime(block.step(id)) && instruction.opcode() != Opcode.COPY) {
+        } else if (Prices.takesTime(block.thunk(id)) && instruction.opcode() != Opcode.COPY) {
           missing.add(instruction.name());
         }
       }
@@ -89,18 +89,18 @@ public final class ProfilePricer implements Pricer {
 
   /** The names that may hold a thunk's time, strongest first. */
   private List<String> names(Block block, int id) {
-    Step step = block.step(id);
-    String own = Profile.originalName(step.instruction().name());
-    if (!(step instanceof Step.Start start)) {
-      return step instanceof Step.Collective
-          ? List.of(own, Profile.originalName(OpNames.whenScheduled(step.instruction())))
+    Thunk thunk = block.thunk(id);
+    String own = Profile.originalName(thunk.instruction().name());
+    if (!(thunk instanceof Thunk.Start start)) {
+      return thunk instanceof Thunk.Collective
+          ? List.of(own, Profile.originalName(OpNames.whenScheduled(thunk.instruction())))
           : List.of(own);
     }
     String wrapped = Profile.originalName(AsyncOps.work(module, start.instruction()).name());
     return start.doneId() < 0
         ? List.of(own)
         : List.of(
-            own + "->" + Profile.originalName(block.step(start.doneId()).instruction().name()),
+            own + "->" + Profile.originalName(block.thunk(start.doneId()).instruction().name()),
             own,
             wrapped);
   }

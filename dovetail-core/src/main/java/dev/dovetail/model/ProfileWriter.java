@@ -7,7 +7,7 @@ import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.function.Function;
@@ -25,8 +25,8 @@ public final class ProfileWriter {
     for (Block block : plan.blocks()) {
       double[] times = thunkMicros.apply(block);
       for (int id = 0; id < block.size(); id++) {
-        Instruction instruction = block.step(id).instruction();
-        if (!(block.step(id) instanceof Step.Compute compute && compute.isFree())
+        Instruction instruction = block.thunk(id).instruction();
+        if (!(block.thunk(id) instanceof Thunk.Compute compute && compute.isFree())
             || instruction.opcode() == Opcode.CUSTOM_CALL
             || instruction.opcode() == Opcode.AFTER_ALL) {
           micros.putIfAbsent(instruction.name(), times[id]);

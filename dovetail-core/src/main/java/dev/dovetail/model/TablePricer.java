@@ -25,7 +25,7 @@ public final class TablePricer implements Pricer {
 
   @Override
   public Optional<Cost> price(Block block, int id) {
-    List<Communication> communications = block.step(id).communications();
+    List<Communication> communications = block.thunk(id).communications();
     List<OptionalDouble> times =
         communications.stream()
             .map(one ->

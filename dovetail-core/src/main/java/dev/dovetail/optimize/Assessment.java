@@ -42,7 +42,7 @@ public record Assessment(Simulation simulation, MemoryModel memory) {
     return simulation.analysis(
         memory,
         peakBytes(),
-        new QuickProspects(simulation, memory, limit.bytes() - peakBytes(), gate::isInStep),
+        new QuickProspects(simulation, memory, limit.bytes() - peakBytes(), gate::isInLockstep),
         notes);
   }
 

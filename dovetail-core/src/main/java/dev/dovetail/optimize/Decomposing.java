@@ -53,13 +53,13 @@ public final class Decomposing {
 
   private static List<Decomposition.Permute> leftWhole(Plan plan, String reason) {
     return plan.blocks().stream()
-        .flatMap(block -> block.steps().stream())
-        .filter(step ->
-            step.communications().stream()
+        .flatMap(block -> block.thunks().stream())
+        .filter(thunk ->
+            thunk.communications().stream()
                 .anyMatch(one -> one.opcode() == Opcode.COLLECTIVE_PERMUTE))
-        .map(step ->
+        .map(thunk ->
             new Decomposition.Permute(
-                step.instruction().name(),
+                thunk.instruction().name(),
                 false,
                 "left whole: the decomposed module was refused, as " + reason))
         .toList();

@@ -19,7 +19,8 @@ public final class FirstOrder {
     }
 
     var rules =
-        new OrderRules(written.plan(), written.memory().flow(), gate.isInStep(), Integer.MAX_VALUE);
+        new OrderRules(
+            written.plan(), written.memory().flow(), gate.isInLockstep(), Integer.MAX_VALUE);
     Orders lean =
         new Scheduler(rules, written.simulation().prices(), written.memory(), MemoryLimit.NONE)
             .leanOrders();

@@ -20,13 +20,13 @@ final class OrderSearch {
   private final Optional<Scheduler.Outcome> found;
   private final double seconds;
 
-  OrderSearch(Assessment from, boolean inStep, SearchSettings settings, MemoryLimit limit) {
+  OrderSearch(Assessment from, boolean inLockstep, SearchSettings settings, MemoryLimit limit) {
     this.from = from;
     this.settings = settings;
     this.limit = limit;
     Plan plan = keepsMarks() ? from.plan() : from.plan().withoutSyncMarks();
     long began = System.nanoTime();
-    var rules = new OrderRules(plan, from.memory().flow(), inStep, settings.maxInFlight());
+    var rules = new OrderRules(plan, from.memory().flow(), inLockstep, settings.maxInFlight());
     scheduler = new Scheduler(rules, from.simulation().prices(), from.memory(), limit);
     found = scheduler.run(settings.budget(), from.peakBytes());
     seconds = (System.nanoTime() - began) / 1e9;
@@ -56,9 +56,10 @@ final class OrderSearch {
    * @throws NoOrderFitsException if no order keeps the user's limits
    */
   Optional<HloModule> result() {
-    boolean hasUsersLimit = limit.isStated() || settings.maxInFlight() < Integer.MAX_VALUE;
+    boolean mayBreakUsersLimit =
+        from.peakBytes() > limit.bytes() || settings.maxInFlight() < Integer.MAX_VALUE;
     if (from.module().isScheduled()
-        && !hasUsersLimit
+        && !mayBreakUsersLimit
         && !givenQualifies()
         && found.filter(any -> any.peakBytes() <= limit.newOrderBytes()).isEmpty()) {
       return Optional.empty();

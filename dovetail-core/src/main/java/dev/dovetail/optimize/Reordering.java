@@ -149,7 +149,7 @@ public final class Reordering {
 
   private OrderSearch search(Assessment from, long acceptedPeakBytes) {
     return new OrderSearch(
-        from, gate.isInStep(), settings, settings.limitForPeak().apply(acceptedPeakBytes));
+        from, gate.isInLockstep(), settings, settings.limitForPeak().apply(acceptedPeakBytes));
   }
 
   private static String whySlower(OrderSearch search) {

@@ -4,31 +4,31 @@ import dev.dovetail.hlo.Computation;
 import java.util.LinkedHashMap;
 import java.util.List;
 
-/** One computation's steps, indexed by instruction id. */
+/** One computation's thunks, indexed by instruction id. */
 public final class Block {
   private final int index;
   private final Computation computation;
-  private final List<Step> steps;
+  private final List<Thunk> thunks;
   private final List<Communication> communications;
 
-  Block(int index, Computation computation, List<Step> steps) {
+  Block(int index, Computation computation, List<Thunk> thunks) {
     this.index = index;
     this.computation = computation;
-    this.steps = List.copyOf(steps);
+    this.thunks = List.copyOf(thunks);
 
     var kinds = new LinkedHashMap<List<Object>, Communication>();
-    for (Step step : steps) {
-      reach(step)
+    for (Thunk thunk : thunks) {
+      reach(thunk)
           .forEach(one -> kinds.putIfAbsent(List.of(one.peers(), one.isSendOrReceive()), one));
     }
     this.communications = List.copyOf(kinds.values());
   }
 
-  /** A step's own communications, or one of each kind among those of the blocks that it runs. */
-  public static List<Communication> reach(Step step) {
-    return step.blocks().isEmpty()
-        ? step.communications()
-        : step.blocks().stream().flatMap(block -> block.communications.stream()).toList();
+  /** A thunk's own communications, or one of each kind among those of the blocks that it runs. */
+  public static List<Communication> reach(Thunk thunk) {
+    return thunk.blocks().isEmpty()
+        ? thunk.communications()
+        : thunk.blocks().stream().flatMap(block -> block.communications.stream()).toList();
   }
 
   /** Its place in {@link Plan#blocks}. Those that only async calls run are numbered after them. */
@@ -40,16 +40,16 @@ public final class Block {
     return computation;
   }
 
-  public List<Step> steps() {
-    return steps;
+  public List<Thunk> thunks() {
+    return thunks;
   }
 
-  public Step step(int id) {
-    return steps.get(id);
+  public Thunk thunk(int id) {
+    return thunks.get(id);
   }
 
   public int size() {
-    return steps.size();
+    return thunks.size();
   }
 
   /** Whether it, or anything that it runs, communicates. */

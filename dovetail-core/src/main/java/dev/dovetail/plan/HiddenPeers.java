@@ -35,8 +35,8 @@ public final class HiddenPeers {
    */
   public static Plan ofPermutes(Plan plan) {
     var hidden = new HiddenPeers(plan);
-    return hidden.adding(step ->
-        step.communications().stream()
+    return hidden.adding(thunk ->
+        thunk.communications().stream()
             .filter(one -> one.opcode() == Opcode.COLLECTIVE_PERMUTE)
             .map(one -> hidden.withEveryone(one.operation(), GroupMode.of(one.operation())))
             .toList());
@@ -46,15 +46,15 @@ public final class HiddenPeers {
   public static Plan ofOpaqueOperations(Plan plan) {
     var hidden = new HiddenPeers(plan);
     return hidden.adding(
-        step -> opaqueOperations(plan.module(), step).map(hidden::assumed).toList());
+        thunk -> opaqueOperations(plan.module(), thunk).map(hidden::assumed).toList());
   }
 
-  /** What a step runs that seems to communicate, although Dovetail does not know how. */
-  public static Stream<Instruction> opaqueOperations(HloModule module, Step step) {
-    if (!step.callees().isEmpty() || step instanceof Step.Done) {
+  /** What a thunk runs that seems to communicate, although Dovetail does not know how. */
+  public static Stream<Instruction> opaqueOperations(HloModule module, Thunk thunk) {
+    if (!thunk.callees().isEmpty() || thunk instanceof Thunk.Done) {
       return Stream.empty();
     }
-    Instruction work = AsyncOps.work(module, step.instruction());
+    Instruction work = AsyncOps.work(module, thunk.instruction());
     Stream<Instruction> all =
         work.opcode() == Opcode.FUSION && Keys.FUSION_KIND.of(work) == FusionKind.CUSTOM
             ? module.callees(work).getFirst().instructions().stream()
@@ -101,18 +101,18 @@ public final class HiddenPeers {
         named -> new Peers(named.flattenedGroups(plan.grid()), plan.grid().deviceCount()));
   }
 
-  private Plan adding(Function<Step, List<Communication>> hidden) {
-    return plan.withSteps((block, id) -> {
-      Step step = block.step(id);
-      List<Communication> added = hidden.apply(step);
+  private Plan adding(Function<Thunk, List<Communication>> hidden) {
+    return plan.withThunks((block, id) -> {
+      Thunk thunk = block.thunk(id);
+      List<Communication> added = hidden.apply(thunk);
       if (added.isEmpty()) {
-        return step;
+        return thunk;
       }
       List<Communication> all =
-          Stream.concat(added.stream(), step.communications().stream()).toList();
-      return step instanceof Step.Start start
+          Stream.concat(added.stream(), thunk.communications().stream()).toList();
+      return thunk instanceof Thunk.Start start
           ? start.communicating(all)
-          : new Step.Collective(step.instruction(), all);
+          : new Thunk.Collective(thunk.instruction(), all);
     });
   }
 }

@@ -24,7 +24,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** Turns instructions into steps. */
+/** Turns instructions into thunks. */
 final class Lowering {
   private final HloModule module;
   private final PeerResolver peers;
@@ -45,12 +45,12 @@ final class Lowering {
         .forEach(computation -> indices.put(computation.name(), indices.size()));
     for (Computation computation : reached(root)) {
       int[] partners = AsyncOps.partners(computation);
-      List<Step> steps =
+      List<Thunk> thunks =
           IntStream.range(0, computation.size())
-              .mapToObj(id -> step(computation, id, partners[id]))
+              .mapToObj(id -> thunk(computation, id, partners[id]))
               .toList();
       int index = indices.computeIfAbsent(computation.name(), _ -> indices.size());
-      blocks.put(computation.name(), new Block(index, computation, steps));
+      blocks.put(computation.name(), new Block(index, computation, thunks));
     }
     return List.copyOf(blocks.values());
   }
@@ -73,7 +73,7 @@ final class Lowering {
     return found.reversed();
   }
 
-  private Step step(Computation computation, int id, int partner) {
+  private Thunk thunk(Computation computation, int id, int partner) {
     Instruction instruction = computation.instruction(id);
     if (instruction.opcode().isControlFlow()) {
       List<Block> callees =
@@ -81,18 +81,18 @@ final class Lowering {
               .map(name -> requireNonNull(blocks.get(name)))
               .toList();
       return instruction.opcode() == Opcode.WHILE
-          ? new Step.Loop(
+          ? new Thunk.Loop(
               instruction,
               callees.getFirst(),
               callees.getLast(),
               Loop.of(module, computation, id).tripCount())
-          : new Step.Branch(instruction, callees);
+          : new Thunk.Branch(instruction, callees);
     }
     if (instruction.opcode().isDone()) {
-      return new Step.Done(instruction, partner);
+      return new Thunk.Done(instruction, partner);
     }
     if (Effects.isFree(instruction)) {
-      return new Step.Compute(instruction, true);
+      return new Thunk.Compute(instruction, true);
     }
     List<Instruction> operations = Collectives.within(module, instruction);
     List<Communication> communications =
@@ -107,7 +107,7 @@ final class Lowering {
                         BackendConfig.isCollectiveKernel(AsyncOps.work(module, instruction))))
                 .toList();
     if (instruction.opcode().isStart()) {
-      return new Step.Start(
+      return new Thunk.Start(
           instruction,
           resource(instruction, computation.operandShapes(id), !communications.isEmpty()),
           streams.of(instruction),
@@ -120,8 +120,8 @@ final class Lowering {
               .map(program -> requireNonNull(blocks.get(program.name()))));
     }
     return communications.isEmpty()
-        ? new Step.Compute(instruction, false)
-        : new Step.Collective(instruction, communications);
+        ? new Thunk.Compute(instruction, false)
+        : new Thunk.Collective(instruction, communications);
   }
 
   private long bytes(Instruction operation, List<Shape> outerOperands) {

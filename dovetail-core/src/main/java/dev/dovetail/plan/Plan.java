@@ -45,9 +45,11 @@ public record Plan(
     return blocks.getLast();
   }
 
-  /** Whether a step is a plain collective that scheduling may yet split into a start and a done. */
-  public boolean maySplit(Step step) {
-    return step instanceof Step.Collective(Instruction collective, _)
+  /**
+   * Whether a thunk is a plain collective that scheduling may yet split into a start and a done.
+   */
+  public boolean maySplit(Thunk thunk) {
+    return thunk instanceof Thunk.Collective(Instruction collective, _)
         && (module.isScheduled()
             ? Collectives.wasAsync(collective)
             : Collectives.isPlain(collective));
@@ -55,46 +57,46 @@ public record Plan(
 
   /** The same plan with every start free to run asynchronously. Blocks and ids stay as they are. */
   public Plan withoutSyncMarks() {
-    return withSteps((block, id) ->
-        block.step(id) instanceof Step.Start start ? start.withoutSyncMark() : block.step(id));
+    return withThunks((block, id) ->
+        block.thunk(id) instanceof Thunk.Start start ? start.withoutSyncMark() : block.thunk(id));
   }
 
   /** The same plan with one queue for all whose stream is not sure: the worst for a hang. */
   public Plan withUnsureStreamsMerged() {
     int first = IntStream.range(0, streams.count()).filter(streams::isUnsure).findFirst().orElse(0);
-    return withSteps((block, id) ->
-        block.step(id) instanceof Step.Start start && streams.isUnsure(start.stream())
+    return withThunks((block, id) ->
+        block.thunk(id) instanceof Thunk.Start start && streams.isUnsure(start.stream())
             ? start.onStream(first)
-            : block.step(id));
+            : block.thunk(id));
   }
 
-  /** The same plan with each step replaced, loops and branches aside. Ids stay as they are. */
-  Plan withSteps(BiFunction<Block, Integer, Step> replacement) {
+  /** The same plan with each thunk replaced, loops and branches aside. Ids stay as they are. */
+  Plan withThunks(BiFunction<Block, Integer, Thunk> replacement) {
     var changed = new LinkedHashMap<Block, Block>();
     UnaryOperator<Block> anew = block -> requireNonNull(changed.get(block));
     for (Block block : allBlocks) {
-      List<Step> steps =
+      List<Thunk> thunks =
           IntStream.range(0, block.size())
               .mapToObj(id ->
-                  switch (block.step(id)) {
-                    case Step.Loop loop ->
-                        new Step.Loop(
+                  switch (block.thunk(id)) {
+                    case Thunk.Loop loop ->
+                        new Thunk.Loop(
                             loop.instruction(),
                             anew.apply(loop.condition()),
                             anew.apply(loop.body()),
                             loop.tripCount());
-                    case Step.Branch branch ->
-                        new Step.Branch(
+                    case Thunk.Branch branch ->
+                        new Thunk.Branch(
                             branch.instruction(), branch.blocks().stream().map(anew).toList());
                     default -> {
-                      Step step = replacement.apply(block, id);
-                      yield step instanceof Step.Start start
+                      Thunk thunk = replacement.apply(block, id);
+                      yield thunk instanceof Thunk.Start start
                           ? start.running(start.program().map(anew))
-                          : step;
+                          : thunk;
                     }
                   })
               .toList();
-      changed.put(block, new Block(block.index(), block.computation(), steps));
+      changed.put(block, new Block(block.index(), block.computation(), thunks));
     }
     return of(module, grid, streams, List.copyOf(changed.values()));
   }

@@ -15,35 +15,35 @@ public final class Requests {
   /**
    * A send or receive that a loop carries starts late and ends early, to hold its stream briefly.
    */
-  public static Placement placement(Step step) {
-    if (step instanceof Step.Start start && start.doneId() < 0) {
+  public static Placement placement(Thunk thunk) {
+    if (thunk instanceof Thunk.Start start && start.doneId() < 0) {
       return Placement.LATEST;
     }
-    return step instanceof Step.Done done && done.startId() < 0
+    return thunk instanceof Thunk.Done done && done.startId() < 0
         ? Placement.EARLIEST
-        : Placement.of(step.instruction());
+        : Placement.of(thunk.instruction());
   }
 
   /**
-   * Steps that share a {@code _scheduling_group_id}.
+   * Thunks that share a {@code _scheduling_group_id}.
    *
    * @param starts its async starts
    * @param work what should run while all of those are in flight
    */
-  public record Group(List<Step.Start> starts, List<Integer> work) {}
+  public record Group(List<Thunk.Start> starts, List<Integer> work) {}
 
   public static List<Group> groups(Block block) {
     var groups = new LinkedHashMap<String, Group>();
     for (int id = 0; id < block.size(); id++) {
-      Step step = block.step(id);
-      Optional<Attribute> name = Frontend.SCHEDULING_GROUP.of(step.instruction());
+      Thunk thunk = block.thunk(id);
+      Optional<Attribute> name = Frontend.SCHEDULING_GROUP.of(thunk.instruction());
       if (name.isPresent() && !name.get().value().equals("noop")) {
         Group group =
             groups.computeIfAbsent(
                 name.get().value(), _ -> new Group(new ArrayList<>(), new ArrayList<>()));
-        if (step instanceof Step.Start start && start.doneId() >= 0 && !start.isSync()) {
+        if (thunk instanceof Thunk.Start start && start.doneId() >= 0 && !start.isSync()) {
           group.starts.add(start);
-        } else if (step instanceof Step.Compute compute && !compute.isFree()) {
+        } else if (thunk instanceof Thunk.Compute compute && !compute.isFree()) {
           group.work.add(id);
         }
       }

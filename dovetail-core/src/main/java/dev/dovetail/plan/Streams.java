@@ -98,7 +98,7 @@ public final class Streams {
   }
 
   /** The overlapping-ranks rule for a new order: two such starts may not be in flight together. */
-  public boolean mayDeadlock(Step.Start first, Step.Start second) {
+  public boolean mayDeadlock(Thunk.Start first, Thunk.Start second) {
     return !shareQueue(first.stream(), second.stream())
         && !Communication.areSafeTogether(first.communications(), second.communications());
   }

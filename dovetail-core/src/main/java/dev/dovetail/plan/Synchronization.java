@@ -7,13 +7,13 @@ public final class Synchronization {
   private Synchronization() {}
 
   /**
-   * Whether a collective with only such steps between its start and its done becomes synchronous.
+   * Whether a collective with only such thunks between its start and its done becomes synchronous.
    */
   public static boolean leavesGapEmpty(Block block, int id) {
-    return switch (block.step(id)) {
-      case Step.Start start -> start.mayTurnSync();
-      case Step.Done done -> done.startId() >= 0 && leavesGapEmpty(block, done.startId());
-      case Step.Compute compute ->
+    return switch (block.thunk(id)) {
+      case Thunk.Start start -> start.mayTurnSync();
+      case Thunk.Done done -> done.startId() >= 0 && leavesGapEmpty(block, done.startId());
+      case Thunk.Compute compute ->
           switch (compute.instruction().opcode()) {
             case PARAMETER, CONSTANT, BITCAST, GET_TUPLE_ELEMENT -> true;
             default -> false;
@@ -25,14 +25,14 @@ public final class Synchronization {
   /** The starts that become synchronous in an order. */
   public static BitSet turning(Block block, int[] order) {
     var synchronous = new BitSet();
-    int[] realStepsBefore = new int[order.length];
-    int realSteps = 0;
+    int[] realThunksBefore = new int[order.length];
+    int realThunks = 0;
     for (int id : order) {
-      realStepsBefore[id] = realSteps;
+      realThunksBefore[id] = realThunks;
       if (!leavesGapEmpty(block, id)) {
-        realSteps++;
-      } else if (block.step(id) instanceof Step.Done done
-          && realStepsBefore[done.startId()] == realSteps) {
+        realThunks++;
+      } else if (block.thunk(id) instanceof Thunk.Done done
+          && realThunksBefore[done.startId()] == realThunks) {
         synchronous.set(done.startId());
       }
     }

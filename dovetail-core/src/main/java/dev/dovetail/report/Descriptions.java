@@ -11,7 +11,7 @@ import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.hlo.view.SourceLines;
 import dev.dovetail.model.Prices;
 import dev.dovetail.simulate.CollectiveTimes;
-import dev.dovetail.simulate.Site;
+import dev.dovetail.simulate.ThunkRef;
 import dev.dovetail.util.PlainText;
 import java.util.Map;
 
@@ -29,8 +29,8 @@ final class Descriptions {
     collectives = new CollectiveTimes(subject.analysis());
   }
 
-  Map<String, Object> of(Site site) {
-    Instruction instruction = site.step().instruction();
+  Map<String, Object> of(ThunkRef site) {
+    Instruction instruction = site.thunk().instruction();
     Instruction work = AsyncOps.work(subject.plan().module(), instruction);
     String opName = OpNames.of(instruction);
     Map<String, Object> facts =
@@ -40,7 +40,7 @@ final class Descriptions {
             "shape", shape(work.shape()),
             "source", PlainText.oneLine(lines.nearest(site.block().computation(), site.id())),
             "op_name", PlainText.oneLine(opName.isEmpty() ? OpNames.of(work) : opName));
-    if (Prices.takesTime(site.step())) {
+    if (Prices.takesTime(site.thunk())) {
       facts.put("cost_source", subject.prices().of(site.block(), site.id()).source().text());
     }
     collectives
@@ -55,7 +55,7 @@ final class Descriptions {
                     "time_us", time.timeMicros(),
                     "exposed_us", time.exposedMicros(),
                     "cause", time.cause().text(),
-                    "synchronous", site.step().bypassesQueue())));
+                    "synchronous", site.thunk().bypassesQueue())));
     return facts;
   }
 

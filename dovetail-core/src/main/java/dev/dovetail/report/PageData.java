@@ -11,9 +11,9 @@ import dev.dovetail.result.CostShare;
 import dev.dovetail.result.ProfileCoverage;
 import dev.dovetail.simulate.Causes;
 import dev.dovetail.simulate.Lanes;
-import dev.dovetail.simulate.Site;
 import dev.dovetail.simulate.Span;
 import dev.dovetail.simulate.Stretch;
+import dev.dovetail.simulate.ThunkRef;
 import dev.dovetail.util.PlainText;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
@@ -29,19 +29,19 @@ final class PageData {
 
   private final Subject subject;
   private final Descriptions descriptions;
-  private final Map<Site, Integer> indices = new HashMap<>();
+  private final Map<ThunkRef, Integer> indices = new HashMap<>();
   private final List<Object> operations = new ArrayList<>();
-  private final IdentityHashMap<Instruction, Site> sites = new IdentityHashMap<>();
+  private final IdentityHashMap<Instruction, ThunkRef> sites = new IdentityHashMap<>();
 
   private PageData(Subject subject) {
     this.subject = subject;
     descriptions = new Descriptions(subject);
     for (Block block : subject.plan().blocks()) {
       for (int id = 0; id < block.size(); id++) {
-        var site = new Site(block, id);
+        var site = new ThunkRef(block, id);
         sites.put(block.computation().instruction(id), site);
         // The table lists even the collectives that have no span, as in a branch not taken.
-        if (!site.step().communications().isEmpty()) {
+        if (!site.thunk().communications().isEmpty()) {
           operation(site);
         }
       }
@@ -69,7 +69,7 @@ final class PageData {
             "caveat", subject.caveat().orElse(""),
             "costs", analysis.costs().stream().map(PageData::costs).toList(),
             "lanes", subject.lanes().names(),
-            "step", stretch(subject.lanes().step()),
+            "step", stretch(subject.lanes().thunk()),
             "peak", peak(subject.peak()),
             "operations", operations));
     analysis.coverage().ifPresent(coverage -> run.put("profile", coverage(coverage)));
@@ -149,7 +149,7 @@ final class PageData {
   }
 
   /** An instruction's index among the operations; it is described once, however often it shows. */
-  private int operation(Site site) {
+  private int operation(ThunkRef site) {
     return indices.computeIfAbsent(
         site,
         _ -> {

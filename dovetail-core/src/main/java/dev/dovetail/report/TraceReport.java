@@ -4,9 +4,9 @@ import static dev.dovetail.io.JsonWriter.object;
 
 import dev.dovetail.io.JsonWriter;
 import dev.dovetail.simulate.Lanes;
-import dev.dovetail.simulate.Site;
 import dev.dovetail.simulate.Span;
 import dev.dovetail.simulate.Stretch;
+import dev.dovetail.simulate.ThunkRef;
 import dev.dovetail.util.PlainText;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
@@ -27,7 +27,7 @@ public final class TraceReport {
   private final Subject subject;
   private final Descriptions descriptions;
   private final long maxIterations;
-  private final Map<Site, Map<String, Object>> arguments = new HashMap<>();
+  private final Map<ThunkRef, Map<String, Object>> arguments = new HashMap<>();
   private final Map<Integer, List<Long>> busyUntilNanos = new HashMap<>();
   private final StringJoiner events = new StringJoiner(",\n", "[\n", "\n]");
 
@@ -35,7 +35,7 @@ public final class TraceReport {
     this.subject = subject;
     descriptions = new Descriptions(subject);
     long iterations = MAX_EVENTS;
-    while (iterations > 1 && eventCount(subject.lanes().step(), iterations) > MAX_EVENTS) {
+    while (iterations > 1 && eventCount(subject.lanes().thunk(), iterations) > MAX_EVENTS) {
       iterations /= 2;
     }
     maxIterations = iterations;
@@ -56,7 +56,7 @@ public final class TraceReport {
     add(
         object(
             "ph", "M", "name", "process_name", "args", object("name", PlainText.oneLine(title))));
-    stretch(subject.lanes().step(), 0);
+    stretch(subject.lanes().thunk(), 0);
     return "{\"displayTimeUnit\":\"ms\",\"traceEvents\":" + events + "}\n";
   }
 
@@ -117,7 +117,7 @@ public final class TraceReport {
   private static String category(Span.Busy work) {
     return work.lane() == Lanes.COMPUTE
         ? "compute"
-        : work.site().step().communications().isEmpty() ? "async" : "communication";
+        : work.site().thunk().communications().isEmpty() ? "async" : "communication";
   }
 
   private static Map<String, Object> event(

@@ -10,8 +10,8 @@ import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
 import dev.dovetail.plan.Synchronization;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.Permutations;
 import java.util.HashMap;
 import java.util.List;
@@ -71,7 +71,7 @@ public final class Reopening implements Pass {
     String name = block.computation().name();
     for (int id :
         Synchronization.turning(block, Permutations.identity(block.size())).stream().toArray()) {
-      var start = (Step.Start) block.step(id);
+      var start = (Thunk.Start) block.thunk(id);
       Instruction plain =
           madePlain.get(
               List.of(name, AsyncOps.work(editor.original(), start.instruction()).name()));
@@ -79,7 +79,7 @@ public final class Reopening implements Pass {
         ComputationEditor body = editor.edit(name);
         Instruction begun = body.get(start.instruction().name());
         body.replace(
-            block.step(start.doneId()).instruction().name(),
+            block.thunk(start.doneId()).instruction().name(),
             List.of(
                 plain
                     .withOperands(begun.operands())

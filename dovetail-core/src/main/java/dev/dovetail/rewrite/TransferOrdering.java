@@ -10,7 +10,7 @@ import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Conflicts;
 import dev.dovetail.plan.Peers;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.Adjacency;
 import dev.dovetail.util.GrowingDag;
 import dev.dovetail.util.IntList;
@@ -83,31 +83,31 @@ final class TransferOrdering {
         Conflicts.among(
             chains.stream()
                 .map(chain ->
-                    block.step(body.idOf(chain.send())).communications().getFirst().peers())
+                    block.thunk(body.idOf(chain.send())).communications().getFirst().peers())
                 .toList(),
-            block.steps().stream()
-                .flatMap(step -> Block.reach(step).stream())
+            block.thunks().stream()
+                .flatMap(thunk -> Block.reach(thunk).stream())
                 .map(Communication::peers)
                 .toList());
     int[] firstFed = firstChains(body, chains, fixed, graph, mayMove);
     var instructions = new ArrayList<>(body.instructions());
     for (int id = 0; id < body.size(); id++) {
-      Step step = block.step(id);
+      Thunk thunk = block.thunk(id);
       // Sends and receives that were already there have partners elsewhere, and stay in place.
-      if (Block.reach(step).stream().anyMatch(one -> conflicting.contains(one.peers()))
-          && Block.reach(step).stream().noneMatch(Communication::isSendOrReceive)) {
+      if (Block.reach(thunk).stream().anyMatch(one -> conflicting.contains(one.peers()))
+          && Block.reach(thunk).stream().noneMatch(Communication::isSendOrReceive)) {
         place(
             firstFed[id],
             id,
-            step instanceof Step.Start start ? start.doneId() : id,
+            thunk instanceof Thunk.Start start ? start.doneId() : id,
             chains,
             body,
             graph);
         instructions.set(
             id,
-            pipelineParallel && step.blocks().isEmpty()
-                ? TransferChain.onPointToPointStream(step.instruction())
-                : step.instruction());
+            pipelineParallel && thunk.blocks().isEmpty()
+                ? TransferChain.onPointToPointStream(thunk.instruction())
+                : thunk.instruction());
       }
     }
     return body.withInstructions(

@@ -12,7 +12,7 @@ import dev.dovetail.hlo.view.Stage;
 import dev.dovetail.memory.InPlace;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.plan.follow.Operation;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -27,12 +27,12 @@ import java.util.function.BiConsumer;
  * An instruction, with all that a device needs in order to take it.
  *
  * @param operands their ids; where work is launched, all that it takes
- * @param dying the values that no later step takes
+ * @param dying the values that no later thunk takes
  * @param launch the work that begins here
  * @param aliases the results that overwrite operands
  */
 record Action(
-    Step step,
+    Thunk thunk,
     List<Integer> operands,
     List<Integer> dying,
     Optional<Launch> launch,
@@ -40,12 +40,13 @@ record Action(
   /**
    * The work of a collective or a start. It begins at an update if that binds its last operand.
    *
-   * @param step the collective or the start
+   * @param thunk the collective or the start
    * @param produced the shape of its result
    * @param payload absent for an async call
    * @param operations the communications in the payload
    */
-  record Launch(Step step, Shape produced, Optional<Payload> payload, List<Operation> operations) {}
+  record Launch(
+      Thunk thunk, Shape produced, Optional<Payload> payload, List<Operation> operations) {}
 
   /** The actions of a block, by id. Reports what cannot be run. */
   static List<Action> of(
@@ -59,7 +60,7 @@ record Action(
     live.set(computation.rootId());
     var actions = new ArrayList<Action>();
     for (int id = block.size() - 1; id >= 0; id--) {
-      Step step = block.step(id);
+      Thunk thunk = block.thunk(id);
       Optional<Launch> launch = Optional.empty();
       int[] operandIds = computation.operandIds(id);
       Integer launched = launchedAt.get(id);
@@ -74,7 +75,7 @@ record Action(
                     Operation.of(plan, block, launched),
                     evaluator,
                     unsupported));
-      } else if (step instanceof Step.Compute(Instruction instruction, _)
+      } else if (thunk instanceof Thunk.Compute(Instruction instruction, _)
           && instruction.opcode() != Opcode.ASYNC_UPDATE) {
         evaluator
             .unsupported(computation, id)
@@ -87,11 +88,11 @@ record Action(
       operands.forEach(live::set);
       boolean mayOverwrite =
           updatesInPlace
-              && step.callees().isEmpty()
-              && step.instruction().opcode() != Opcode.ASYNC_UPDATE;
+              && thunk.callees().isEmpty()
+              && thunk.instruction().opcode() != Opcode.ASYNC_UPDATE;
       actions.add(
           new Action(
-              step,
+              thunk,
               operands,
               List.copyOf(dying),
               launch,
@@ -105,13 +106,13 @@ record Action(
       HloModule module, Block block, BiConsumer<Instruction, String> unsupported) {
     var launched = new HashMap<Integer, Integer>();
     for (int id = 0; id < block.size(); id++) {
-      Step step = block.step(id);
-      if (step instanceof Step.Start || step instanceof Step.Collective) {
+      Thunk thunk = block.thunk(id);
+      if (thunk instanceof Thunk.Start || thunk instanceof Thunk.Collective) {
         int binder = AsyncOps.lastBinder(module, block.computation(), id);
         launched.put(binder, id);
-        if (binder != id && !step.communications().isEmpty()) {
+        if (binder != id && !thunk.communications().isEmpty()) {
           unsupported.accept(
-              step.instruction(), "communication whose operands an async-update binds");
+              thunk.instruction(), "communication whose operands an async-update binds");
         }
       }
     }
@@ -125,15 +126,15 @@ record Action(
       List<Operation> operations,
       Evaluator evaluator,
       BiConsumer<Instruction, String> unsupported) {
-    Step step = block.step(id);
-    if (!step.callees().isEmpty()) {
+    Thunk thunk = block.thunk(id);
+    if (!thunk.callees().isEmpty()) {
       return new Launch(
-          step,
-          step.callees().getFirst().computation().root().shape(),
+          thunk,
+          thunk.callees().getFirst().computation().root().shape(),
           Optional.empty(),
           List.of());
     }
     Payload payload = Payload.of(module, evaluator, block.computation(), id, unsupported);
-    return new Launch(step, payload.shape(), Optional.of(payload), operations);
+    return new Launch(thunk, payload.shape(), Optional.of(payload), operations);
   }
 }

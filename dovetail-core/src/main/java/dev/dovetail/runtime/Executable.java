@@ -66,7 +66,7 @@ public final class Executable {
                     .boxed()
                     .sorted(
                         Comparator.comparing(
-                            id -> block.step(id).instruction().opcode() != Opcode.PARAMETER))
+                            id -> block.thunk(id).instruction().opcode() != Opcode.PARAMETER))
                     .mapToInt(Integer::intValue)
                     .toArray())
             .toList();

@@ -11,9 +11,9 @@ import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.memory.Frame;
 import dev.dovetail.plan.Block;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.plan.follow.Event;
-import dev.dovetail.runtime.transport.Activity;
+import dev.dovetail.runtime.transport.Liveness;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -22,8 +22,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One device's host thread, which issues the steps in order. It also plays the compute stream, so
- * what it issues there is done at once. The steps of an async call it queues on the call's stream,
+ * One device's host thread, which issues the thunks in order. It also plays the compute stream, so
+ * what it issues there is done at once. The thunks of an async call it queues on the call's stream,
  * and goes on; it waits for that stream only to learn which way a loop or a branch goes.
  */
 final class Interpreter {
@@ -31,7 +31,7 @@ final class Interpreter {
   private final Launcher launcher;
   private final Storage storage;
 
-  /** A value, which is there once its stream has taken the step that makes it. */
+  /** A value, which is there once its stream has taken the thunk that makes it. */
   private static final class Cell {
     private @Nullable Value value;
 
@@ -70,7 +70,7 @@ final class Interpreter {
 
   private Cell issue(Scope scope, List<Cell> arguments) {
     if (Thread.currentThread().isInterrupted()) {
-      throw Activity.cancelled();
+      throw Liveness.cancelled();
     }
     List<Action> actions = executable.actions.get(scope.block.index());
     @Nullable Cell[] cells = new Cell[actions.size()];
@@ -83,11 +83,11 @@ final class Interpreter {
       cells[id] =
           action.launch().isPresent()
               ? launch(scope, id, action, operands)
-              : switch (action.step()) {
-                case Step.Loop loop -> loop(scope, id, loop, operands.getFirst());
-                case Step.Branch branch -> branch(scope, id, branch, operands);
-                case Step.Done done -> done(scope, id, done);
-                case Step.Compute _, Step.Start _, Step.Collective _ ->
+              : switch (action.thunk()) {
+                case Thunk.Loop loop -> loop(scope, id, loop, operands.getFirst());
+                case Thunk.Branch branch -> branch(scope, id, branch, operands);
+                case Thunk.Done done -> done(scope, id, done);
+                case Thunk.Compute _, Thunk.Start _, Thunk.Collective _ ->
                     compute(scope, id, action, operands, arguments);
               };
       for (int dead : action.dying()) {
@@ -99,7 +99,7 @@ final class Interpreter {
 
   private Cell compute(
       Scope scope, int id, Action action, List<Cell> operands, List<Cell> arguments) {
-    Instruction instruction = action.step().instruction();
+    Instruction instruction = action.thunk().instruction();
     return later(
         scope,
         () -> {
@@ -124,7 +124,7 @@ final class Interpreter {
   }
 
   /** A known trip count decides, as on a GPU. The condition then only shows whether it is true. */
-  private Cell loop(Scope scope, int id, Step.Loop loop, Cell operand) {
+  private Cell loop(Scope scope, int id, Thunk.Loop loop, Cell operand) {
     var claims = new LoopClaims(loop.instruction());
     Cell state = later(scope, () -> storage.firstState(scope.node(id), operand.get()));
     for (long iteration = 0; ; iteration++) {
@@ -141,7 +141,7 @@ final class Interpreter {
     }
   }
 
-  private Cell branch(Scope scope, int id, Step.Branch branch, List<Cell> operands) {
+  private Cell branch(Scope scope, int id, Thunk.Branch branch, List<Cell> operands) {
     if (branch.instruction().opcode() == Opcode.CALL) {
       return issue(callee(scope, id, 0, scope.surroundings), operands);
     }
@@ -154,10 +154,10 @@ final class Interpreter {
 
   /** The scope's own stream sets the work up, and then the work's stream does it. */
   private Cell launch(Scope scope, int id, Action action, List<Cell> operands) {
-    Instruction instruction = action.step().instruction();
+    Instruction instruction = action.thunk().instruction();
     Action.Launch launch = action.launch().orElseThrow();
     int stream =
-        launch.step() instanceof Step.Start start && !start.isSync()
+        launch.thunk() instanceof Thunk.Start start && !start.isSync()
             ? start.stream()
             : scope.stream;
     Launcher.Flight flight = launcher.post(launch, stream, scope.surroundings.iteration());
@@ -170,7 +170,7 @@ final class Interpreter {
                   .addAll(
                       storage.destinations(
                           action, scope.node(id), values(operands), launch.produced()));
-              return launch.step() instanceof Step.Start
+              return launch.thunk() instanceof Thunk.Start
                   ? AsyncValues.ofLaunch(instruction, values(operands), flight.result())
                   : Value.of(instruction.shape(), flight.result());
             });
@@ -181,7 +181,7 @@ final class Interpreter {
           new Payload.Setting(executable.evaluator, scope.surroundings, flight::appointment);
       work = () -> launch.payload().orElseThrow().run(values(operands), flight.result(), setting);
     } else {
-      Block program = launch.step().callees().getFirst();
+      Block program = launch.thunk().callees().getFirst();
       Cell root = issue(new Scope(program, stream, Optional.empty(), scope.surroundings), operands);
       work = () -> Payload.store(root.get(), flight.result());
     }
@@ -194,7 +194,7 @@ final class Interpreter {
     return started;
   }
 
-  private Cell done(Scope scope, int id, Step.Done done) {
+  private Cell done(Scope scope, int id, Thunk.Done done) {
     Launcher.Flight flight = launcher.startOf(scope.block, id, done);
     return later(
         scope,
@@ -207,15 +207,15 @@ final class Interpreter {
 
   private Scope callee(Scope scope, int id, int index, Surroundings surroundings) {
     return new Scope(
-        scope.block.step(id).blocks().get(index),
+        scope.block.thunk(id).blocks().get(index),
         scope.stream,
         scope.frame.map(frame -> executable.sharing.flow().callees(frame.node(id)).get(index)),
         surroundings);
   }
 
-  private Cell later(Scope scope, Supplier<Value> step) {
+  private Cell later(Scope scope, Supplier<Value> thunk) {
     var cell = new Cell();
-    launcher.enqueue(scope.stream, () -> cell.value = step.get());
+    launcher.enqueue(scope.stream, () -> cell.value = thunk.get());
     return cell;
   }
 

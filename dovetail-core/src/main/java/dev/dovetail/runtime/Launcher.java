@@ -5,15 +5,15 @@ import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.eval.ArrayValue;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.plan.follow.Event;
 import dev.dovetail.plan.follow.Operation;
 import dev.dovetail.plan.follow.Task;
-import dev.dovetail.runtime.transport.Activity;
 import dev.dovetail.runtime.transport.Appointment;
 import dev.dovetail.runtime.transport.Fabric;
 import dev.dovetail.runtime.transport.Group;
 import dev.dovetail.runtime.transport.HangException;
+import dev.dovetail.runtime.transport.Liveness;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -31,7 +31,7 @@ import java.util.stream.Stream;
 final class Launcher {
   private final Plan plan;
   private final int device;
-  private final Activity activity;
+  private final Liveness liveness;
   private final Fabric fabric;
   private final Map<Integer, StreamQueue> streams = new ConcurrentHashMap<>();
   private final Map<Operation, Long> executions = new HashMap<>();
@@ -45,26 +45,29 @@ final class Launcher {
    * @param result the arrays that it fills, once its stream has chosen them
    */
   record Flight(
-      Step step,
+      Thunk thunk,
       List<Task> tasks,
       Map<String, Appointment> appointments,
       List<ArrayValue> result,
-      Activity.Gate ended) {
+      Liveness.Latch ended) {
     Appointment appointment(String operation) {
       Appointment appointment = appointments.remove(operation);
       if (appointment == null) {
         throw new InvalidInputException(
-            step.instruction().position(),
-            step.instruction() + " performs " + operation + " more than once, which cannot be run");
+            thunk.instruction().position(),
+            thunk.instruction()
+                + " performs "
+                + operation
+                + " more than once, which cannot be run");
       }
       return appointment;
     }
   }
 
-  Launcher(Plan plan, int device, Activity activity, Fabric fabric) {
+  Launcher(Plan plan, int device, Liveness liveness, Fabric fabric) {
     this.plan = plan;
     this.device = device;
-    this.activity = activity;
+    this.liveness = liveness;
     this.fabric = fabric;
   }
 
@@ -73,14 +76,14 @@ final class Launcher {
     if (stream == Event.COMPUTE_STREAM) {
       work.run();
     } else {
-      streams.computeIfAbsent(stream, _ -> new StreamQueue(activity)).add(work);
+      streams.computeIfAbsent(stream, _ -> new StreamQueue(liveness)).add(work);
     }
   }
 
   /** Makes a stream wait for all that another has been given so far. */
   void follow(int stream, int leader) {
     if (leader != Event.COMPUTE_STREAM && leader != stream) {
-      Activity.Gate reached = activity.newGate();
+      Liveness.Latch reached = liveness.newGate();
       enqueue(leader, reached::open);
       enqueue(stream, reached::await);
     }
@@ -90,11 +93,11 @@ final class Launcher {
   Flight post(Action.Launch launch, int stream, long iteration) {
     var flight =
         new Flight(
-            launch.step(),
+            launch.thunk(),
             new ArrayList<>(1),
             new HashMap<>(2),
             new ArrayList<>(1),
-            activity.newGate());
+            liveness.newGate());
     for (Operation operation : launch.operations()) {
       long execution = executions.merge(operation, 1L, Long::sum) - 1;
       var task = new Task(device, new Event.Issue(operation, stream, execution), iteration);
@@ -103,19 +106,19 @@ final class Launcher {
           operation.communication().orElseThrow().operation().name(),
           new Watched(task, fabric.post(task)));
     }
-    if (launch.step() instanceof Step.Start) {
+    if (launch.thunk() instanceof Thunk.Start) {
       inFlight.add(flight);
     }
     return flight;
   }
 
   /** Takes the start of a done: its own or, across a loop's boundary, the oldest like one. */
-  Flight startOf(Block block, int id, Step.Done done) {
+  Flight startOf(Block block, int id, Thunk.Done done) {
     for (int i = 0; i < inFlight.size(); i++) {
-      Step start = inFlight.get(i).step;
+      Thunk start = inFlight.get(i).thunk;
       if (done.startId() >= 0
-          ? start.instruction().equals(block.step(done.startId()).instruction())
-          : Step.carries(start, done)) {
+          ? start.instruction().equals(block.thunk(done.startId()).instruction())
+          : Thunk.carries(start, done)) {
         return inFlight.remove(i);
       }
     }

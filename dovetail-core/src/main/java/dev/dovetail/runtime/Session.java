@@ -14,9 +14,9 @@ import dev.dovetail.hlo.ElementType;
 import dev.dovetail.plan.follow.Task;
 import dev.dovetail.result.Finding;
 import dev.dovetail.result.Verdict;
-import dev.dovetail.runtime.transport.Activity;
 import dev.dovetail.runtime.transport.Fabric;
 import dev.dovetail.runtime.transport.HangException;
+import dev.dovetail.runtime.transport.Liveness;
 import dev.dovetail.runtime.transport.Transport;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -82,10 +82,10 @@ public final class Session {
       int executions,
       boolean collects,
       Optional<Duration> timeout) {
-    var activity = new Activity(transport.newThreads());
+    var liveness = new Liveness(transport.newThreads());
     Fabric fabric =
         transport.open(
-            executable.plan, assignment, activity, () -> executable.verdict() == Verdict.SAFE);
+            executable.plan, assignment, liveness, () -> executable.verdict() == Verdict.SAFE);
     Map<Integer, List<Value>> given =
         storages.keySet().stream().collect(Collectors.toMap(device -> device, arguments::apply));
     var launchers = new TreeMap<Integer, Launcher>();
@@ -95,9 +95,9 @@ public final class Session {
     try {
       long beganNanos = System.nanoTime();
       storages.forEach((device, storage) -> {
-        var launcher = new Launcher(executable.plan, device, activity, fabric);
+        var launcher = new Launcher(executable.plan, device, liveness, fabric);
         launchers.put(device, launcher);
-        activity.spawn(() -> {
+        liveness.spawn(() -> {
           var interpreter = new Interpreter(executable, launcher, storage);
           DeviceGrid grid = executable.plan.grid();
           var surroundings =
@@ -115,7 +115,7 @@ public final class Session {
           }
         });
       });
-      findings = await(activity, fabric, launchers, finished, timeout);
+      findings = await(liveness, fabric, launchers, finished, timeout);
       return !findings.isEmpty()
           ? new Outcome.Stopped(findings)
           : new Outcome.Finished(
@@ -128,7 +128,7 @@ public final class Session {
                       .orElse(0)
                   / 1e9);
     } finally {
-      activity.stop();
+      liveness.stop();
       if (findings == null || !findings.isEmpty()) {
         fabric.abandon(findings == null);
       }
@@ -145,7 +145,7 @@ public final class Session {
   }
 
   private static List<Finding> await(
-      Activity activity,
+      Liveness liveness,
       Fabric fabric,
       Map<Integer, Launcher> launchers,
       Set<Integer> finished,
@@ -154,7 +154,7 @@ public final class Session {
     Supplier<List<Task>> heads =
         () -> launchers.values().stream().flatMap(Launcher::heads).toList();
     try {
-      switch (activity.awaitRest(timeout).orElse(null)) {
+      switch (liveness.awaitRest(timeout).orElse(null)) {
         case null -> {}
         case HangException hang -> {
           return List.of(hang.finding());

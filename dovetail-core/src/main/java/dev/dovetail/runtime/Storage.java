@@ -8,7 +8,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.view.Alias;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,8 +29,8 @@ final class Storage {
 
   /** The arrays that a start or a collective is to fill. */
   List<ArrayValue> destinations(Action action, int node, List<Value> operands, Shape produced) {
-    Instruction instruction = action.step().instruction();
-    boolean isPlain = action.step() instanceof Step.Collective;
+    Instruction instruction = action.thunk().instruction();
+    boolean isPlain = action.thunk() instanceof Thunk.Collective;
     boolean hasBuffers = node != NO_NODE && (isPlain || AsyncValues.holds(instruction, produced));
     int first = isPlain ? 0 : AsyncValues.firstProduced(instruction);
     var result = new ArrayList<ArrayValue>();
@@ -48,7 +48,7 @@ final class Storage {
 
   /** A value that a kernel has made, moved to its place. */
   Value placed(Action action, int node, List<Value> operands, Value made) {
-    Instruction instruction = action.step().instruction();
+    Instruction instruction = action.thunk().instruction();
     if (!sharing.updatesInPlace() || Forwarding.of(instruction).keepsBuffer()) {
       return made;
     }

@@ -1,23 +1,23 @@
 package dev.dovetail.runtime;
 
-import dev.dovetail.runtime.transport.Activity;
+import dev.dovetail.runtime.transport.Liveness;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
 /** One stream of one device. It has a thread while it has work. */
 final class StreamQueue {
-  private final Activity activity;
+  private final Liveness liveness;
   private final Deque<Runnable> queued = new ArrayDeque<>();
 
-  StreamQueue(Activity activity) {
-    this.activity = activity;
+  StreamQueue(Liveness liveness) {
+    this.liveness = liveness;
   }
 
   synchronized void add(Runnable work) {
     queued.add(work);
     if (queued.size() == 1) {
-      activity.spawn(() -> drain(work));
+      liveness.spawn(() -> drain(work));
     }
   }
 
@@ -28,7 +28,7 @@ final class StreamQueue {
   private void drain(Runnable first) {
     for (Runnable work = first; work != null; work = next()) {
       if (Thread.currentThread().isInterrupted()) {
-        throw Activity.cancelled();
+        throw Liveness.cancelled();
       }
       work.run();
     }

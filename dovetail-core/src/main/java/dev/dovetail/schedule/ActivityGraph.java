@@ -2,7 +2,7 @@ package dev.dovetail.schedule;
 
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.plan.Block;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.Adjacency;
 import dev.dovetail.util.IntList;
 import dev.dovetail.util.Permutations;
@@ -35,7 +35,7 @@ final class ActivityGraph {
 
   /** The plain collectives that are taken as split get a stream, although they have no start. */
   ActivityGraph(
-      Block block, Adjacency thunkPredecessors, Machines pool, Predicate<Step> isTakenAsSplit) {
+      Block block, Adjacency thunkPredecessors, Machines pool, Predicate<Thunk> isTakenAsSplit) {
     this.block = block;
     this.thunkPredecessors = thunkPredecessors;
     this.thunkSuccessors = thunkPredecessors.inverted(block.size());
@@ -47,13 +47,13 @@ final class ActivityGraph {
     var machineOfActivity = new IntList();
     var edges = new Adjacency.Builder();
     for (int id : Permutations.topological(thunkPredecessors, thunkSuccessors, id -> id)) {
-      Step step = block.step(id);
+      Thunk thunk = block.thunk(id);
       int[] needs = needs(id, awaited);
-      if (step instanceof Step.Compute compute
+      if (thunk instanceof Thunk.Compute compute
           && compute.isFree()
           && (needs.length <= 1 || thunkSuccessors.count(id) == 1)
           && needs.length <= MAX_FOLDED_EDGES
-          && !reservesMemory(step)) {
+          && !reservesMemory(thunk)) {
         activityOfThunk[id] = -1;
         awaited[id] = needs;
         continue;
@@ -63,25 +63,25 @@ final class ActivityGraph {
       awaited[id] = new int[] {activity};
       Arrays.stream(needs).forEach(need -> edges.add(activity, need));
       thunkOfActivity.add(id);
-      if (step instanceof Step.Start start && !start.isSync()) {
+      if (thunk instanceof Thunk.Start start && !start.isSync()) {
         if (thunkSuccessors.count(id) > 1 || start.doneId() < 0) {
           machineOfActivity.add(Problem.COMPUTE);
           thunkOfActivity.add(id);
           edges.add(activity + 1, activity);
         }
         machineOfActivity.add(pool.of(start));
-      } else if (isTakenAsSplit.test(step)) {
+      } else if (isTakenAsSplit.test(thunk)) {
         machineOfActivity.add(pool.ofStream(0));
-      } else if (step instanceof Step.Done(_, int startId)) {
+      } else if (thunk instanceof Thunk.Done(_, int startId)) {
         if (startId >= 0) {
           edges.add(activity, lastActivities[startId]);
         }
         machineOfActivity.add(Problem.NO_MACHINE);
       } else {
         machineOfActivity.add(
-            step.bypassesQueue()
+            thunk.bypassesQueue()
                 ? Problem.ALL_MACHINES
-                : step instanceof Step.Compute compute && compute.isFree()
+                : thunk instanceof Thunk.Compute compute && compute.isFree()
                     ? Problem.NO_MACHINE
                     : Problem.COMPUTE);
       }
@@ -98,7 +98,7 @@ final class ActivityGraph {
     return thunks.length;
   }
 
-  /** The activity that issues a thunk; -1 if the step is folded away. */
+  /** The activity that issues a thunk; -1 if the thunk is folded away. */
   int activityOf(int id) {
     return activityOfThunk[id];
   }
@@ -136,8 +136,8 @@ final class ActivityGraph {
     return needs.toArray();
   }
 
-  private static boolean reservesMemory(Step step) {
-    return step.instruction().opcode() == Opcode.CUSTOM_CALL;
+  private static boolean reservesMemory(Thunk thunk) {
+    return thunk.instruction().opcode() == Opcode.CUSTOM_CALL;
   }
 
   /** The compute stream issues every start, so it must be free between a done and such a start. */
@@ -147,7 +147,7 @@ final class ActivityGraph {
       if (machines[activity] == Problem.NO_MACHINE
           && Arrays.stream(successors.of(activity))
               .anyMatch(next -> isQueued(next) || feedsStart.get(next))) {
-        if (block.step(thunks[activity]) instanceof Step.Done) {
+        if (block.thunk(thunks[activity]) instanceof Thunk.Done) {
           machines[activity] = Problem.COMPUTE;
         } else {
           feedsStart.set(activity);

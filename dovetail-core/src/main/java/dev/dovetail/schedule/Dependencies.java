@@ -8,7 +8,7 @@ import dev.dovetail.memory.Hazards;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Requests;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.Adjacency;
 import dev.dovetail.util.GrowingDag;
 import dev.dovetail.util.IntList;
@@ -16,7 +16,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 
-/** Every ordering between the steps of one block that a new order must keep. */
+/** Every ordering between the thunks of one block that a new order must keep. */
 final class Dependencies {
   private final Block block;
   private final Adjacency.Builder edges = new Adjacency.Builder();
@@ -25,7 +25,7 @@ final class Dependencies {
     this.block = block;
   }
 
-  /** For each block of a plan, each step's predecessors. */
+  /** For each block of a plan, each thunk's predecessors. */
   static List<Adjacency> of(Plan plan, Dataflow flow, List<FixedOrder.Role[]> roles) {
     var byComputation = new LinkedHashMap<Computation, Dependencies>();
     plan.blocks().forEach(block -> byComputation.put(block.computation(), new Dependencies(block)));
@@ -51,7 +51,7 @@ final class Dependencies {
 
   /** What follows a start's done need not also be tied to the start. */
   private void addHazard(int earlier, int later) {
-    int done = block.step(earlier) instanceof Step.Start start ? start.doneId() : -1;
+    int done = block.thunk(earlier) instanceof Thunk.Start start ? start.doneId() : -1;
     add(done >= 0 && done < later ? done : earlier, later);
   }
 
@@ -92,7 +92,7 @@ final class Dependencies {
   private void addGroups() {
     var unmet = new ArrayList<int[]>();
     for (Requests.Group group : Requests.groups(block)) {
-      for (Step.Start start : group.starts()) {
+      for (Thunk.Start start : group.starts()) {
         int startId = block.computation().idOf(start.instruction().name());
         for (int work : group.work()) {
           // Edges that the given order already has cannot form a cycle.

@@ -7,14 +7,14 @@ import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Conflicts;
 import dev.dovetail.plan.Peers;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Which steps must keep their relative order although no edge says so. */
+/** Which thunks must keep their relative order although no edge says so. */
 final class FixedOrder {
-  /** How a step is tied to others. */
+  /** How a thunk is tied to others. */
   enum Role {
     UNTIED,
     /** Keeps its order among effects and transfers. */
@@ -27,22 +27,24 @@ final class FixedOrder {
 
   private FixedOrder() {}
 
-  /** Each step's role, for each block. Unless collectives are in step, they match by position. */
-  static List<Role[]> roles(Plan plan, boolean inStep) {
+  /**
+   * Each thunk's role, for each block. Unless collectives are in lockstep, they match by position.
+   */
+  static List<Role[]> roles(Plan plan, boolean inLockstep) {
     var effects = new DeepEffects(plan.module());
     // A permute takes a position among the transfers between the same two devices.
     boolean hasTransfers =
         plan.allBlocks().stream()
-            .flatMap(block -> block.steps().stream())
-            .flatMap(step -> step.communications().stream())
+            .flatMap(block -> block.thunks().stream())
+            .flatMap(thunk -> thunk.communications().stream())
             .anyMatch(Communication::isSendOrReceive);
     Predicate<Communication> matchesByPosition =
-        one -> !inStep || (hasTransfers && one.isPairwise());
+        one -> !inLockstep || (hasTransfers && one.isPairwise());
     return plan.blocks().stream()
         .map(block ->
             roles(
                 block,
-                block.steps().stream().map(step -> effects.of(step.instruction())).toList(),
+                block.thunks().stream().map(thunk -> effects.of(thunk.instruction())).toList(),
                 matchesByPosition))
         .toList();
   }
@@ -50,7 +52,7 @@ final class FixedOrder {
   private static Role[] roles(
       Block block, List<Kind> kinds, Predicate<Communication> matchesByPosition) {
     List<Communication> all =
-        block.steps().stream().flatMap(step -> Block.reach(step).stream()).toList();
+        block.thunks().stream().flatMap(thunk -> Block.reach(thunk).stream()).toList();
     Set<Peers> conflicting =
         Conflicts.among(
             all.stream().filter(Communication::isSendOrReceive).map(Communication::peers).toList(),
@@ -58,9 +60,9 @@ final class FixedOrder {
     boolean hasOpaqueTransfer = kinds.contains(Kind.OPAQUE_TRANSFER);
     var roles = new Role[block.size()];
     for (int id = 0; id < roles.length; id++) {
-      Step step = block.step(id);
-      List<Communication> reach = Block.reach(step);
-      if (step instanceof Step.Done(_, int startId)) {
+      Thunk thunk = block.thunk(id);
+      List<Communication> reach = Block.reach(thunk);
+      if (thunk instanceof Thunk.Done(_, int startId)) {
         roles[id] = startId < 0 ? Role.TRANSFER : roles[startId];
       } else if (kinds.get(id) == Kind.OPAQUE_TRANSFER
           || reach.stream().anyMatch(matchesByPosition)) {

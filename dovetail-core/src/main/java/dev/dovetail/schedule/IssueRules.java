@@ -6,8 +6,8 @@ import dev.dovetail.hlo.attribute.Placement;
 import dev.dovetail.memory.Footprint;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Requests;
-import dev.dovetail.plan.Step;
 import dev.dovetail.plan.Streams;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.Adjacency;
 import dev.dovetail.util.IntList;
 import java.util.Arrays;
@@ -38,11 +38,11 @@ final class IssueRules {
     Block block = graph.block;
     var triggers = new Adjacency.Builder();
     for (int id = 0; id < block.size(); id++) {
-      Placement placement = Requests.placement(block.step(id));
+      Placement placement = Requests.placement(block.thunk(id));
       latest.set(id, placement == Placement.LATEST);
       deferred.set(
           id,
-          latest.get(id) || (block.step(id) instanceof Step.Done && freesLittle(id, footprint)));
+          latest.get(id) || (block.thunk(id) instanceof Thunk.Done && freesLittle(id, footprint)));
       if (placement == Placement.EARLIEST) {
         int[] awaited = awaited(id);
         awaitedByEarliest.put(id, awaited);
@@ -98,7 +98,7 @@ final class IssueRules {
                     .anyMatch(predecessor -> predecessor > id))
             .mapToObj(id ->
                 "the scheduling group of "
-                    + graph.block.step(id).instruction()
+                    + graph.block.thunk(id).instruction()
                     + " does not overlap its collectives");
     Stream<String> early =
         awaitedByEarliest.keySet().stream()
@@ -107,7 +107,7 @@ final class IssueRules {
                 hasKernelBetween(
                     Arrays.stream(requireNonNull(awaitedByEarliest.get(id))).max().orElse(-1), id))
             .map(id ->
-                graph.block.step(id).instruction() + " has to be placed as early as it can be");
+                graph.block.thunk(id).instruction() + " has to be placed as early as it can be");
     Stream<String> late =
         latest.stream()
             .filter(id ->
@@ -115,14 +115,14 @@ final class IssueRules {
                     id,
                     Arrays.stream(beyondFreeThunks(id, graph.thunkSuccessors)).min().orElse(size)))
             .mapToObj(id ->
-                graph.block.step(id).instruction() + " has to be placed as late as it can be");
+                graph.block.thunk(id).instruction() + " has to be placed as late as it can be");
     return Stream.concat(groups, Stream.concat(early, late)).findFirst();
   }
 
   private boolean hasKernelBetween(int after, int before) {
     return IntStream.range(after + 1, before)
         .anyMatch(id ->
-            graph.block.step(id) instanceof Step.Compute
+            graph.block.thunk(id) instanceof Thunk.Compute
                 && !isFree(id)
                 && !latest.get(id)
                 && !awaitedByEarliest.containsKey(id));
@@ -153,7 +153,7 @@ final class IssueRules {
   }
 
   private boolean isFree(int id) {
-    return graph.block.step(id) instanceof Step.Compute compute && compute.isFree();
+    return graph.block.thunk(id) instanceof Thunk.Compute compute && compute.isFree();
   }
 
   /**
@@ -164,7 +164,7 @@ final class IssueRules {
         Arrays.stream(footprint.itemsOfNode().of(graph.activityOf(id)))
             .mapToLong(footprint::bytes)
             .sum();
-    long result = graph.block.step(id).instruction().shape().byteSize();
+    long result = graph.block.thunk(id).instruction().shape().byteSize();
     return held - result <= result / 8;
   }
 }

@@ -1,8 +1,8 @@
 package dev.dovetail.schedule;
 
 import dev.dovetail.plan.Block;
-import dev.dovetail.plan.Step;
 import dev.dovetail.plan.StreamResource;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.IntList;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -75,7 +75,7 @@ final class Issuer {
   /** Whether a start could be issued at a time without waiting for another to leave its stream. */
   private boolean hasRoomBy(int activity, Timetable timetable, long time) {
     if (issued[graph.thunks[activity]]
-        || !(block.step(graph.thunks[activity]) instanceof Step.Start start)) {
+        || !(block.thunk(graph.thunks[activity]) instanceof Thunk.Start start)) {
       return true;
     }
     return inTheWay(start).stream()
@@ -113,24 +113,24 @@ final class Issuer {
   private void append(int id) {
     issued[id] = true;
     order.add(id);
-    if (block.step(id) instanceof Step.Start start && start.doneId() >= 0) {
+    if (block.thunk(id) instanceof Thunk.Start start && start.doneId() >= 0) {
       flights(start.resource()).add(id);
-    } else if (block.step(id) instanceof Step.Done(_, int startId) && startId >= 0) {
-      flights(((Step.Start) block.step(startId)).resource()).remove(startId);
+    } else if (block.thunk(id) instanceof Thunk.Done(_, int startId) && startId >= 0) {
+      flights(((Thunk.Start) block.thunk(startId)).resource()).remove(startId);
     }
   }
 
   /** A done that has to come before a thunk and can; -1 if there is none. */
   private int obstacle(int id) {
-    Step step = block.step(id);
+    Thunk thunk = block.thunk(id);
     List<Integer> starts = List.of();
-    if (step.bypassesQueue()) {
+    if (thunk.bypassesQueue()) {
       starts = communicating().toList();
-    } else if (step instanceof Step.Start start) {
+    } else if (thunk instanceof Thunk.Start start) {
       starts = inTheWay(start);
-    } else if (step instanceof Step.Done(_, int startId)
+    } else if (thunk instanceof Thunk.Done(_, int startId)
         && startId >= 0
-        && block.step(startId) instanceof Step.Start own) {
+        && block.thunk(startId) instanceof Thunk.Start own) {
       // Whatever was queued earlier has ended too, and its memory may as well go.
       starts =
           flights(own.resource()).stream()
@@ -138,11 +138,11 @@ final class Issuer {
               .filter(other ->
                   rules
                       .streams()
-                      .shareQueue(own.stream(), ((Step.Start) block.step(other)).stream()))
+                      .shareQueue(own.stream(), ((Thunk.Start) block.thunk(other)).stream()))
               .toList();
     }
     for (int start : starts) {
-      int done = ((Step.Start) block.step(start)).doneId();
+      int done = ((Thunk.Start) block.thunk(start)).doneId();
       if (isReady(done)) {
         return done;
       }
@@ -153,7 +153,7 @@ final class Issuer {
   /**
    * The starts in flight that a limit, or the overlapping-ranks rule, keeps from joining this one.
    */
-  private List<Integer> inTheWay(Step.Start start) {
+  private List<Integer> inTheWay(Thunk.Start start) {
     ArrayDeque<Integer> alike = flights(start.resource());
     int excess = alike.size() - (start.resource().inFlightLimit(rules.maxInFlight()) - 1);
     List<Integer> oldest = excess > 0 ? alike.stream().limit(excess).toList() : List.of();
@@ -164,7 +164,7 @@ final class Issuer {
             oldest.stream(),
             communicating()
                 .filter(
-                    other -> rules.streams().mayDeadlock(start, (Step.Start) block.step(other))))
+                    other -> rules.streams().mayDeadlock(start, (Thunk.Start) block.thunk(other))))
         .toList();
   }
 

@@ -6,8 +6,8 @@ import dev.dovetail.model.Resource;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Peers;
-import dev.dovetail.plan.Step;
 import dev.dovetail.plan.Streams;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.UnionFind;
 import java.util.List;
 import java.util.Set;
@@ -56,7 +56,7 @@ final class Machines {
     return 1 + streams.communicationCount();
   }
 
-  int of(Step.Start start) {
+  int of(Thunk.Start start) {
     boolean runsAlone =
         streams.isTakenInTurn(start.stream())
             && start.communications().stream().anyMatch(one -> hazardous.contains(one.peers()));
@@ -71,7 +71,7 @@ final class Machines {
     var mean = new Load.Mean();
     double total = 0;
     for (int id = 0; id < block.size(); id++) {
-      if (block.step(id) instanceof Step.Start start && start.stream() == stream) {
+      if (block.thunk(id) instanceof Thunk.Start start && start.stream() == stream) {
         mean.add(prices.load(block, id), prices.of(block, id).micros());
         total += prices.of(block, id).micros();
       }
@@ -82,8 +82,8 @@ final class Machines {
   /** The groups that may not run beside some other of the block. */
   private static Set<Peers> hazardousPeers(Block block) {
     List<Peers> all =
-        block.steps().stream()
-            .flatMap(step -> step.communications().stream())
+        block.thunks().stream()
+            .flatMap(thunk -> thunk.communications().stream())
             .map(Communication::peers)
             .distinct()
             .toList();

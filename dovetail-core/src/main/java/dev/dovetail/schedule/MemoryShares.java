@@ -3,7 +3,7 @@ package dev.dovetail.schedule;
 import dev.dovetail.memory.Footprint;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.ToLongFunction;
@@ -37,15 +37,15 @@ final class MemoryShares {
     for (Block block : plan.blocks().reversed()) {
       ActivityGraph graph = searches.get(block.index()).graph();
       for (int id = 0; id < block.size(); id++) {
-        Step step = block.step(id);
-        for (Block callee : step.blocks()) {
+        Thunk thunk = block.thunk(id);
+        for (Block callee : thunk.blocks()) {
           long callerBytes =
               leanLevels[block.index()][graph.activityOf(id)]
-                  - workingBytes(step, this::leanPeakBytes);
+                  - workingBytes(thunk, this::leanPeakBytes);
           caps[callee.index()] =
               Math.min(
                   caps[callee.index()],
-                  Math.max(0, caps[block.index()] - callerBytes) + sharedBytes(step, callee));
+                  Math.max(0, caps[block.index()] - callerBytes) + sharedBytes(thunk, callee));
         }
       }
     }
@@ -57,22 +57,22 @@ final class MemoryShares {
     ActivityGraph graph = search.graph();
     search.setWorkingBytes(
         Arrays.stream(graph.thunks)
-            .mapToLong(id -> workingBytes(graph.block.step(id), peakBytes))
+            .mapToLong(id -> workingBytes(graph.block.thunk(id), peakBytes))
             .toArray());
   }
 
-  private long workingBytes(Step step, ToLongFunction<Block> peakBytes) {
+  private long workingBytes(Thunk thunk, ToLongFunction<Block> peakBytes) {
     long bytes = 0;
-    for (Block callee : step.blocks()) {
-      bytes = Math.max(bytes, peakBytes.applyAsLong(callee) - sharedBytes(step, callee));
+    for (Block callee : thunk.blocks()) {
+      bytes = Math.max(bytes, peakBytes.applyAsLong(callee) - sharedBytes(thunk, callee));
     }
     return bytes;
   }
 
   /** What a callee counts that its caller counts too: a loop's state, or a branch's result. */
-  private long sharedBytes(Step caller, Block callee) {
+  private long sharedBytes(Thunk caller, Block callee) {
     Footprint footprint = searches.get(callee.index()).footprint();
-    return caller instanceof Step.Loop
+    return caller instanceof Thunk.Loop
         ? footprint.initialBytes()
         : footprint.reversed().initialBytes();
   }

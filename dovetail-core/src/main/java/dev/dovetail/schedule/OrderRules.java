@@ -5,7 +5,7 @@ import dev.dovetail.memory.Dataflow;
 import dev.dovetail.memory.Orders;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.Adjacency;
 import java.util.List;
 import java.util.Optional;
@@ -24,13 +24,13 @@ public final class OrderRules {
   /**
    * The rules for a plan.
    *
-   * @param inStep whether collectives are known to meet only their own like. If not, all
+   * @param inLockstep whether collectives are known to meet only their own like. If not, all
    *     communication keeps its sequence
    */
-  public OrderRules(Plan plan, Dataflow flow, boolean inStep, int maxInFlight) {
+  public OrderRules(Plan plan, Dataflow flow, boolean inLockstep, int maxInFlight) {
     this.plan = plan;
     this.maxInFlight = maxInFlight;
-    List<FixedOrder.Role[]> roles = FixedOrder.roles(plan, inStep);
+    List<FixedOrder.Role[]> roles = FixedOrder.roles(plan, inLockstep);
     dependencies = Dependencies.of(plan, flow, roles);
     inherited =
         plan.blocks().stream().map(block -> heldBreaches(block, roles.get(block.index()))).toList();
@@ -44,7 +44,7 @@ public final class OrderRules {
     return maxInFlight;
   }
 
-  /** Each step's predecessors. */
+  /** Each thunk's predecessors. */
   Adjacency dependencies(Block block) {
     return dependencies.get(block.index());
   }
@@ -67,7 +67,7 @@ public final class OrderRules {
   private Set<Flights.Breach> heldBreaches(Block block, FixedOrder.Role[] roles) {
     IntPredicate isHeld =
         id ->
-            block.step(id) instanceof Step.Done
+            block.thunk(id) instanceof Thunk.Done
                 && (roles[id] != FixedOrder.Role.UNTIED
                     || block.computation().predecessorIds(id).length > 1);
     return IntStream.range(0, block.size()).noneMatch(isHeld)

@@ -1,8 +1,8 @@
 package dev.dovetail.schedule;
 
 import dev.dovetail.plan.Block;
-import dev.dovetail.plan.Step;
 import dev.dovetail.plan.Synchronization;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.IntList;
 import dev.dovetail.util.Permutations;
 import java.util.Arrays;
@@ -27,17 +27,17 @@ final class Overtaking {
     int gapEnd = 0;
     for (int place = 0; place < order.length; place++) {
       int id = order[place];
-      Step step = block.step(id);
+      Thunk thunk = block.thunk(id);
       gapEnd = Math.max(gapEnd, place);
       while (gapEnd < order.length
           && (written.get(order[gapEnd]) || Synchronization.leavesGapEmpty(block, order[gapEnd]))) {
         gapEnd++;
       }
       boolean turnsSync =
-          step instanceof Step.Start start
+          thunk instanceof Thunk.Start start
               && start.mayTurnSync()
               && places[start.doneId()] < gapEnd;
-      if (turnsSync || step.bypassesQueue()) {
+      if (turnsSync || thunk.bypassesQueue()) {
         for (int done : List.copyOf(inFlight)) {
           if (Arrays.stream(graph.thunkPredecessors.of(done)).allMatch(written::get)) {
             inFlight.remove(done);
@@ -50,14 +50,14 @@ final class Overtaking {
         written.set(id);
         result.add(id);
         inFlight.remove(id);
-        if (step instanceof Step.Start start
+        if (thunk instanceof Thunk.Start start
             && start.resource().communicates()
             && start.doneId() >= 0) {
           inFlight.add(start.doneId());
         }
         // XLA will put the two side by side, which changes what is live; so must the prediction.
         if (turnsSync
-            && step instanceof Step.Start start
+            && thunk instanceof Thunk.Start start
             && Arrays.stream(graph.thunkPredecessors.of(start.doneId())).allMatch(written::get)) {
           inFlight.remove(start.doneId());
           written.set(start.doneId());

@@ -36,7 +36,7 @@ public final class QuickProspects implements Prospects {
   private final Simulation simulation;
   private final MemoryModel memory;
   private final long spareBytes;
-  private final BooleanSupplier inStep;
+  private final BooleanSupplier inLockstep;
 
   /** What all blocks share. */
   private record Prepared(
@@ -49,11 +49,11 @@ public final class QuickProspects implements Prospects {
    * Prospects for a simulated plan.
    *
    * @param spareBytes what the memory limit leaves unused
-   * @param inStep as for {@link OrderRules}; asked only if a search is needed
+   * @param inLockstep as for {@link OrderRules}; asked only if a search is needed
    */
   public QuickProspects(
-      Simulation simulation, MemoryModel memory, long spareBytes, BooleanSupplier inStep) {
-    this.inStep = inStep;
+      Simulation simulation, MemoryModel memory, long spareBytes, BooleanSupplier inLockstep) {
+    this.inLockstep = inLockstep;
     this.simulation = simulation;
     this.memory = memory;
     this.spareBytes = spareBytes;
@@ -61,10 +61,10 @@ public final class QuickProspects implements Prospects {
 
   @Override
   public Map<Block, Found> find(List<Block> blocks) {
-    // Nearly every module is in step, so the search goes ahead while that is being checked.
-    ForkJoinTask<Boolean> isInStep = ForkJoinTask.adapt(inStep::getAsBoolean).fork();
+    // Nearly every module is in lockstep, so the search goes ahead while that is being checked.
+    ForkJoinTask<Boolean> isInLockstep = ForkJoinTask.adapt(inLockstep::getAsBoolean).fork();
     Map<Block, Found> found = find(blocks, prepare(true));
-    return isInStep.join() ? found : find(blocks, prepare(false));
+    return isInLockstep.join() ? found : find(blocks, prepare(false));
   }
 
   private Map<Block, Found> find(List<Block> blocks, Prepared prepared) {
@@ -103,7 +103,7 @@ public final class QuickProspects implements Prospects {
         Optional.of(order(graph, free)));
   }
 
-  private Prepared prepare(boolean isInStep) {
+  private Prepared prepare(boolean isInLockstep) {
     Plan plan = simulation.plan().withoutSyncMarks();
     Dataflow flow = memory.flow();
     long[] liveBytes = memory.liveBytesByNode(Orders.AS_WRITTEN);
@@ -120,7 +120,7 @@ public final class QuickProspects implements Prospects {
       roomBytes.merge(frame.computation(), ceilingBytes - peakBytes, Math::min);
     }
     return new Prepared(
-        plan, new OrderRules(plan, flow, isInStep, Integer.MAX_VALUE), frames, roomBytes);
+        plan, new OrderRules(plan, flow, isInLockstep, Integer.MAX_VALUE), frames, roomBytes);
   }
 
   private static Timetable best(Problem problem) {

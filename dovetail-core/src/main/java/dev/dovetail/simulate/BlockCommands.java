@@ -3,7 +3,7 @@ package dev.dovetail.simulate;
 import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -33,7 +33,7 @@ final class BlockCommands {
 
   List<Command> inOrder(int[] order) {
     for (int id : order) {
-      add(id, block.step(id));
+      add(id, block.thunk(id));
     }
     return finished();
   }
@@ -48,45 +48,45 @@ final class BlockCommands {
             unawaited.clear(needed);
             await(needed);
           });
-      Step step = block.step(id);
-      if (plan.maySplit(step)) {
+      Thunk thunk = block.thunk(id);
+      if (plan.maySplit(thunk)) {
         issue(id, 0);
         unawaited.set(id);
-      } else if (step instanceof Step.Start start && start.isSync()) {
+      } else if (thunk instanceof Thunk.Start start && start.isSync()) {
         issue(id, start.stream());
       } else {
-        add(id, step);
+        add(id, thunk);
       }
     }
     unawaited.stream().forEach(this::await);
     return finished();
   }
 
-  private void add(int id, Step step) {
-    if (step.bypassesQueue()) {
+  private void add(int id, Thunk thunk) {
+    if (thunk.bypassesQueue()) {
       commands.add(new Command.Drain());
     }
-    switch (step) {
-      case Step.Start start -> {
+    switch (thunk) {
+      case Thunk.Start start -> {
         issue(id, start.stream());
         if (start.isSync()) {
           await(id);
         }
         startsCarried |= start.doneId() < 0;
       }
-      case Step.Done done when done.startId() >= 0 -> await(done.startId());
-      case Step.Done _ -> {
-        commands.add(new Command.AwaitCarried(new Site(block, id)));
+      case Thunk.Done done when done.startId() >= 0 -> await(done.startId());
+      case Thunk.Done _ -> {
+        commands.add(new Command.AwaitCarried(new ThunkRef(block, id)));
         endsCarried = true;
       }
-      case Step.Collective _ -> {
+      case Thunk.Collective _ -> {
         issue(id, Command.OWN_STREAM);
         await(id);
       }
-      case Step.Compute _, Step.Loop _, Step.Branch _ -> {
+      case Thunk.Compute _, Thunk.Loop _, Thunk.Branch _ -> {
         if (thunkMicros[id] > 0) {
           commands.add(
-              new Command.Run(new Site(block, id), thunkMicros[id], prices.load(block, id)));
+              new Command.Run(new ThunkRef(block, id), thunkMicros[id], prices.load(block, id)));
         }
       }
     }
@@ -95,11 +95,11 @@ final class BlockCommands {
   private void issue(int id, int stream) {
     commands.add(
         new Command.Issue(
-            new Site(block, id), stream, thunkMicros[id], prices.load(block, id), null));
+            new ThunkRef(block, id), stream, thunkMicros[id], prices.load(block, id), null));
   }
 
   private void await(int id) {
-    commands.add(new Command.Await(new Site(block, id)));
+    commands.add(new Command.Await(new ThunkRef(block, id)));
   }
 
   private List<Command> finished() {

@@ -4,7 +4,7 @@ import dev.dovetail.memory.Orders;
 import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -35,7 +35,7 @@ public final class BlockTimes {
       thunkMicros[block.index()] = prices.thunkMicros(block, this::micros);
       runs[block.index()] = simulate(block, Observer.NONE);
       for (int id = 0; id < block.size(); id++) {
-        var site = new Site(block, id);
+        var site = new ThunkRef(block, id);
         exposedMicros[block.index()] += wait(site).micros() + exposedWithin(site);
       }
     }
@@ -76,7 +76,7 @@ public final class BlockTimes {
     double[] counts = entries.clone();
     for (Block block : plan.blocks().reversed()) {
       for (int id = 0; id < block.size(); id++) {
-        for (Callee callee : callees(new Site(block, id))) {
+        for (Callee callee : callees(new ThunkRef(block, id))) {
           counts[callee.block.index()] += counts[block.index()] * callee.times;
         }
       }
@@ -85,13 +85,13 @@ public final class BlockTimes {
   }
 
   /** What a thunk runs on its own stream. A conditional takes its slowest branch. */
-  List<Callee> callees(Site site) {
-    return switch (site.step()) {
-      case Step.Loop loop ->
+  List<Callee> callees(ThunkRef site) {
+    return switch (site.thunk()) {
+      case Thunk.Loop loop ->
           loop.blocks().stream()
               .map(block -> new Callee(block, (double) loop.assumedTrips()))
               .toList();
-      case Step.Branch branch ->
+      case Thunk.Branch branch ->
           branch.blocks().stream()
               .max(Comparator.comparingDouble(this::micros))
               .map(block -> new Callee(block, 1))
@@ -101,13 +101,13 @@ public final class BlockTimes {
     };
   }
 
-  double micros(Site site) {
+  double micros(ThunkRef site) {
     return thunkMicros[site.block().index()][site.id()];
   }
 
   /** How long one execution of its block waits for a site. */
-  Wait wait(Site site) {
-    return site.step() instanceof Step.Compute
+  Wait wait(ThunkRef site) {
+    return site.thunk() instanceof Thunk.Compute
         ? Wait.NONE
         : runs[site.block().index()].waits().getOrDefault(site, Wait.NONE);
   }
@@ -116,12 +116,12 @@ public final class BlockTimes {
   double computeMicros(Block block) {
     return runs[block.index()].busyMicros()
         - IntStream.range(0, block.size())
-            .mapToDouble(id -> exposedWithin(new Site(block, id)))
+            .mapToDouble(id -> exposedWithin(new ThunkRef(block, id)))
             .sum();
   }
 
   /** How much of a loop's or a branch's time the compute stream waits. */
-  double exposedWithin(Site site) {
+  double exposedWithin(ThunkRef site) {
     double micros = 0;
     for (Callee callee : callees(site)) {
       micros += callee.times * exposedMicros[callee.block.index()];

@@ -2,7 +2,7 @@ package dev.dovetail.simulate;
 
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.result.Cause;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -35,8 +35,8 @@ public final class Causes {
 
   private final Plan plan;
   private final Timeline timeline;
-  private final Set<Site> helpedWithinMemory;
-  private final Set<Site> helpedWithMoreMemory;
+  private final Set<ThunkRef> helpedWithinMemory;
+  private final Set<ThunkRef> helpedWithMoreMemory;
   private final BitSet repeated = new BitSet();
 
   private Causes(Plan plan, Timeline timeline, double boundMicros, Prospects prospects) {
@@ -54,32 +54,32 @@ public final class Causes {
             : prospects.find(open);
     helpedWithinMemory = helped(found, Prospects.Found::withinMemory);
     helpedWithMoreMemory = helped(found, Prospects.Found::withMoreMemory);
-    Site.all(plan)
+    ThunkRef.all(plan)
         .forEach(site -> {
-          if (site.step() instanceof Step.Loop loop && loop.tripCount().orElse(2) > 1) {
+          if (site.thunk() instanceof Thunk.Loop loop && loop.tripCount().orElse(2) > 1) {
             repeated.set(loop.body().index());
           }
         });
   }
 
   /** The cause of each exposed collective. */
-  static Map<Site, Cause> of(
+  static Map<ThunkRef, Cause> of(
       Plan plan, Timeline timeline, double boundMicros, Prospects prospects) {
     var judge = new Causes(plan, timeline, boundMicros, prospects);
-    var causes = new HashMap<Site, Cause>();
+    var causes = new HashMap<ThunkRef, Cause>();
     plan.blocks().forEach(block -> judge.explain(block, causes));
     return causes;
   }
 
   /** The collectives that other orders hide better; none, unless the step gains noticeably. */
-  private Set<Site> helped(
+  private Set<ThunkRef> helped(
       Map<Block, Prospects.Found> byBlock, Function<Prospects.Found, Optional<int[]>> which) {
     BlockTimes blocks = timeline.blocks();
-    var helped = new HashSet<Site>();
+    var helped = new HashSet<ThunkRef>();
     double savedMicros = 0;
     for (var entry : byBlock.entrySet()) {
       Block block = entry.getKey();
-      List<Site> exposed = exposed(block);
+      List<ThunkRef> exposed = exposed(block);
       Optional<DeviceTime> found =
           which.apply(entry.getValue()).map(order -> blocks.simulateProspect(block, order));
       if (found.isPresent() && found.get().micros() < blocks.micros(block)) {
@@ -97,14 +97,14 @@ public final class Causes {
         : Set.of();
   }
 
-  private void explain(Block block, Map<Site, Cause> causes) {
-    var unexplained = new ArrayList<Site>();
-    for (Site site : exposed(block)) {
+  private void explain(Block block, Map<ThunkRef, Cause> causes) {
+    var unexplained = new ArrayList<ThunkRef>();
+    for (ThunkRef site : exposed(block)) {
       Optional<Cause> evident = evident(site);
       causes.put(site, evident.orElse(Cause.NOTHING_INDEPENDENT));
       if (evident.isEmpty()
           && unexplained.size() < MAX_RELATED
-          && (repeated.get(block.index()) || staysPlain(site.step()))) {
+          && (repeated.get(block.index()) || staysPlain(site.thunk()))) {
         unexplained.add(site);
       }
     }
@@ -112,10 +112,10 @@ public final class Causes {
         Relatives.of(
             block,
             timeline.blocks().thunkMicros(block),
-            unexplained.stream().mapToInt(Site::id).toArray());
+            unexplained.stream().mapToInt(ThunkRef::id).toArray());
     for (int i = 0; i < relatives.size(); i++) {
-      Site site = unexplained.get(i);
-      if (staysPlain(site.step())
+      ThunkRef site = unexplained.get(i);
+      if (staysPlain(site.thunk())
           && relatives.get(i).independentMicros()
               >= LEAST_RELIEF * timeline.blocks().micros(site)) {
         causes.put(site, Cause.SYNCHRONOUS);
@@ -125,7 +125,7 @@ public final class Causes {
     }
   }
 
-  private Optional<Cause> evident(Site site) {
+  private Optional<Cause> evident(ThunkRef site) {
     Wait wait = timeline.wait(site);
     if (wait.peerMicros() > wait.micros() / 2) {
       return Optional.of(Cause.PEER);
@@ -133,9 +133,9 @@ public final class Causes {
     if (wait.queuedMicros() > wait.micros() / 2) {
       return Optional.of(Cause.QUEUED);
     }
-    if (helpedWithinMemory.contains(site) && !staysPlain(site.step())) {
+    if (helpedWithinMemory.contains(site) && !staysPlain(site.thunk())) {
       return Optional.of(
-          site.step() instanceof Step.Start start && start.isSync()
+          site.thunk() instanceof Thunk.Start start && start.isSync()
               ? Cause.SYNCHRONOUS
               : Cause.ORDER);
     }
@@ -143,16 +143,16 @@ public final class Causes {
   }
 
   /** The block's collectives that the compute stream waits for, the longest wait first. */
-  private List<Site> exposed(Block block) {
+  private List<ThunkRef> exposed(Block block) {
     return IntStream.range(0, block.size())
-        .filter(id -> !block.step(id).communications().isEmpty())
-        .mapToObj(id -> new Site(block, id))
+        .filter(id -> !block.thunk(id).communications().isEmpty())
+        .mapToObj(id -> new ThunkRef(block, id))
         .filter(site -> timeline.wait(site).micros() > 0)
         .sorted(Comparator.comparingDouble(site -> -timeline.wait(site).micros()))
         .toList();
   }
 
-  private boolean staysPlain(Step step) {
-    return step instanceof Step.Collective && !plan.maySplit(step);
+  private boolean staysPlain(Thunk thunk) {
+    return thunk instanceof Thunk.Collective && !plan.maySplit(thunk);
   }
 }

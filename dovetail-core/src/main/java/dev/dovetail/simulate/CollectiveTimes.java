@@ -16,8 +16,8 @@ public final class CollectiveTimes {
   }
 
   /** Empty if the thunk does not communicate. */
-  public Optional<CollectiveTime> of(Site site) {
+  public Optional<CollectiveTime> of(ThunkRef site) {
     return Optional.ofNullable(
-        byPlace.get(List.of(site.block().computation().name(), site.step().instruction().name())));
+        byPlace.get(List.of(site.block().computation().name(), site.thunk().instruction().name())));
   }
 }

@@ -9,4 +9,4 @@ import java.util.Map;
  * @param busyMicros how long its compute stream runs kernels, and loops and calls as wholes
  * @param waits what the compute stream spends the rest of the time waiting for
  */
-record DeviceTime(double micros, double busyMicros, Map<Site, Wait> waits) {}
+record DeviceTime(double micros, double busyMicros, Map<ThunkRef, Wait> waits) {}

@@ -4,7 +4,7 @@ import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.plan.follow.Itineraries;
 import dev.dovetail.plan.follow.Symmetry;
 import java.util.Arrays;
@@ -19,7 +19,7 @@ record Fleet(Symmetry symmetry, List<Cohort> cohorts) {
   /** Empty if the blocks' own times must tell all. */
   static Optional<Fleet> of(Plan plan, Prices prices, BlockTimes blocks) {
     if (!sendsOrReceives(plan)
-        && steps(plan).noneMatch(step -> decides(step) || spawnsCommunication(step))) {
+        && thunks(plan).noneMatch(thunk -> decides(thunk) || spawnsCommunication(thunk))) {
       return Optional.empty();
     }
     Itineraries itineraries = Itineraries.timed(plan, blocks::micros);
@@ -52,22 +52,24 @@ record Fleet(Symmetry symmetry, List<Cohort> cohorts) {
   }
 
   static boolean sendsOrReceives(Plan plan) {
-    return steps(plan)
-        .flatMap(step -> step.communications().stream())
+    return thunks(plan)
+        .flatMap(thunk -> thunk.communications().stream())
         .anyMatch(Communication::isSendOrReceive);
   }
 
-  private static boolean decides(Step step) {
-    return step instanceof Step.Loop loop ? loop.tripCount().isEmpty() : step.blocks().size() > 1;
+  private static boolean decides(Thunk thunk) {
+    return thunk instanceof Thunk.Loop loop
+        ? loop.tripCount().isEmpty()
+        : thunk.blocks().size() > 1;
   }
 
   /** What an async call starts shares its queue with the caller's, which a whole would not show. */
-  private static boolean spawnsCommunication(Step step) {
-    return step instanceof Step.Start start
+  private static boolean spawnsCommunication(Thunk thunk) {
+    return thunk instanceof Thunk.Start start
         && start.program().filter(Block::communicates).isPresent();
   }
 
-  private static Stream<Step> steps(Plan plan) {
-    return plan.allBlocks().stream().flatMap(block -> block.steps().stream());
+  private static Stream<Thunk> thunks(Plan plan) {
+    return plan.allBlocks().stream().flatMap(block -> block.thunks().stream());
   }
 }

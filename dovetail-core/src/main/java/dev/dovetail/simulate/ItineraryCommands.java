@@ -3,7 +3,7 @@ package dev.dovetail.simulate;
 import dev.dovetail.model.Load;
 import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.plan.follow.Event;
 import dev.dovetail.plan.follow.Operation;
 import java.util.ArrayList;
@@ -40,12 +40,12 @@ final class ItineraryCommands {
       switch (event) {
         case Event.Run run -> commands.add(runs.computeIfAbsent(run, this::run));
         case Event.Enter(Block block, int id) -> {
-          if (block.step(id).bypassesQueue()) {
+          if (block.thunk(id).bypassesQueue()) {
             commands.add(new Command.Drain());
           }
         }
         case Event.Issue issue -> {
-          if (site(issue.operation()).step().bypassesQueue()) {
+          if (site(issue.operation()).thunk().bypassesQueue()) {
             commands.add(new Command.Drain());
           }
           commands.add(issue(issue));
@@ -53,11 +53,11 @@ final class ItineraryCommands {
         case Event.Spawn spawn -> commands.add(spawn(spawn));
         case Event.Await await -> commands.add(new Command.Await(site(await.operation())));
         case Event.AwaitCarried done ->
-            commands.add(new Command.AwaitCarried(new Site(done.block(), done.id())));
+            commands.add(new Command.AwaitCarried(new ThunkRef(done.block(), done.id())));
         case Event.Repeat loop ->
             commands.add(
                 new Command.Repeat(
-                    new Site(loop.block(), loop.id()), loop.count(), commands(loop.body())));
+                    new ThunkRef(loop.block(), loop.id()), loop.count(), commands(loop.body())));
         case Event.Endless _ ->
             throw new IllegalStateException("a timed itinerary ends every loop");
       }
@@ -66,29 +66,29 @@ final class ItineraryCommands {
   }
 
   private Command run(Event.Run run) {
-    var site = new Site(run.block(), run.id());
+    var site = new ThunkRef(run.block(), run.id());
     return new Command.Run(site, blocks.micros(site), prices.load(run.block(), run.id()));
   }
 
   /** A thunk with several communications issues each by itself, with an even part of its time. */
   private Command issue(Event.Issue issue) {
-    Site site = site(issue.operation());
+    ThunkRef site = site(issue.operation());
     boolean meets = issue.operation().communication().isPresent();
     return new Command.Issue(
         site,
         stream(issue),
-        blocks.micros(site) / (meets ? site.step().communications().size() : 1),
+        blocks.micros(site) / (meets ? site.thunk().communications().size() : 1),
         prices.load(site.block(), site.id()),
         meets ? issue : null);
   }
 
   private Command spawn(Event.Spawn spawn) {
-    Site site = site(spawn.call().operation());
+    ThunkRef site = site(spawn.call().operation());
     List<Command> program = commands(spawn.program());
     if (prices.opened(site.block(), site.id()).isEmpty() || length(program) > MAX_SPAWNED) {
       return issue(spawn.call());
     }
-    int stream = ((Step.Start) site.step()).stream();
+    int stream = ((Thunk.Start) site.thunk()).stream();
     var queued = new ArrayList<>(onStream(program, stream));
     queued.add(new Command.Issue(site, stream, 0, Load.NONE, null));
     return new Command.Spawn(site, queued);
@@ -99,7 +99,7 @@ final class ItineraryCommands {
     var queued = new ArrayList<Command>();
     for (Command command : program) {
       switch (command) {
-        case Command.Run(Site site, double micros, Load load) -> {
+        case Command.Run(ThunkRef site, double micros, Load load) -> {
           queued.add(new Command.Issue(site, own, micros, load, null));
           queued.add(new Command.FenceFor(site, own, new Command.Await(site)));
         }
@@ -114,7 +114,7 @@ final class ItineraryCommands {
             queued.addAll(
                 List.of(
                     new Command.FenceAfter(
-                        call.site(), ((Step.Start) call.site().step()).stream(), own),
+                        call.site(), ((Thunk.Start) call.site().thunk()).stream(), own),
                     call));
         case Command.Await await -> queued.add(new Command.FenceFor(await.start(), own, await));
         case Command.AwaitCarried await ->
@@ -143,7 +143,7 @@ final class ItineraryCommands {
     return issue.stream() == Event.COMPUTE_STREAM ? Command.OWN_STREAM : issue.stream();
   }
 
-  private static Site site(Operation operation) {
-    return new Site(operation.block(), operation.id());
+  private static ThunkRef site(Operation operation) {
+    return new ThunkRef(operation.block(), operation.id());
   }
 }

@@ -4,7 +4,7 @@ import dev.dovetail.model.Load;
 import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
@@ -35,11 +35,11 @@ public final class KernelClock {
     double hideableLength = 0;
     double exposedMicros = 0;
     for (int id = 0; id < micros.length; id++) {
-      Step step = block.step(id);
+      Thunk thunk = block.thunk(id);
       Load load = prices.load(block, id);
-      if (!mayOverlap(plan, step)) {
+      if (!mayOverlap(plan, thunk)) {
         busyLength += micros[id];
-      } else if (step.communications().isEmpty() || isCarried(step)) {
+      } else if (thunk.communications().isEmpty() || isCarried(thunk)) {
         lengths[id] /= isBound ? 1 + slowdown : 1;
       } else {
         double rate = slowdown * load.pressure();
@@ -85,12 +85,12 @@ public final class KernelClock {
   }
 
   /** Whether some order could run a thunk beside kernels. */
-  static boolean mayOverlap(Plan plan, Step step) {
-    return step instanceof Step.Start || plan.maySplit(step);
+  static boolean mayOverlap(Plan plan, Thunk thunk) {
+    return thunk instanceof Thunk.Start || plan.maySplit(thunk);
   }
 
-  static boolean isCarried(Step step) {
-    return step instanceof Step.Start start && start.doneId() < 0;
+  static boolean isCarried(Thunk thunk) {
+    return thunk instanceof Thunk.Start start && start.doneId() < 0;
   }
 
   /** The thunks that a collective can run beside. */
@@ -98,8 +98,8 @@ public final class KernelClock {
     return IntStream.range(0, micros.length)
         .filter(id ->
             micros[id] > 0
-                && !(block.step(id) instanceof Step.Start)
-                && !block.step(id).bypassesQueue())
+                && !(block.thunk(id) instanceof Thunk.Start)
+                && !block.thunk(id).bypassesQueue())
         .toArray();
   }
 }

@@ -7,7 +7,7 @@ import dev.dovetail.memory.MemoryModel;
 import dev.dovetail.memory.Orders;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -33,7 +33,7 @@ final class LaneLayout {
     flow.frames().forEach(frame -> firstFrames.putIfAbsent(frame.computation(), frame));
   }
 
-  static Stretch step(Plan plan, Timeline timeline, MemoryModel memory) {
+  static Stretch thunk(Plan plan, Timeline timeline, MemoryModel memory) {
     var layout = new LaneLayout(timeline.blocks(), memory);
     Draft draft =
         layout.new Draft(plan.entry(), layout.firstFrames.get(plan.entry().computation()));
@@ -90,7 +90,7 @@ final class LaneLayout {
     }
 
     @Override
-    public void reached(Site site, double nowMicros) {
+    public void reached(ThunkRef site, double nowMicros) {
       if (site.block() == block) {
         levelsUpTo(site.id(), nowMicros - originMicros);
       } else {
@@ -99,7 +99,7 @@ final class LaneLayout {
     }
 
     @Override
-    public void worked(Site site, int lane, double beginMicros, double endMicros) {
+    public void worked(ThunkRef site, int lane, double beginMicros, double endMicros) {
       double begin = beginMicros - originMicros;
       double micros = endMicros - beginMicros;
       List<BlockTimes.Callee> callees = blocks.callees(site);
@@ -113,7 +113,7 @@ final class LaneLayout {
       // What runs beside a whole loop or call slows all of it evenly.
       double factor = micros / blocks.micros(site);
       Stretch inside = inside(site, callees);
-      if (site.step() instanceof Step.Loop loop) {
+      if (site.thunk() instanceof Thunk.Loop loop) {
         spans.add(new Span.Loop(site, begin, loop.assumedTrips(), inside).moved(begin, factor));
       } else {
         Stretch placed = inside.moved(begin, factor);
@@ -123,7 +123,7 @@ final class LaneLayout {
     }
 
     @Override
-    public void stalled(Site site, double beginMicros, double endMicros) {
+    public void stalled(ThunkRef site, double beginMicros, double endMicros) {
       spans.add(new Span.Stall(site, beginMicros - originMicros, endMicros - beginMicros));
     }
 
@@ -147,13 +147,13 @@ final class LaneLayout {
     }
 
     /** One iteration of a loop, or a branch. */
-    private Stretch inside(Site site, List<BlockTimes.Callee> callees) {
+    private Stretch inside(ThunkRef site, List<BlockTimes.Callee> callees) {
       Frame own = frameOf(site);
       var allSpans = new ArrayList<Span>();
       var allLevels = new ArrayList<Stretch.Level>();
       double micros = 0;
       for (BlockTimes.Callee callee : callees) {
-        int index = site.step().blocks().indexOf(callee.block());
+        int index = site.thunk().blocks().indexOf(callee.block());
         Stretch part =
             once(callee.block(), own == null ? null : flow.callees(own.node(site.id())).get(index))
                 .moved(micros, 1);
@@ -167,12 +167,12 @@ final class LaneLayout {
     /** Thunks that launch nothing still take and free memory. */
     private void levelsUpTo(int id, double micros) {
       for (; nextId <= id; nextId++) {
-        level(new Site(block, nextId), micros);
+        level(new ThunkRef(block, nextId), micros);
       }
     }
 
     /** A loop's iteration has levels of its own, so the one after a loop is never a repeat. */
-    private void level(Site site, double micros) {
+    private void level(ThunkRef site, double micros) {
       Frame own = frameOf(site);
       if (own == null) {
         return;
@@ -185,7 +185,7 @@ final class LaneLayout {
       }
     }
 
-    private @Nullable Frame frameOf(Site site) {
+    private @Nullable Frame frameOf(ThunkRef site) {
       return site.block() == block ? frame : firstFrames.get(site.block().computation());
     }
   }

@@ -14,7 +14,7 @@ import java.util.OptionalInt;
  * @param names the compute stream's, then those of the other {@link Streams} in their order
  * @param device the device shown, which is the busiest; empty if all are alike
  */
-public record Lanes(List<String> names, Stretch step, OptionalInt device) {
+public record Lanes(List<String> names, Stretch thunk, OptionalInt device) {
   public static final int COMPUTE = 0;
 
   public Lanes {
@@ -23,7 +23,7 @@ public record Lanes(List<String> names, Stretch step, OptionalInt device) {
 
   static Lanes of(Plan plan, Timeline timeline, MemoryModel memory) {
     return new Lanes(
-        names(plan.streams()), LaneLayout.step(plan, timeline, memory), timeline.busiestDevice());
+        names(plan.streams()), LaneLayout.thunk(plan, timeline, memory), timeline.busiestDevice());
   }
 
   static int ofStream(int stream) {

@@ -55,7 +55,7 @@ final class LoopSkipper {
   private record Part(JointWork work, int absent, double leftMicros, double waitedMicros) {}
 
   private record Saved(
-      State state, double busyMicros, Map<Site, Wait> waits, Observer.Period period) {}
+      State state, double busyMicros, Map<ThunkRef, Wait> waits, Observer.Period period) {}
 
   LoopSkipper(Agenda agenda, TimedDevice watched) {
     this.agenda = agenda;
@@ -64,7 +64,7 @@ final class LoopSkipper {
   }
 
   /** Call between two iterations. True if the device has moved ahead, and goes on from there. */
-  boolean skips(Site loop, double nowMicros) {
+  boolean skips(ThunkRef loop, double nowMicros) {
     // One device watches for all that it meets.
     for (var partner : watched.partners.entrySet()) {
       if (partner.getValue() > savedSerial
@@ -182,7 +182,7 @@ final class LoopSkipper {
       TimedDevice device,
       State now,
       long periods,
-      Site loop,
+      ThunkRef loop,
       double nowMicros,
       Set<JointWork> moved) {
     Saved before = requireNonNull(saved.get(device));

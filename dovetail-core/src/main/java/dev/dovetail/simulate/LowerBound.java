@@ -5,8 +5,8 @@ import dev.dovetail.model.Prices;
 import dev.dovetail.model.Resource;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
 import dev.dovetail.plan.Streams;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.IntHeap;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
@@ -44,17 +44,17 @@ public final class LowerBound {
     // What a loop carries can spill into the next iteration.
     Arrays.setAll(
         lengths,
-        id -> block.step(id) instanceof Step.Start start && start.doneId() < 0 ? 0 : micros[id]);
+        id -> block.thunk(id) instanceof Thunk.Start start && start.doneId() < 0 ? 0 : micros[id]);
     var bound = new LowerBound(block.computation(), lengths);
     double path =
         IntStream.range(0, lengths.length)
             .mapToDouble(id -> bound.heads[id] + lengths[id])
             .max()
             .orElse(0);
-    double compute = bound.oneMachine(id -> !KernelClock.mayOverlap(plan, block.step(id)), 1);
+    double compute = bound.oneMachine(id -> !KernelClock.mayOverlap(plan, block.thunk(id)), 1);
     double network =
         bound.oneMachine(
-            id -> !block.step(id).communications().isEmpty() || block.step(id).bypassesQueue(),
+            id -> !block.thunk(id).communications().isEmpty() || block.thunk(id).bypassesQueue(),
             streams.communicationCount());
     return Math.max(
         Math.max(path, acrossIterations(block, micros, lengths, streams)),
@@ -69,15 +69,15 @@ public final class LowerBound {
       Block block, double[] micros, double[] lengths, Streams streams) {
     int[] dones =
         IntStream.range(0, micros.length)
-            .filter(id -> block.step(id) instanceof Step.Done done && done.startId() < 0)
+            .filter(id -> block.thunk(id) instanceof Thunk.Done done && done.startId() < 0)
             .toArray();
     double load = 0;
     double cycle = 0;
     for (int id = 0; dones.length > 0 && id < micros.length; id++) {
-      Step step = block.step(id);
+      Thunk thunk = block.thunk(id);
       int[] own =
-          Arrays.stream(dones).filter(done -> Step.carries(step, block.step(done))).toArray();
-      if (!step.communications().isEmpty()) {
+          Arrays.stream(dones).filter(done -> Thunk.carries(thunk, block.thunk(done))).toArray();
+      if (!thunk.communications().isEmpty()) {
         load += own.length > 0 ? micros[id] : lengths[id];
       }
       if (own.length == 1) {
@@ -112,7 +112,7 @@ public final class LowerBound {
       double busyMicros = 0;
       for (int id = 0; id < micros.length; id++) {
         busyMicros +=
-            KernelClock.isCarried(block.step(id))
+            KernelClock.isCarried(block.thunk(id))
                 ? 0
                 : micros[id] * prices.load(block, id).share(resource);
       }

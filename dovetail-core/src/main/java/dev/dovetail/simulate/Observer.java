@@ -8,13 +8,13 @@ interface Observer {
   default void restarted(double nowMicros) {}
 
   /** The compute stream comes to a site. */
-  default void reached(Site site, double nowMicros) {}
+  default void reached(ThunkRef site, double nowMicros) {}
 
   /** A kernel, a transfer, or a whole loop or call has run in one of the {@link Lanes}. */
-  default void worked(Site site, int lane, double beginMicros, double endMicros) {}
+  default void worked(ThunkRef site, int lane, double beginMicros, double endMicros) {}
 
   /** The compute stream has waited for the work of a site. */
-  default void stalled(Site site, double beginMicros, double endMicros) {}
+  default void stalled(ThunkRef site, double beginMicros, double endMicros) {}
 
   /** A stretch of a loop begins that may turn out to recur. */
   default Period mark(double nowMicros) {
@@ -24,6 +24,6 @@ interface Observer {
   /** What has happened since a mark. */
   interface Period {
     /** It happens so many times more, from now on, without being simulated. */
-    void recurs(Site loop, double nowMicros, long times);
+    void recurs(ThunkRef loop, double nowMicros, long times);
   }
 }

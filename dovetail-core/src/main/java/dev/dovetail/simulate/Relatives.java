@@ -1,7 +1,7 @@
 package dev.dovetail.simulate;
 
 import dev.dovetail.plan.Block;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -21,8 +21,8 @@ record Relatives(double feedingMicros, double followingMicros, double independen
         IntStream.range(0, block.size())
             .filter(id ->
                 thunkMicros[id] > 0
-                    && !(block.step(id) instanceof Step.Start)
-                    && !block.step(id).bypassesQueue())
+                    && !(block.thunk(id) instanceof Thunk.Start)
+                    && !block.thunk(id).bypassesQueue())
             .toArray();
     double total = Arrays.stream(kernels).mapToDouble(id -> thunkMicros[id]).sum();
     var relatives = new ArrayList<Relatives>();

@@ -6,7 +6,7 @@ import dev.dovetail.model.Prices;
 import dev.dovetail.model.kernel.KernelModel;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
 import java.util.Optional;
@@ -30,14 +30,15 @@ final class ScatterRisk {
     double micros = 0;
     for (Block block : plan.blocks()) {
       for (int id = 0; id < block.size(); id++) {
-        if (block.step(id) instanceof Step.Compute step
+        if (block.thunk(id) instanceof Thunk.Compute thunk
             && prices.of(block, id).source() == CostSource.GUESS) {
           double elements =
               KernelModel.retriedElements(
-                  plan.module(), step.instruction(), block.computation().operandShapes(id));
+                  plan.module(), thunk.instruction(), block.computation().operandShapes(id));
           if (elements > 0) {
-            names.add(step.instruction().name());
-            micros += timeline.executions(new Site(block, id)) * elements * COLLIDING_NANOS / 1e3;
+            names.add(thunk.instruction().name());
+            micros +=
+                timeline.executions(new ThunkRef(block, id)) * elements * COLLIDING_NANOS / 1e3;
           }
         }
       }

@@ -12,7 +12,7 @@ import dev.dovetail.model.ProfilePricer;
 import dev.dovetail.model.ProfileWriter;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.result.Analysis;
 import dev.dovetail.result.Cause;
 import dev.dovetail.result.CollectiveTime;
@@ -156,7 +156,7 @@ public final class Simulation {
         plan,
         block ->
             IntStream.range(0, block.size())
-                .mapToDouble(id -> costMicros(new Site(block, id)))
+                .mapToDouble(id -> costMicros(new ThunkRef(block, id)))
                 .toArray());
   }
 
@@ -164,11 +164,11 @@ public final class Simulation {
   public List<CostShare> costShares() {
     record Priced(String name, CostSource source, double micros) {}
     Map<CostSource, List<Priced>> bySource =
-        Site.all(plan)
-            .filter(site -> Prices.takesTime(site.step()))
+        ThunkRef.all(plan)
+            .filter(site -> Prices.takesTime(site.thunk()))
             .map(site ->
                 new Priced(
-                    site.step().instruction().name(),
+                    site.thunk().instruction().name(),
                     source(site),
                     timeline.executions(site) * costMicros(site)))
             .sorted(Comparator.comparingDouble(priced -> -priced.micros()))
@@ -193,9 +193,9 @@ public final class Simulation {
     }
     List<String> loops =
         plan.allBlocks().stream()
-            .flatMap(block -> block.steps().stream())
-            .filter(step -> step instanceof Step.Loop loop && loop.tripCount().isEmpty())
-            .map(step -> step.instruction().name())
+            .flatMap(block -> block.thunks().stream())
+            .filter(thunk -> thunk instanceof Thunk.Loop loop && loop.tripCount().isEmpty())
+            .map(thunk -> thunk.instruction().name())
             .toList();
     if (!loops.isEmpty()) {
       notes.add(
@@ -213,13 +213,13 @@ public final class Simulation {
     return notes;
   }
 
-  private List<CollectiveTime> mostExposedFirst(Map<Site, Cause> causes) {
+  private List<CollectiveTime> mostExposedFirst(Map<ThunkRef, Cause> causes) {
     var lines = new SourceLines(plan.module());
     return collectives()
         .map(site -> {
-          List<Communication> communications = site.step().communications();
+          List<Communication> communications = site.thunk().communications();
           return new CollectiveTime(
-              site.step().instruction().name(),
+              site.thunk().instruction().name(),
               site.block().computation().name(),
               communications.getFirst().operation().opcodeText(),
               communications.stream().mapToLong(Communication::bytes).sum(),
@@ -235,18 +235,18 @@ public final class Simulation {
         .toList();
   }
 
-  private Stream<Site> collectives() {
-    return Site.all(plan).filter(site -> !site.step().communications().isEmpty());
+  private Stream<ThunkRef> collectives() {
+    return ThunkRef.all(plan).filter(site -> !site.thunk().communications().isEmpty());
   }
 
   /** The time of one execution alone, without the gap before a kernel. */
-  private double costMicros(Site site) {
-    return site.step() instanceof Step.Compute
+  private double costMicros(ThunkRef site) {
+    return site.thunk() instanceof Thunk.Compute
         ? prices.of(site.block(), site.id()).micros()
         : blocks().micros(site);
   }
 
-  private CostSource source(Site site) {
+  private CostSource source(ThunkRef site) {
     return prices.of(site.block(), site.id()).source();
   }
 }

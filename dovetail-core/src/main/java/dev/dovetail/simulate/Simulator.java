@@ -132,13 +132,18 @@ final class Simulator {
     TimedDevice device = strand.device;
     Command command = level.body.get(level.next++);
     switch (command) {
-      case Command.Run(Site site, double micros, Load load) -> {
+      case Command.Run(ThunkRef site, double micros, Load load) -> {
         TimedTask task = task(strand, command, site, Command.OWN_STREAM, micros, load);
         new JointWork(1).join(task);
         await(strand, task);
         arrive(task);
       }
-      case Command.Issue(Site site, int stream, double micros, Load load, Event.Issue meeting) -> {
+      case Command.Issue(
+              ThunkRef site,
+              int stream,
+              double micros,
+              Load load,
+              Event.Issue meeting) -> {
         List<Seating.Place> places = meeting == null ? List.of() : seating.take(device.id, meeting);
         // A device that has no part in a transfer only has to wait its turn, if that.
         boolean passes = meeting != null && places.isEmpty();
@@ -150,11 +155,11 @@ final class Simulator {
         }
       }
       case Command.Spawn call -> strand.stack.add(new Strand.Level(null, call.program()));
-      case Command.FenceAfter(Site site, int stream, int earlierStream) ->
+      case Command.FenceAfter(ThunkRef site, int stream, int earlierStream) ->
           fence(
               task(strand, command, site, stream, 0, Load.NONE),
               device.streams.get(earlierStream).tasks.peekLast());
-      case Command.FenceFor(Site site, int stream, Command await) ->
+      case Command.FenceFor(ThunkRef site, int stream, Command await) ->
           fence(task(strand, command, site, stream, 0, Load.NONE), strand.take(await));
       case Command.Await _, Command.AwaitCarried _ -> await(strand, strand.take(command));
       case Command.Drain _ -> {
@@ -179,13 +184,13 @@ final class Simulator {
   }
 
   /** A done that a loop carries ends the oldest transfer, so even an empty one must be there. */
-  private static boolean mayWait(TimedDevice device, Site site, int stream) {
-    return KernelClock.isCarried(site.step())
+  private static boolean mayWait(TimedDevice device, ThunkRef site, int stream) {
+    return KernelClock.isCarried(site.thunk())
         || (stream != Command.OWN_STREAM && !device.streams.get(stream).tasks.isEmpty());
   }
 
   private TimedTask task(
-      Strand strand, Command command, Site site, int stream, double micros, Load load) {
+      Strand strand, Command command, ThunkRef site, int stream, double micros, Load load) {
     strand.device.observer.reached(site, agenda.nowMicros());
     var task =
         new TimedTask(strand.device, command, site, stream, micros, load, agenda.nextSerial());
@@ -335,7 +340,7 @@ final class Simulator {
     } else if (micros > 0) {
       // What stands ahead of an async call's end is its own program, and no queue.
       double queuedMicros =
-          task.site.step().callees().isEmpty() ? task.atHeadMicros - task.issuedMicros : 0;
+          task.site.thunk().callees().isEmpty() ? task.atHeadMicros - task.issuedMicros : 0;
       var wait =
           new Wait(micros, Math.min(micros, queuedMicros), Math.min(micros, task.lateMicros));
       device.waits.merge(task.site, wait, Wait::plus);

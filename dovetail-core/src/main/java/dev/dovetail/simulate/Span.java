@@ -2,7 +2,7 @@ package dev.dovetail.simulate;
 
 /** Something that takes time in a {@link Stretch}. It begins so long after the stretch does. */
 public sealed interface Span {
-  Site site();
+  ThunkRef site();
 
   double beginMicros();
 
@@ -12,7 +12,7 @@ public sealed interface Span {
   Span moved(double newBeginMicros, double factor);
 
   /** A kernel, a collective or a copy, in one of the {@link Lanes}. */
-  record Busy(Site site, int lane, double beginMicros, double micros) implements Span {
+  record Busy(ThunkRef site, int lane, double beginMicros, double micros) implements Span {
     @Override
     public Span moved(double newBeginMicros, double factor) {
       return new Busy(site, lane, newBeginMicros, micros * factor);
@@ -20,7 +20,7 @@ public sealed interface Span {
   }
 
   /** The compute stream waits for the work of the site. */
-  record Stall(Site site, double beginMicros, double micros) implements Span {
+  record Stall(ThunkRef site, double beginMicros, double micros) implements Span {
     @Override
     public Span moved(double newBeginMicros, double factor) {
       return new Stall(site, newBeginMicros, micros * factor);
@@ -28,7 +28,7 @@ public sealed interface Span {
   }
 
   /** A loop, all of whose iterations are alike. */
-  record Loop(Site site, double beginMicros, long trips, Stretch iteration) implements Span {
+  record Loop(ThunkRef site, double beginMicros, long trips, Stretch iteration) implements Span {
     @Override
     public double micros() {
       return trips * iteration.micros();

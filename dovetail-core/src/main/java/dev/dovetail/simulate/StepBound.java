@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -21,7 +21,7 @@ final class StepBound {
 
   /** Adjusts the time of a thunk, given the bounds of the blocks that it may run. */
   private interface Discount {
-    double micros(Site site, double fullMicros, ToDoubleFunction<Block> blockMicros);
+    double micros(ThunkRef site, double fullMicros, ToDoubleFunction<Block> blockMicros);
   }
 
   static double micros(Plan plan, Prices prices, Timeline timeline) {
@@ -39,7 +39,7 @@ final class StepBound {
     ToDoubleFunction<Block> known = callee -> bounds[callee.index()];
     for (Block block : plan.allBlocks()) {
       double[] micros = prices.thunkMicros(block, known);
-      Arrays.setAll(micros, id -> discount.micros(new Site(block, id), micros[id], known));
+      Arrays.setAll(micros, id -> discount.micros(new ThunkRef(block, id), micros[id], known));
       bounds[block.index()] = LowerBound.withContention(plan, block, micros, prices);
     }
     return bounds;
@@ -52,7 +52,7 @@ final class StepBound {
             plan,
             prices,
             (site, micros, known) ->
-                mayPassBy(site.step()) ? 0 : taken.micros(site, micros, known));
+                mayPassBy(site.thunk()) ? 0 : taken.micros(site, micros, known));
     double everyDevice =
         (allRunEverything(plan, timeline)
                 ? bounds
@@ -77,7 +77,7 @@ final class StepBound {
   /** A branch that a constant picks stays picked, even if another order makes it the quicker. */
   private static Discount onTheWayTaken(Timeline timeline) {
     return (site, micros, known) ->
-        site.step() instanceof Step.Branch
+        site.thunk() instanceof Thunk.Branch
             ? timeline.blocks().callees(site).stream()
                 .map(BlockTimes.Callee::block)
                 .mapToDouble(known)
@@ -86,8 +86,8 @@ final class StepBound {
   }
 
   /** Whether some device may have no part in a thunk's communication. */
-  private static boolean mayPassBy(Step step) {
-    return step.communications().stream()
+  private static boolean mayPassBy(Thunk thunk) {
+    return thunk.communications().stream()
         .anyMatch(one ->
             one.isSendOrReceive()
                 || (one.isPairwise()
@@ -97,28 +97,28 @@ final class StepBound {
 
   /** What a thunk takes on any device, whichever way ids and counters steer that. */
   private static double onShortestWay(
-      Site site, double micros, ToDoubleFunction<Block> blockMicros) {
-    return switch (site.step()) {
-      case Step.Branch branch -> branch.blocks().stream().mapToDouble(blockMicros).min().orElse(0);
-      case Step.Loop loop -> loop.tripCount().isPresent() ? micros : 0;
-      default -> mayPassBy(site.step()) ? 0 : micros;
+      ThunkRef site, double micros, ToDoubleFunction<Block> blockMicros) {
+    return switch (site.thunk()) {
+      case Thunk.Branch branch -> branch.blocks().stream().mapToDouble(blockMicros).min().orElse(0);
+      case Thunk.Loop loop -> loop.tripCount().isPresent() ? micros : 0;
+      default -> mayPassBy(site.thunk()) ? 0 : micros;
     };
   }
 
   /** The way that an async call takes is not counted, so a plan with one does not qualify. */
   private static boolean allRunEverything(Plan plan, Timeline timeline) {
     double[] alike = timeline.blocks().executions();
-    return Site.all(plan)
-        .filter(site -> Prices.takesTime(site.step()) && timeline.blocks().micros(site) > 0)
+    return ThunkRef.all(plan)
+        .filter(site -> Prices.takesTime(site.thunk()) && timeline.blocks().micros(site) > 0)
         .allMatch(site ->
-            site.step().callees().isEmpty()
+            site.thunk().callees().isEmpty()
                 && timeline.executions(site) >= alike[site.block().index()] * (1 - 1e-9));
   }
 
   private static double computeMicros(List<Command> program, Map<Block, double[]> thunkMicros) {
     double micros = 0;
     for (Command command : program) {
-      if (command instanceof Command.Run(Site site, _, _)) {
+      if (command instanceof Command.Run(ThunkRef site, _, _)) {
         micros += requireNonNull(thunkMicros.get(site.block()))[site.id()];
       } else if (command instanceof Command.Repeat loop) {
         micros += (double) loop.count() * computeMicros(loop.body(), thunkMicros);

@@ -1,6 +1,6 @@
 package dev.dovetail.simulate;
 
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -15,7 +15,7 @@ final class Strand extends Agenda.Item {
   final List<Level> stack = new ArrayList<>();
 
   /** What it has queued and not yet waited for, oldest first. */
-  final Map<Site, ArrayDeque<TimedTask>> unawaited = new LinkedHashMap<>();
+  final Map<ThunkRef, ArrayDeque<TimedTask>> unawaited = new LinkedHashMap<>();
 
   @Nullable TimedTask awaited;
   double blockedMicros;
@@ -46,7 +46,7 @@ final class Strand extends Agenda.Item {
   }
 
   /** Removes the oldest work that a site has queued; null if there is none. */
-  private @Nullable TimedTask takeOldest(Site start) {
+  private @Nullable TimedTask takeOldest(ThunkRef start) {
     ArrayDeque<TimedTask> tasks = unawaited.get(start);
     if (tasks != null && tasks.size() == 1) {
       unawaited.remove(start);
@@ -55,12 +55,12 @@ final class Strand extends Agenda.Item {
   }
 
   /** Removes the oldest send or receive that a done can end; null if there is none. */
-  private @Nullable TimedTask takeCarried(Site done) {
+  private @Nullable TimedTask takeCarried(ThunkRef done) {
     TimedTask oldest = null;
     for (ArrayDeque<TimedTask> tasks : unawaited.values()) {
       TimedTask first = tasks.getFirst();
       if ((oldest == null || first.serial < oldest.serial)
-          && Step.carries(first.site.step(), done.step())) {
+          && Thunk.carries(first.site.thunk(), done.thunk())) {
         oldest = first;
       }
     }
@@ -69,7 +69,7 @@ final class Strand extends Agenda.Item {
 
   /** Removes the work that an await of either kind is for; null if there is none. */
   @Nullable TimedTask take(Command await) {
-    return await instanceof Command.AwaitCarried(Site done)
+    return await instanceof Command.AwaitCarried(ThunkRef done)
         ? takeCarried(done)
         : takeOldest(((Command.Await) await).start());
   }

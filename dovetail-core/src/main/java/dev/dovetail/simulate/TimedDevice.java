@@ -23,7 +23,7 @@ final class TimedDevice {
   /** The devices that it has met, each with {@link Agenda#nextSerial} of the last time. */
   final Map<TimedDevice, Long> partners = new LinkedHashMap<>();
 
-  final Map<Site, Wait> waits = new HashMap<>();
+  final Map<ThunkRef, Wait> waits = new HashMap<>();
   double busyMicros;
   double originMicros;
   double endMicros = Double.NaN;

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 final class TimedTask {
   final TimedDevice device;
   final Command command;
-  final Site site;
+  final ThunkRef site;
   final int stream;
   final Load load;
   final double micros;
@@ -39,7 +39,7 @@ final class TimedTask {
   TimedTask(
       TimedDevice device,
       Command command,
-      Site site,
+      ThunkRef site,
       int stream,
       double micros,
       Load load,

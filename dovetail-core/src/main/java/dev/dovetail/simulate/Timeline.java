@@ -31,9 +31,9 @@ final class Timeline {
   private final double[] wholeExecutions;
 
   /** What the cohorts do outside those, on an average device. */
-  private final Map<Site, Double> executions = new HashMap<>();
+  private final Map<ThunkRef, Double> executions = new HashMap<>();
 
-  private final Map<Site, Wait> waits = new HashMap<>();
+  private final Map<ThunkRef, Wait> waits = new HashMap<>();
 
   /** The step of devices that are alike. */
   Timeline(Plan plan, BlockTimes blocks) {
@@ -94,18 +94,18 @@ final class Timeline {
   private double count(Cohort cohort, double share, double[] entries) {
     var exposed = new DoubleSummaryStatistics();
     cohort.forEachCommand((command, times) -> {
-      if (command instanceof Command.Run(Site site, _, _)) {
+      if (command instanceof Command.Run(ThunkRef site, _, _)) {
         executions.merge(site, share * times, Double::sum);
         blocks
             .callees(site)
             .forEach(callee -> entries[callee.block().index()] += share * times * callee.times());
         exposed.accept(times * blocks.exposedWithin(site));
-      } else if (command instanceof Command.Issue(Site site, _, _, _, Event.Issue meeting)) {
+      } else if (command instanceof Command.Issue(ThunkRef site, _, _, _, Event.Issue meeting)) {
         executions.merge(
             site,
-            share * times / (meeting == null ? 1 : site.step().communications().size()),
+            share * times / (meeting == null ? 1 : site.thunk().communications().size()),
             Double::sum);
-      } else if (command instanceof Command.Spawn(Site site, _)) {
+      } else if (command instanceof Command.Spawn(ThunkRef site, _)) {
         executions.merge(site, share * times, Double::sum);
       }
     });
@@ -137,12 +137,12 @@ final class Timeline {
   }
 
   /** How often a device runs a site, on average. */
-  double executions(Site site) {
+  double executions(ThunkRef site) {
     return wholeExecutions[site.block().index()] + executions.getOrDefault(site, 0.0);
   }
 
   /** How long a device waits for a site in all, on average. */
-  Wait wait(Site site) {
+  Wait wait(ThunkRef site) {
     return waits
         .getOrDefault(site, Wait.NONE)
         .plus(wholeExecutions[site.block().index()], blocks.wait(site));

@@ -8,7 +8,7 @@ import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Requests;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.plan.follow.Event;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -28,10 +28,10 @@ final class TransferBound {
   /** The bound, given the least time of each thunk of each block; 0 without sends and receives. */
   static double micros(Plan plan, Fleet fleet, Map<Block, double[]> thunkMicros) {
     // Scheduling may clear a sync mark, and the programs at hand obey it.
-    if (plan.entry().steps().stream().noneMatch(TransferBound::transfers)
-        || Site.all(plan)
+    if (plan.entry().thunks().stream().noneMatch(TransferBound::transfers)
+        || ThunkRef.all(plan)
             .anyMatch(site ->
-                site.step() instanceof Step.Start start && start.isSync() && transfers(start))) {
+                site.thunk() instanceof Thunk.Start start && start.isSync() && transfers(start))) {
       return 0;
     }
     var pinned = new HashMap<Block, double[]>();
@@ -50,7 +50,7 @@ final class TransferBound {
     var kept = new ArrayList<Command>();
     for (Command command : program) {
       switch (command) {
-        case Command.Run(Site site, _, _) -> {
+        case Command.Run(ThunkRef site, _, _) -> {
           double micros = requireNonNull(pinned.get(site.block()))[site.id()];
           if (!kept.isEmpty() && kept.getLast() instanceof Command.Run last) {
             micros += last.micros();
@@ -58,14 +58,14 @@ final class TransferBound {
           }
           kept.add(new Command.Run(site, micros, Load.NONE));
         }
-        case Command.Issue(Site site, int stream, double micros, _, Event.Issue meeting)
-            when transfers(site.step()) ->
+        case Command.Issue(ThunkRef site, int stream, double micros, _, Event.Issue meeting)
+            when transfers(site.thunk()) ->
             kept.add(new Command.Issue(site, stream, micros, Load.NONE, meeting));
-        case Command.Spawn(Site site, List<Command> called) when transfers(site.step()) ->
+        case Command.Spawn(ThunkRef site, List<Command> called) when transfers(site.thunk()) ->
             kept.add(new Command.Spawn(site, bare(called, pinned)));
-        case Command.Await(Site start) when transfers(start.step()) -> kept.add(command);
+        case Command.Await(ThunkRef start) when transfers(start.thunk()) -> kept.add(command);
         case Command.AwaitCarried _, Command.FenceAfter _, Command.FenceFor _ -> kept.add(command);
-        case Command.Repeat(Site loop, long count, List<Command> body) ->
+        case Command.Repeat(ThunkRef loop, long count, List<Command> body) ->
             kept.add(new Command.Repeat(loop, count, bare(body, pinned)));
         default -> {}
       }
@@ -73,14 +73,14 @@ final class TransferBound {
     return kept;
   }
 
-  private static boolean transfers(Step step) {
-    return Block.reach(step).stream().anyMatch(Communication::isSendOrReceive);
+  private static boolean transfers(Thunk thunk) {
+    return Block.reach(thunk).stream().anyMatch(Communication::isSendOrReceive);
   }
 
   private static boolean isFixed(Block block, int id) {
-    return block.step(id) instanceof Step.Done(_, int startId)
-        ? startId < 0 || transfers(block.step(startId))
-        : transfers(block.step(id));
+    return block.thunk(id) instanceof Thunk.Done(_, int startId)
+        ? startId < 0 || transfers(block.thunk(startId))
+        : transfers(block.thunk(id));
   }
 
   /** Each thunk's time if it must stay between the same two fixed thunks, and otherwise 0. */
@@ -108,32 +108,32 @@ final class TransferBound {
     // Carried transfers that already end before all kernels, or start after them, have to stay so.
     int[] kernels =
         IntStream.range(0, size)
-            .filter(id -> block.step(id) instanceof Step.Compute compute && !compute.isFree())
+            .filter(id -> block.thunk(id) instanceof Thunk.Compute compute && !compute.isFree())
             .toArray();
     int firstGap = 0;
     int lastGap = fixed.length;
     while (kernels.length > 0
         && firstGap < lastGap
         && fixed[firstGap] < kernels[0]
-        && Requests.placement(block.step(fixed[firstGap])) == Placement.EARLIEST) {
+        && Requests.placement(block.thunk(fixed[firstGap])) == Placement.EARLIEST) {
       firstGap++;
     }
     while (kernels.length > 0
         && firstGap < lastGap
         && fixed[lastGap - 1] > kernels[kernels.length - 1]
-        && Requests.placement(block.step(fixed[lastGap - 1])) == Placement.LATEST) {
+        && Requests.placement(block.thunk(fixed[lastGap - 1])) == Placement.LATEST) {
       lastGap--;
     }
     for (int id : kernels) {
-      if (Requests.placement(block.step(id)) == Placement.ANYWHERE) {
+      if (Requests.placement(block.thunk(id)) == Placement.ANYWHERE) {
         earliestGap[id] = Math.max(earliestGap[id], firstGap);
         latestGap[id] = Math.min(latestGap[id], lastGap);
       }
     }
     return IntStream.range(0, size)
         .mapToDouble(id -> {
-          Step step = block.step(id);
-          boolean computes = !(step instanceof Step.Start) && !step.bypassesQueue();
+          Thunk thunk = block.thunk(id);
+          boolean computes = !(thunk instanceof Thunk.Start) && !thunk.bypassesQueue();
           return computes && earliestGap[id] == latestGap[id] ? micros[id] : 0;
         })
         .toArray();

@@ -71,12 +71,12 @@ class StreamChoiceTest {
             JobSize.of(module, OptionalInt.empty(), OptionalInt.empty(), _ -> {}),
             collectiveStreams);
     return plan.blocks().stream()
-        .flatMap(block -> block.steps().stream())
-        .filter(Step.Start.class::isInstance)
+        .flatMap(block -> block.thunks().stream())
+        .filter(Thunk.Start.class::isInstance)
         .collect(
             Collectors.toMap(
                 start -> start.instruction().name(),
-                start -> spelled(plan.streams().get(((Step.Start) start).stream()))));
+                start -> spelled(plan.streams().get(((Thunk.Start) start).stream()))));
   }
 
   private static String spelled(DeviceStream stream) {

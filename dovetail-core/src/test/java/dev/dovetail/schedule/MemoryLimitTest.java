@@ -111,4 +111,23 @@ class MemoryLimitTest {
   void theEnvironmentSetsThePool(String variable, String share, long bytes) {
     assertThat(MemoryPool.bytes(1000, Map.of(variable, share))).isEqualTo(bytes);
   }
+
+  @Test
+  void anOrderThatFitsIsKeptIfOnlyARequestSpeaksAgainstIt() {
+    HloModule module =
+        Fixtures.module(
+            """
+            x = f32[1024] parameter(0)
+            a = f32[65536] custom-call(x), custom_call_target="k"
+            small = f32[8] slice(a), slice={[0:8]}
+            b = f32[65536] custom-call(x), custom_call_target="k", schedule=SCHEDULE_EARLIEST
+            c = f32[65536] custom-call(x), custom_call_target="j", schedule=SCHEDULE_EARLIEST
+            ROOT out = f32[8] custom-call(small, b, c), custom_call_target="k"
+            """);
+    long peakBytes = Dovetail.analyze(module, Options.defaults()).prediction().peakBytes();
+    Schedule schedule =
+        Dovetail.schedule(module, Options.defaults().withMemoryLimitBytes(peakBytes));
+    assertThat(Fixtures.names(schedule.module().entry())).isEqualTo(Fixtures.names(module.entry()));
+    assertThat(schedule.notes()).anyMatch(note -> note.startsWith("The given order is kept"));
+  }
 }

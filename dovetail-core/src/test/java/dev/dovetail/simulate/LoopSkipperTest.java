@@ -132,8 +132,8 @@ class LoopSkipperTest {
   void theLanesAddUpToTheFigures(@ForAll long seed) {
     HloModule module = pipeline(new Random(seed), 1000);
     Simulation simulation = simulate(module);
-    Stretch step = simulation.lanes(new MemoryModel(new Dataflow(module))).step();
-    assertThat(computeMicros(step))
+    Stretch thunk = simulation.lanes(new MemoryModel(new Dataflow(module))).thunk();
+    assertThat(computeMicros(thunk))
         .isCloseTo(simulation.prediction(0).computeMicros(), withinPercentage(1e-5));
   }
 

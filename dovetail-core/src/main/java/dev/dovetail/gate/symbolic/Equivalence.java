@@ -37,16 +37,16 @@ public final class Equivalence {
   }
 
   /**
-   * Tries each matching, all of which must hold for both modules. The loops are first taken as they
+   * Tries each premise, all of which must hold for both modules. The loops are first taken as they
    * stand, which costs no more than the module's size; only then are they followed.
    */
-  public Optional<Doubt> doubt(HloModule candidate, List<Matching> matchings) {
+  public Optional<Doubt> doubt(HloModule candidate, List<Premise> premises) {
     var doubts = new ArrayList<Doubt>();
     Optional<Doubt> unfollowed = Optional.empty();
     for (boolean inDetail : new boolean[] {false, true}) {
-      for (Matching matching : matchings) {
+      for (Premise premise : premises) {
         try {
-          Optional<Doubt> doubt = compare(baseline(matching, inDetail).get(), candidate);
+          Optional<Doubt> doubt = compare(baseline(premise, inDetail).get(), candidate);
           if (doubt.isEmpty()) {
             return doubt;
           }
@@ -55,7 +55,7 @@ public final class Equivalence {
           unfollowed =
               Optional.of(
                   new Doubt(Doubt.Kind.VALUES, "there is no proof, as " + limit.getMessage()));
-          doubts.addAll(inDetail && matchings.size() == 1 ? List.of(unfollowed.get()) : List.of());
+          doubts.addAll(inDetail && premises.size() == 1 ? List.of(unfollowed.get()) : List.of());
         }
       }
     }
@@ -63,16 +63,16 @@ public final class Equivalence {
   }
 
   /** Begins the run of the given module that a proof will need first. */
-  public void prepare(Matching matching) {
-    var _ = baseline(matching, false);
+  public void prepare(Premise premise) {
+    var _ = baseline(premise, false);
   }
 
-  private Supplier<Baseline> baseline(Matching matching, boolean inDetail) {
+  private Supplier<Baseline> baseline(Premise premise, boolean inDetail) {
     return baselines.computeIfAbsent(
-        List.of(matching, inDetail),
+        List.of(premise, inDetail),
         _ ->
             Background.start(() -> {
-              Reading reading = Reading.of(grid, matching, inDetail);
+              Reading reading = Reading.of(grid, premise, inDetail);
               SymbolicRun.Outcome outcome = SymbolicRun.of(given, reading, Integer.MAX_VALUE);
               return new Baseline(reading, outcome, reading.terms().count());
             }));

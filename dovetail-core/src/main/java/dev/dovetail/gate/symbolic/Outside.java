@@ -111,7 +111,7 @@ final class Outside {
       for (int leaf = 0; leaf < results.length; leaf++) {
         send(instruction, host, operands[leaf]);
         results[leaf] =
-            reading.matching() == Matching.ALL_IN_STEP
+            reading.premise() == Premise.ALL_IN_LOCKSTEP
                 ? reading.routes().move(route(instruction, host), operands[leaf])
                 : receive(instruction, host, shapes.get(leaf));
       }
@@ -140,7 +140,7 @@ final class Outside {
           append(History.EFFECTS, expressions.whole(host, id, operands)), shapes.size());
     }
     issue(touched(start), terms.of(start.opcode(), terms.of(route(start, host))));
-    if (reading.matching() == Matching.ALL_IN_STEP) {
+    if (reading.premise() == Premise.ALL_IN_LOCKSTEP) {
       var _ = sendsByReceive(host);
     }
     int[] results = new int[shapes.size()];
@@ -154,9 +154,9 @@ final class Outside {
     return results;
   }
 
-  /** The send whose operand a receive gets, where they are in step; otherwise -1. */
+  /** The send whose operand a receive gets, where they are in lockstep; otherwise -1. */
   int sendOf(Computation host, int receiveId) {
-    return reading.matching() == Matching.ALL_IN_STEP
+    return reading.premise() == Premise.ALL_IN_LOCKSTEP
         ? sendsByReceive(host).getOrDefault(receiveId, -1)
         : -1;
   }
@@ -165,7 +165,7 @@ final class Outside {
     Routes.Route route = reading.routes().of(transfer, host);
     if (route.hasWindows()
         && (reading.inDetail()
-            || (reading.matching() == Matching.ALL_IN_STEP && isShared.test(host)))) {
+            || (reading.premise() == Premise.ALL_IN_LOCKSTEP && isShared.test(host)))) {
       throw new Unprovable(
           "the executions that the windows of " + transfer + " count may have changed");
     }
@@ -189,7 +189,7 @@ final class Outside {
     if (ticket.effects >= 0) {
       append(History.EFFECTS, terms.of(Symbol.Mark.WAIT, ticket.effects));
     }
-    if (ticket.communicates && reading.matching() == Matching.UNKNOWN) {
+    if (ticket.communicates && reading.premise() == Premise.UNKNOWN) {
       append(History.ISSUES_AND_WAITS, terms.of(Symbol.Mark.WAIT, ticket.issue));
     }
     return ticket.communicates && hasOpaqueCalls
@@ -206,7 +206,7 @@ final class Outside {
 
   /** The ticket of a done whose start lies across a loop's boundary. */
   Ticket carried(Computation host, int doneId) {
-    if (reading.matching() == Matching.ALL_IN_STEP
+    if (reading.premise() == Premise.ALL_IN_LOCKSTEP
         && !Keys.IS_HOST_TRANSFER.of(host.instruction(doneId))) {
       throw new Unprovable(host.instruction(doneId) + " ends a transfer from another computation");
     }
@@ -233,7 +233,7 @@ final class Outside {
   }
 
   private void issue(Set<History> touched, int what) {
-    if (reading.matching() == Matching.UNKNOWN && communicates(touched)) {
+    if (reading.premise() == Premise.UNKNOWN && communicates(touched)) {
       append(History.ISSUES_AND_WAITS, what);
     }
   }
@@ -245,8 +245,8 @@ final class Outside {
   private boolean isPositional(History history) {
     return switch (history) {
       case EFFECTS, OPAQUE_CALLS -> true;
-      case SENT, RECEIVED -> reading.matching() != Matching.ALL_IN_STEP;
-      case GROUPS_MET -> reading.matching().compareTo(Matching.BY_POSITION) >= 0;
+      case SENT, RECEIVED -> reading.premise() != Premise.ALL_IN_LOCKSTEP;
+      case GROUPS_MET -> reading.premise().compareTo(Premise.BY_POSITION) >= 0;
       case ISSUES_AND_WAITS -> false;
     };
   }

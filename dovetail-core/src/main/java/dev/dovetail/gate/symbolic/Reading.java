@@ -8,10 +8,10 @@ import dev.dovetail.collective.DeviceGrid;
  * @param inDetail whether loops that constants decide run iteration by iteration, and fusions
  *     instruction by instruction. Otherwise each loop runs once, on symbols for its state
  */
-record Reading(Terms terms, Folding folding, Routes routes, Matching matching, boolean inDetail) {
-  static Reading of(DeviceGrid grid, Matching matching, boolean inDetail) {
+record Reading(Terms terms, Folding folding, Routes routes, Premise premise, boolean inDetail) {
+  static Reading of(DeviceGrid grid, Premise premise, boolean inDetail) {
     var terms = new Terms();
     var folding = new Folding(terms, grid);
-    return new Reading(terms, folding, new Routes(terms, folding, grid), matching, inDetail);
+    return new Reading(terms, folding, new Routes(terms, folding, grid), premise, inDetail);
   }
 }

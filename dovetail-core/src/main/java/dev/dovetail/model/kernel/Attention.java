@@ -35,7 +35,7 @@ record Attention(
    * @param wideShare how much of its width beyond the full one it pays twice, for smaller tiles
    * @param tailMicros the last wave of tiles, and the small kernels around the main one
    */
-  private record Pass(
+  private record Traversal(
       String rateKey,
       int queryProducts,
       int valueProducts,
@@ -44,9 +44,10 @@ record Attention(
       double wideShare,
       double tailMicros) {}
 
-  private static final Pass FORWARD = new Pass("attention.forward_tflops", 1, 1, 0, 0.7, 0, 20);
-  private static final Pass BACKWARD =
-      new Pass("attention.backward_tflops", 3, 2, 200, 0.4, 0.6, 50);
+  private static final Traversal FORWARD =
+      new Traversal("attention.forward_tflops", 1, 1, 0, 0.7, 0, 20);
+  private static final Traversal BACKWARD =
+      new Traversal("attention.backward_tflops", 3, 2, 200, 0.4, 0.6, 50);
 
   /** The head width at which a cluster's rates hold. */
   private static final double FULL_WIDTH = 128;
@@ -63,7 +64,7 @@ record Attention(
   }
 
   double micros(Cluster cluster) {
-    Pass pass = traits.contains(Trait.BACKWARD) ? BACKWARD : FORWARD;
+    Traversal pass = traits.contains(Trait.BACKWARD) ? BACKWARD : FORWARD;
     double products = pass.queryProducts + pass.valueProducts;
     double width = (pass.queryProducts * queryWidth + pass.valueProducts * valueWidth) / products;
     double paidWidth =

@@ -12,14 +12,14 @@ import java.util.stream.Stream;
  * @param mayPart whether devices that meet may choose differently among those
  */
 public record Context(
-    Route route, List<Guess> guesses, List<Operation> substitutes, boolean mayPart) {
-  static final Context OUTERMOST = new Context(new Route(0), List.of());
+    CallPath route, List<Guess> guesses, List<Operation> substitutes, boolean mayPart) {
+  static final Context OUTERMOST = new Context(new CallPath(0), List.of());
 
-  Context(Route route, List<Guess> guesses) {
+  Context(CallPath route, List<Guess> guesses) {
     this(route, guesses, List.of(), false);
   }
 
-  Context along(Route other) {
+  Context along(CallPath other) {
     return new Context(other, guesses);
   }
 

@@ -1,7 +1,7 @@
 package dev.dovetail.plan.follow;
 
 import dev.dovetail.plan.Communication;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
@@ -92,7 +92,7 @@ public final class Events {
   private static boolean isSelfContained(Operation operation) {
     return operation.communication().isPresent()
         && !operation.hasWindows()
-        && !(operation.block().step(operation.id()) instanceof Step.Start start
+        && !(operation.block().thunk(operation.id()) instanceof Thunk.Start start
             && start.doneId() < 0);
   }
 }

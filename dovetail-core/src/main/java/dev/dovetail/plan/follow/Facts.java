@@ -39,7 +39,7 @@ final class Facts {
   private final HloModule module;
   private final DeviceGrid grid;
   private final PeerResolver peers;
-  private final Set<Instruction> outOfStep;
+  private final Set<Instruction> outOfLockstep;
   private final Map<String, Boolean> deviceDependence = new HashMap<>();
   private final Fact constant;
   private final Agreement none;
@@ -49,8 +49,8 @@ final class Facts {
   private final Map<Agreement, Agreement> interned = new HashMap<>();
   private final Map<List<Object>, List<Fact>> results = new HashMap<>();
 
-  Facts(Plan plan, Set<Instruction> outOfStep) {
-    this.outOfStep = outOfStep;
+  Facts(Plan plan, Set<Instruction> outOfLockstep) {
+    this.outOfLockstep = outOfLockstep;
     module = plan.module();
     grid = plan.grid();
     peers = new PeerResolver(grid);
@@ -156,7 +156,7 @@ final class Facts {
   }
 
   private Fact exchanged(Instruction collective, Fact input) {
-    if (outOfStep.contains(collective)) {
+    if (outOfLockstep.contains(collective)) {
       return opaque(
           collective, ", whose devices meet from different calls, branches or iterations");
     }

@@ -9,7 +9,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.plan.Block;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -71,7 +71,7 @@ final class Follower {
     budget -= excerpt.ids.length + 1 + computation.size() / 16;
     for (int id : excerpt.ids) {
       Instruction instruction = computation.instruction(id);
-      if (block != null && !block.step(id).callees().isEmpty()) {
+      if (block != null && !block.thunk(id).callees().isEmpty()) {
         values[id] =
             excerpt.holding(
                 id, controlFlow(block, id, excerpt, excerpt.inputs(id, values), events));
@@ -100,10 +100,10 @@ final class Follower {
 
   private @Nullable Object controlFlow(
       Block block, int id, Excerpt excerpt, List<@Nullable Object> operands, List<Event> events) {
-    Step step = block.step(id);
+    Thunk thunk = block.thunk(id);
     boolean isFollowed = excerpt.followed.get(id);
     boolean isEvaluated = excerpt.evaluated.get(id);
-    boolean isAsync = step instanceof Step.Start;
+    boolean isAsync = thunk instanceof Thunk.Start;
     if (guide.isTimed() && !isAsync) {
       events.add(isFollowed ? new Event.Enter(block, id) : new Event.Run(block, id));
     }
@@ -111,13 +111,13 @@ final class Follower {
     Object result = null;
     if (isFollowed || isEvaluated) {
       result =
-          switch (step.instruction().opcode()) {
+          switch (thunk.instruction().opcode()) {
             case WHILE -> loop(block, id, operands.getFirst(), isEvaluated, inner);
             case CONDITIONAL -> branch(block, id, operands, inner);
             default ->
                 enter(
                     context.along(context.route().into(id, 0)),
-                    step.callees().getFirst(),
+                    thunk.callees().getFirst(),
                     operands,
                     inner);
           };
@@ -125,7 +125,7 @@ final class Follower {
     for (Event event : guide.launches(block).at(id)) {
       emit(
           isFollowed && event instanceof Event.Issue call
-              ? new Event.Spawn(call.in(context), inner, guide.decides(step.callees().getFirst()))
+              ? new Event.Spawn(call.in(context), inner, guide.decides(thunk.callees().getFirst()))
               : event,
           events);
     }
@@ -165,17 +165,17 @@ final class Follower {
 
   private @Nullable Object branch(
       Block block, int id, List<@Nullable Object> operands, List<Event> events) {
-    Step step = block.step(id);
-    List<Block> branches = step.blocks();
+    Thunk thunk = block.thunk(id);
+    List<Block> branches = thunk.blocks();
     // Nothing is decided here, and a lone branch would pass for alike whatever it holds.
     if (branches.size() == 1) {
-      return take(step, id, 0, operands, events);
+      return take(thunk, id, 0, operands, events);
     }
     Object choice =
         operands.getFirst() instanceof Drift drift ? drift.settled() : operands.getFirst();
-    if (choice instanceof IntArray selector && !guide.dependsOnData(step.instruction())) {
+    if (choice instanceof IntArray selector && !guide.dependsOnData(thunk.instruction())) {
       return take(
-          step,
+          thunk,
           id,
           ControlFlow.branchTaken(selector.shape().type(), selector.first(), branches.size()),
           operands,
@@ -189,15 +189,15 @@ final class Follower {
                   Comparator.comparingDouble(
                       i -> guide.branchMicros.applyAsDouble(branches.get(i))))
               .orElseThrow();
-      take(step, id, slowest, operands, events);
-    } else if (guide.isFollowed(step)) {
+      take(thunk, id, slowest, operands, events);
+    } else if (guide.isFollowed(thunk)) {
       guessBranches(block, id, operands, events);
     }
     return null;
   }
 
   private @Nullable Object take(
-      Step conditional, int id, int branch, List<@Nullable Object> operands, List<Event> events) {
+      Thunk conditional, int id, int branch, List<@Nullable Object> operands, List<Event> events) {
     return enter(
         context.along(context.route().into(id, branch)),
         conditional.blocks().get(branch),
@@ -207,7 +207,7 @@ final class Follower {
 
   private void guessBranches(
       Block block, int id, List<@Nullable Object> operands, List<Event> events) {
-    List<Block> branches = block.step(id).blocks();
+    List<Block> branches = block.thunk(id).blocks();
     var tried = new ArrayList<List<Event>>();
     for (int i = 0; i < branches.size(); i++) {
       tried.add(new ArrayList<>());
@@ -224,7 +224,7 @@ final class Follower {
 
   private @Nullable Object loop(
       Block block, int id, @Nullable Object initial, boolean resultIsNeeded, List<Event> events) {
-    var loop = (Step.Loop) block.step(id);
+    var loop = (Thunk.Loop) block.thunk(id);
     OptionalLong trips = guide.trustedTrips(loop);
     if (trips.isPresent() && !resultIsNeeded && loop.blocks().stream().noneMatch(guide::varies)) {
       repeat(block, id, trips.getAsLong(), events);
@@ -271,7 +271,7 @@ final class Follower {
   @Nullable Object test(Block block, int id, @Nullable Object state, List<Event> events) {
     return enter(
         context.along(context.route().around(id, 0)),
-        block.step(id).blocks().getFirst(),
+        block.thunk(id).blocks().getFirst(),
         Collections.singletonList(state),
         events);
   }
@@ -280,7 +280,7 @@ final class Follower {
   @Nullable Object body(Block block, int id, @Nullable Object state, List<Event> events) {
     return enter(
         context.along(context.route().around(id, 1)),
-        block.step(id).blocks().getLast(),
+        block.thunk(id).blocks().getLast(),
         Collections.singletonList(state),
         events);
   }
@@ -294,7 +294,7 @@ final class Follower {
 
   /** Two iterations show whether each stands alone, and so whether any number can. */
   private void guessLoop(Block block, int id, @Nullable Object initial, List<Event> events) {
-    var loop = (Step.Loop) block.step(id);
+    var loop = (Thunk.Loop) block.thunk(id);
     if (guide.isTimed()) {
       repeat(block, id, loop.assumedTrips(), events);
       return;
@@ -319,7 +319,7 @@ final class Follower {
   private Guess guess(Block block, int id, int choice) {
     Fact decider =
         guide
-            .decider(block.step(id).instruction())
+            .decider(block.thunk(id).instruction())
             .orElseGet(() -> new Fact(Agreement.by(guide.plan.grid().deviceCount(), _ -> 0), ""));
     return new Guess(block, id, decider, context.route().into(id, choice));
   }

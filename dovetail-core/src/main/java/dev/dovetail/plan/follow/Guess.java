@@ -7,4 +7,4 @@ import dev.dovetail.plan.Block;
  *
  * @param route the way into that branch or iteration
  */
-public record Guess(Block block, int id, Fact decider, Route route) {}
+public record Guess(Block block, int id, Fact decider, CallPath route) {}

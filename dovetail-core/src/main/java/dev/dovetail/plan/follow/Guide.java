@@ -8,7 +8,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -43,7 +43,7 @@ final class Guide {
   /** What followers find, for {@link Purpose#LOOPS}. */
   final LoopFaults loopFaults = new LoopFaults();
 
-  final Context outermost = new Context(new Route(0), List.of());
+  final Context outermost = new Context(new CallPath(0), List.of());
 
   private final Map<Computation, Block> blocks = new HashMap<>();
   private final Map<Computation, Excerpt> excerpts = new HashMap<>();
@@ -54,25 +54,25 @@ final class Guide {
   private final BitSet deciding = new BitSet();
   private final Map<Instruction, Fact> deciders = new HashMap<>();
   private final Set<Agreement> steering = new HashSet<>();
-  private final Set<Instruction> outOfStep;
+  private final Set<Instruction> outOfLockstep;
   private @Nullable Facts facts;
   private @Nullable Slice slice;
 
   /**
    * Prepares for a purpose.
    *
-   * @param outOfStep the collectives whose results prove no agreement
+   * @param outOfLockstep the collectives whose results prove no agreement
    */
   private Guide(
       Plan plan,
       Purpose purpose,
       Marks marks,
       ToDoubleFunction<Block> branchMicros,
-      Set<Instruction> outOfStep) {
+      Set<Instruction> outOfLockstep) {
     this.plan = plan;
     this.purpose = purpose;
     this.branchMicros = branchMicros;
-    this.outOfStep = outOfStep;
+    this.outOfLockstep = outOfLockstep;
     for (Block block : plan.allBlocks()) {
       int index = block.index();
       blocks.put(block.computation(), block);
@@ -80,8 +80,8 @@ final class Guide {
       varying.set(index, launches(block).haveWindows());
       involvingPeers.set(index, launches(block).involvePeers());
       for (int id = 0; id < block.size(); id++) {
-        Step step = block.step(id);
-        for (Block callee : step.callees()) {
+        Thunk thunk = block.thunk(id);
+        for (Block callee : thunk.callees()) {
           Stream.of(involvingPeers, varying, steered, deciding)
               .filter(marked -> marked.get(callee.index()))
               .forEach(marked -> marked.set(index));
@@ -89,8 +89,8 @@ final class Guide {
         if (decides(block, id)) {
           deciding.set(index);
           if (isTimed()
-              || isFollowed(step)
-              || (purpose == Purpose.LOOPS && step instanceof Step.Loop)) {
+              || isFollowed(thunk)
+              || (purpose == Purpose.LOOPS && thunk instanceof Thunk.Loop)) {
             addDecider(block, id);
           }
         }
@@ -98,8 +98,8 @@ final class Guide {
     }
   }
 
-  static Guide forMatching(Plan plan, Marks marks, Set<Instruction> outOfStep) {
-    return new Guide(plan, Purpose.MATCHING, marks, _ -> 0, outOfStep);
+  static Guide forMatching(Plan plan, Marks marks, Set<Instruction> outOfLockstep) {
+    return new Guide(plan, Purpose.MATCHING, marks, _ -> 0, outOfLockstep);
   }
 
   static Guide forTiming(Plan plan, ToDoubleFunction<Block> branchMicros) {
@@ -111,8 +111,8 @@ final class Guide {
   }
 
   private boolean decides(Block block, int id) {
-    if (!(block.step(id) instanceof Step.Loop loop)) {
-      return block.step(id).instruction().opcode() == Opcode.CONDITIONAL;
+    if (!(block.thunk(id) instanceof Thunk.Loop loop)) {
+      return block.thunk(id).instruction().opcode() == Opcode.CONDITIONAL;
     }
     return loop.tripCount().isEmpty()
         || (purpose == Purpose.LOOPS
@@ -123,13 +123,13 @@ final class Guide {
   }
 
   /** A loop's trip count; empty if its condition is to decide. */
-  OptionalLong trustedTrips(Step.Loop loop) {
+  OptionalLong trustedTrips(Thunk.Loop loop) {
     return deciders.containsKey(loop.instruction()) ? OptionalLong.empty() : loop.tripCount();
   }
 
   private void addDecider(Block block, int id) {
-    facts = facts == null ? new Facts(plan, outOfStep) : facts;
-    Instruction instruction = block.step(id).instruction();
+    facts = facts == null ? new Facts(plan, outOfLockstep) : facts;
+    Instruction instruction = block.thunk(id).instruction();
     Fact decider = facts.decider(instruction);
     deciders.put(instruction, decider);
     if (decider.isStatic()) {
@@ -152,11 +152,11 @@ final class Guide {
     return purpose == Purpose.TIMING;
   }
 
-  /** Whether what a step's callees do goes into the itinerary. */
-  boolean isFollowed(Step step) {
-    return step.callees().stream()
+  /** Whether what a thunk's callees do goes into the itinerary. */
+  boolean isFollowed(Thunk thunk) {
+    return thunk.callees().stream()
             .anyMatch(callee -> involvingPeers.get(callee.index()) || isSteered(callee))
-        || decider(step.instruction()).filter(Fact::isStatic).isPresent();
+        || decider(thunk.instruction()).filter(Fact::isStatic).isPresent();
   }
 
   /** Whether one execution of a block can differ from the next. */
@@ -201,10 +201,10 @@ final class Guide {
                 plan.module(),
                 computation,
                 slice == null ? new BitSet() : slice.of(computation),
-                id -> block != null && isFollowed(block.step(id)),
+                id -> block != null && isFollowed(block.thunk(id)),
                 id ->
                     block != null
                         && (!launches(block).at(id).isEmpty()
-                            || (isTimed() && !block.step(id).blocks().isEmpty()))));
+                            || (isTimed() && !block.thunk(id).blocks().isEmpty()))));
   }
 }

@@ -42,14 +42,16 @@ public final class Itineraries {
    * Each device's communication. Control flow that data decides is tried in every way.
    *
    * @param plans one, or those of a job's processes, which share its devices evenly in order
-   * @param outOfStep the collectives whose devices meet in different executions, and so need not
-   *     agree on the result of any one
+   * @param outOfLockstep the collectives whose devices meet in different executions, and so need
+   *     not agree on the result of any one
    */
-  public static Itineraries matching(List<Plan> plans, Marks marks, Set<Instruction> outOfStep) {
+  public static Itineraries matching(
+      List<Plan> plans, Marks marks, Set<Instruction> outOfLockstep) {
     int share = plans.getFirst().grid().deviceCount() / plans.size();
     var byDevice = new ArrayList<List<Event>>();
     for (Plan plan : plans) {
-      byDevice.addAll(follow(Guide.forMatching(plan, marks, outOfStep), byDevice.size(), share));
+      byDevice.addAll(
+          follow(Guide.forMatching(plan, marks, outOfLockstep), byDevice.size(), share));
     }
     return new Itineraries(byDevice, true);
   }

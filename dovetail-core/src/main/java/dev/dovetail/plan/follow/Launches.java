@@ -3,8 +3,8 @@ package dev.dovetail.plan.follow;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
 import dev.dovetail.plan.Synchronization;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.Permutations;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The events of a block's own steps, which are the same in every execution but for their contexts.
+ * The events of a block's own thunks, which are the same in every execution but for their contexts.
  */
 final class Launches {
   private final Plan plan;
@@ -41,26 +41,26 @@ final class Launches {
       }
       List<Operation> operations = operations(id);
       haveWindows |= operations.stream().anyMatch(Operation::hasWindows);
-      involvePeers |= involvesPeers(plan, block.step(id));
-      switch (block.step(id)) {
-        case Step.Start start when start.isSync() -> runAtOnce(operations, here);
-        case Step.Start start -> {
+      involvePeers |= involvesPeers(plan, block.thunk(id));
+      switch (block.thunk(id)) {
+        case Thunk.Start start when start.isSync() -> runAtOnce(operations, here);
+        case Thunk.Start start -> {
           started.put(id, operations);
           if (!synchronous.get(id)) {
             operations.forEach(
                 operation -> here.add(new Event.Issue(operation, start.stream(), 0)));
           }
         }
-        case Step.Done(_, int startId) when startId >= 0 && synchronous.get(startId) ->
+        case Thunk.Done(_, int startId) when startId >= 0 && synchronous.get(startId) ->
             runAtOnce(started.getOrDefault(startId, List.of()), here);
-        case Step.Done(_, int startId) when startId >= 0 ->
+        case Thunk.Done(_, int startId) when startId >= 0 ->
             started
                 .getOrDefault(startId, List.of())
                 .forEach(operation -> here.add(new Event.Await(operation)));
-        case Step.Done done when isCarried(done) ->
+        case Thunk.Done done when isCarried(done) ->
             here.add(new Event.AwaitCarried(block, id, List.of()));
-        case Step.Collective _ -> runAtOnce(operations, here);
-        case Step.Compute(_, boolean isFree) when isTimed && !isFree ->
+        case Thunk.Collective _ -> runAtOnce(operations, here);
+        case Thunk.Compute(_, boolean isFree) when isTimed && !isFree ->
             here.add(new Event.Run(block, id));
         default -> {}
       }
@@ -75,30 +75,30 @@ final class Launches {
     return haveWindows;
   }
 
-  /** Whether any of the block's own steps may wait for another device. */
+  /** Whether any of the block's own thunks may wait for another device. */
   boolean involvePeers() {
     return involvePeers;
   }
 
-  private static boolean involvesPeers(Plan plan, Step step) {
-    return switch (step) {
-      case Step.Start start ->
+  private static boolean involvesPeers(Plan plan, Thunk thunk) {
+    return switch (thunk) {
+      case Thunk.Start start ->
           !start.communications().isEmpty() || plan.streams().mayWaitForPeers(start.stream());
-      case Step.Done done -> isCarried(done);
-      default -> !step.communications().isEmpty();
+      case Thunk.Done done -> isCarried(done);
+      default -> !thunk.communications().isEmpty();
     };
   }
 
-  private static boolean isCarried(Step.Done done) {
+  private static boolean isCarried(Thunk.Done done) {
     return done.startId() < 0 && !Keys.IS_HOST_TRANSFER.of(done.instruction());
   }
 
   private List<Operation> operations(int id) {
-    Step step = block.step(id);
-    if (step instanceof Step.Start start
+    Thunk thunk = block.thunk(id);
+    if (thunk instanceof Thunk.Start start
         && (start.program().isPresent() || start.communications().isEmpty())) {
       return start.doneId() >= 0
-              && (isTimed || involvesPeers(plan, step) || start.program().isPresent())
+              && (isTimed || involvesPeers(plan, thunk) || start.program().isPresent())
           ? List.of(new Operation(plan, block, id, Optional.empty()))
           : List.of();
     }

@@ -2,7 +2,7 @@ package dev.dovetail.plan.follow;
 
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,13 +38,13 @@ public final class LoopFaults {
       Itineraries.follow(guide, firstDevice, deviceCount);
     }
     return guide.loopFaults.found.values().stream()
-        .filter(fault -> !guide.dependsOnData(fault.block.step(fault.id).instruction()))
+        .filter(fault -> !guide.dependsOnData(fault.block.thunk(fault.id).instruction()))
         .toList();
   }
 
   void note(
       Block block, int id, int device, Context context, Iterations.Exit exit, long iterations) {
-    OptionalLong stated = ((Step.Loop) block.step(id)).tripCount();
+    OptionalLong stated = ((Thunk.Loop) block.thunk(id)).tripCount();
     boolean isWrong =
         switch (exit) {
           case ENDS -> stated.isPresent() && stated.getAsLong() != iterations;

@@ -2,7 +2,7 @@ package dev.dovetail.plan.follow;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -17,7 +17,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Steps all devices through their itineraries. Nothing is buffered: work at the head of a stream
+ * Thunks all devices through their itineraries. Nothing is buffered: work at the head of a stream
  * ends only when each peer has the matching work at the head of its own.
  *
  * <p>An operation that can end stays able to, so the outcome is the same in every interleaving and
@@ -180,9 +180,9 @@ public final class Machine {
       case Event.AwaitCarried done -> {
         Predicate<Task> carried =
             task ->
-                Step.carries(
-                    task.issue.operation().block().step(task.issue.operation().id()),
-                    done.block().step(done.id()));
+                Thunk.carries(
+                    task.issue.operation().block().thunk(task.issue.operation().id()),
+                    done.block().thunk(done.id()));
         Optional<Task> start = device.inFlight.stream().filter(carried).findFirst();
         start.ifPresentOrElse(
             task -> observer.awaitsCarried(task, done),

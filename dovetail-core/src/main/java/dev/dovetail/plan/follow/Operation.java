@@ -11,7 +11,7 @@ import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
+import dev.dovetail.plan.Thunk;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -61,11 +61,13 @@ public final class Operation {
             .orElse("");
   }
 
-  /** What the step at an id communicates. An async call leaves that to the steps of its program. */
+  /**
+   * What the thunk at an id communicates. An async call leaves that to the thunks of its program.
+   */
   public static List<Operation> of(Plan plan, Block block, int id) {
-    Step step = block.step(id);
-    return step.callees().isEmpty()
-        ? step.communications().stream()
+    Thunk thunk = block.thunk(id);
+    return thunk.callees().isEmpty()
+        ? thunk.communications().stream()
             .map(one -> new Operation(plan, block, id, Optional.of(one)))
             .toList()
         : List.of();
@@ -84,7 +86,7 @@ public final class Operation {
   }
 
   public Instruction instruction() {
-    return block.step(id).instruction();
+    return block.thunk(id).instruction();
   }
 
   public Optional<Communication> communication() {

@@ -10,11 +10,11 @@ import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Peers;
 import dev.dovetail.plan.follow.Seating;
 import dev.dovetail.plan.follow.Task;
-import dev.dovetail.runtime.transport.Activity;
 import dev.dovetail.runtime.transport.Appointment;
 import dev.dovetail.runtime.transport.Fabric;
 import dev.dovetail.runtime.transport.Group;
 import dev.dovetail.runtime.transport.HangException;
+import dev.dovetail.runtime.transport.Liveness;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
@@ -36,26 +36,26 @@ final class MpiFabric implements Fabric {
   private final MpiLibrary mpi;
   private final Map<Peers, MpiGroup> groups;
   private final DeviceAssignment assignment;
-  private final Activity activity;
+  private final Liveness liveness;
   private final boolean provedSafe;
   private final IntConsumer onAbandon;
   private final Seating seating = new Seating();
 
   /** The end of each group's latest collective. MPI matches them by the order of the calls. */
-  private final Map<Seating.Channel, Activity.Gate> latest = new HashMap<>();
+  private final Map<Seating.Channel, Liveness.Latch> latest = new HashMap<>();
 
   MpiFabric(
       MpiGroup world,
       Map<Peers, MpiGroup> groups,
       DeviceAssignment assignment,
-      Activity activity,
+      Liveness liveness,
       boolean provedSafe,
       IntConsumer onAbandon) {
     this.world = world;
     this.mpi = world.mpi();
     this.groups = groups;
     this.assignment = assignment;
-    this.activity = activity;
+    this.liveness = liveness;
     this.provedSafe = provedSafe;
     this.onAbandon = onAbandon;
   }
@@ -64,8 +64,8 @@ final class MpiFabric implements Fabric {
   public Appointment post(Task task) {
     List<Seating.Place> places = seating.take(task);
     Communication communication = task.issue.operation().communication().orElseThrow();
-    Activity.Gate ended = activity.newGate();
-    Optional<Activity.Gate> previous =
+    Liveness.Latch ended = liveness.newGate();
+    Optional<Liveness.Latch> previous =
         places.isEmpty() || communication.isPairwise()
             ? Optional.empty()
             : Optional.ofNullable(latest.put(places.getFirst().channel(), ended));
@@ -75,7 +75,7 @@ final class MpiFabric implements Fabric {
         if (places.isEmpty()) {
           return false;
         }
-        previous.ifPresent(Activity.Gate::await);
+        previous.ifPresent(Liveness.Latch::await);
         MpiGroup group = requireNonNull(groups.get(communication.peers()));
         // Unlike collectives that meet in MPI corrupt data silently.
         if (!provedSafe && Arrays.stream(group.allGather(signature(task))).distinct().count() > 1) {

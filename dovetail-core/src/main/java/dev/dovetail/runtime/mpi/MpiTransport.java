@@ -8,8 +8,8 @@ import dev.dovetail.diagnostic.Position;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Peers;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.runtime.transport.Activity;
 import dev.dovetail.runtime.transport.Fabric;
+import dev.dovetail.runtime.transport.Liveness;
 import dev.dovetail.runtime.transport.Transport;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -109,12 +109,12 @@ public final class MpiTransport implements Transport {
   /** Splitting needs every rank, so all communicators are made here, in the plan's order. */
   @Override
   public Fabric open(
-      Plan plan, DeviceAssignment assignment, Activity activity, BooleanSupplier provedSafe) {
+      Plan plan, DeviceAssignment assignment, Liveness liveness, BooleanSupplier provedSafe) {
     int device = assignment.flattenedIdOf(world.rank());
     var byPeers = new HashMap<Peers, MpiGroup>();
     plan.allBlocks().stream()
-        .flatMap(block -> block.steps().stream())
-        .flatMap(step -> step.communications().stream())
+        .flatMap(block -> block.thunks().stream())
+        .flatMap(thunk -> thunk.communications().stream())
         .filter(one -> !one.isPairwise())
         .map(Communication::peers)
         .distinct()
@@ -138,7 +138,7 @@ public final class MpiTransport implements Transport {
         world,
         byPeers,
         assignment,
-        activity,
+        liveness,
         provedSafe.getAsBoolean(),
         status -> abortStatus = status);
   }

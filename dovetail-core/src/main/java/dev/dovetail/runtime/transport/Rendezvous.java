@@ -19,15 +19,15 @@ import java.util.function.Supplier;
  * meetings.
  */
 final class Rendezvous implements Fabric, Machine.Observer {
-  private final Activity activity;
+  private final Liveness liveness;
   private final Channels channels = new Channels(this);
   private final Map<Meeting, Room> rooms = new HashMap<>();
 
   /** Where those who have come wait for the last. */
-  private record Room(Activity.Gate gate, SharedMemoryGroup.Table table) {}
+  private record Room(Liveness.Latch latch, SharedMemoryGroup.Table table) {}
 
-  Rendezvous(Activity activity) {
-    this.activity = activity;
+  Rendezvous(Liveness liveness) {
+    this.liveness = liveness;
   }
 
   @Override
@@ -40,7 +40,7 @@ final class Rendezvous implements Fabric, Machine.Observer {
           return false;
         }
         Room room = enter(task, 0, List.of(), _ -> {});
-        room.gate.await();
+        room.latch.await();
         work.accept(new SharedMemoryGroup(room.table, task.places().getFirst().rank()));
         return true;
       }
@@ -57,7 +57,7 @@ final class Rendezvous implements Fabric, Machine.Observer {
                   task.places().get(i).sends() ? outgoing : incoming,
                   SharedMemoryGroup.Table::copyAcross));
         }
-        entered.forEach(room -> room.gate.await());
+        entered.forEach(room -> room.latch.await());
         return task.places().stream().anyMatch(place -> !place.sends());
       }
     };
@@ -90,7 +90,7 @@ final class Rendezvous implements Fabric, Machine.Observer {
       room =
           rooms.computeIfAbsent(
               meeting,
-              _ -> new Room(activity.newGate(), new SharedMemoryGroup.Table(meeting.size())));
+              _ -> new Room(liveness.newGate(), new SharedMemoryGroup.Table(meeting.size())));
       room.table.offer(task.places().get(index).rank(), offered);
       if (!meeting.arrive(task)) {
         return room;
@@ -98,7 +98,7 @@ final class Rendezvous implements Fabric, Machine.Observer {
       rooms.remove(meeting);
     }
     byLast.accept(room.table);
-    room.gate.open();
+    room.latch.open();
     return room;
   }
 }

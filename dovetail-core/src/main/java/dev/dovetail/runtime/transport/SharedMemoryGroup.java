@@ -125,7 +125,7 @@ record SharedMemoryGroup(Table table, int rank) implements Group {
       share.run();
       table.barrier.await();
     } catch (InterruptedException | BrokenBarrierException e) {
-      throw Activity.cancelled();
+      throw Liveness.cancelled();
     }
   }
 }

@@ -28,7 +28,7 @@ public interface Transport extends AutoCloseable {
    * @param provedSafe whether operations are known to match, so that they need not be compared
    */
   Fabric open(
-      Plan plan, DeviceAssignment assignment, Activity activity, BooleanSupplier provedSafe);
+      Plan plan, DeviceAssignment assignment, Liveness liveness, BooleanSupplier provedSafe);
 
   /** Does a step in every process, and ends them all if it fails in one. */
   default <T> T together(Supplier<T> step) {

@@ -33,7 +33,7 @@ public final class VirtualTransport implements Transport {
 
   @Override
   public Fabric open(
-      Plan plan, DeviceAssignment assignment, Activity activity, BooleanSupplier provedSafe) {
-    return new Rendezvous(activity);
+      Plan plan, DeviceAssignment assignment, Liveness liveness, BooleanSupplier provedSafe) {
+    return new Rendezvous(liveness);
   }
 }

@@ -12,11 +12,11 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * The threads of one run, and how many of them can go on. A thread that opens a gate counts its
+ * The threads of one run, and how many of them can go on. A thread that opens a latch counts its
  * waiters as running before it can itself stop, so the count reaches zero exactly when nothing more
  * can happen: that detects a deadlock at once, with no timer.
  */
-public final class Activity {
+public final class Liveness {
   private final ExecutorService threads;
   private final CompletableFuture<Optional<Throwable>> rest = new CompletableFuture<>();
 
@@ -25,12 +25,12 @@ public final class Activity {
 
   private final HeapGuard heap = new HeapGuard();
 
-  public Activity(ExecutorService threads) {
+  public Liveness(ExecutorService threads) {
     this.threads = threads;
   }
 
   /** Something that happens once, and that threads of the run wait for. */
-  public final class Gate {
+  public final class Latch {
     private final CountDownLatch opened = new CountDownLatch(1);
     private int waiters;
 
@@ -57,8 +57,8 @@ public final class Activity {
     }
   }
 
-  public Gate newGate() {
-    return new Gate();
+  public Latch newGate() {
+    return new Latch();
   }
 
   /** Starts a thread. If it fails, the run ends. */
@@ -78,7 +78,7 @@ public final class Activity {
   }
 
   /**
-   * Waits until every thread has ended or waits at a gate, or until one fails; and gives that
+   * Waits until every thread has ended or waits at a latch, or until one fails; and gives that
    * failure.
    */
   public Optional<Throwable> awaitRest(Optional<Duration> timeout) throws TimeoutException {

@@ -8,15 +8,15 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /** What a device does for one instruction. */
-public sealed interface Step {
+public sealed interface Thunk {
   Instruction instruction();
 
-  /** What the step itself sends and receives. */
+  /** What the thunk itself sends and receives. */
   default List<Communication> communications() {
     return List.of();
   }
 
-  /** The blocks that the step may run on the stream that it is on. */
+  /** The blocks that the thunk may run on the stream that it is on. */
   default List<Block> blocks() {
     return List.of();
   }
@@ -26,13 +26,13 @@ public sealed interface Step {
     return this instanceof Start start ? start.program().stream().toList() : blocks();
   }
 
-  /** Whether the step communicates from the compute stream, past the queue of async work. */
+  /** Whether the thunk communicates from the compute stream, past the queue of async work. */
   default boolean bypassesQueue() {
     return blocks().stream().anyMatch(Block::communicates);
   }
 
   /** Whether a start that a loop carries is the kind that a carried done waits for. */
-  static boolean carries(Step start, Step done) {
+  static boolean carries(Thunk start, Thunk done) {
     return start instanceof Start carried
         && carried.doneId() < 0
         && (start.instruction().opcode() == Opcode.SEND)
@@ -42,7 +42,7 @@ public sealed interface Step {
   }
 
   /** Runs on the compute stream; a free one launches nothing. */
-  record Compute(Instruction instruction, boolean isFree) implements Step {
+  record Compute(Instruction instruction, boolean isFree) implements Thunk {
     @Override
     public boolean bypassesQueue() {
       return false;
@@ -65,7 +65,7 @@ public sealed interface Step {
       boolean isSync,
       int doneId,
       Optional<Block> program)
-      implements Step {
+      implements Thunk {
     Start onStream(int other) {
       return new Start(
           instruction, resource, other, communications, mayTurnSync, isSync, doneId, program);
@@ -92,10 +92,10 @@ public sealed interface Step {
   }
 
   /** Waits for a start, which is -1 if it lies across a loop's boundary. */
-  record Done(Instruction instruction, int startId) implements Step {}
+  record Done(Instruction instruction, int startId) implements Thunk {}
 
   /** A plain collective, on the compute stream. */
-  record Collective(Instruction instruction, List<Communication> communications) implements Step {
+  record Collective(Instruction instruction, List<Communication> communications) implements Thunk {
     @Override
     public boolean bypassesQueue() {
       return true;
@@ -103,7 +103,7 @@ public sealed interface Step {
   }
 
   record Loop(Instruction instruction, Block condition, Block body, OptionalLong tripCount)
-      implements Step {
+      implements Thunk {
     @Override
     public List<Block> blocks() {
       return List.of(condition, body);
@@ -116,5 +116,5 @@ public sealed interface Step {
   }
 
   /** Runs one of its blocks: a conditional, or a call, which has only one. */
-  record Branch(Instruction instruction, List<Block> blocks) implements Step {}
+  record Branch(Instruction instruction, List<Block> blocks) implements Thunk {}
 }

@@ -7,12 +7,12 @@ import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Step;
 import dev.dovetail.plan.Synchronization;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.result.Analysis;
 import dev.dovetail.result.CollectiveTime;
 import dev.dovetail.simulate.CollectiveTimes;
-import dev.dovetail.simulate.Site;
+import dev.dovetail.simulate.ThunkRef;
 import dev.dovetail.util.Permutations;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -23,7 +23,7 @@ import java.util.List;
  *
  * @param arrays several if XLA has combined collectives
  */
-record Candidate(
+record Counterpart(
     CollectiveTime time,
     Devices devices,
     String opName,
@@ -36,9 +36,9 @@ record Candidate(
   record Array(long bytes, long elements) {}
 
   /** Every collective of a plan that runs. */
-  static List<Candidate> allOf(Plan plan, Analysis analysis) {
+  static List<Counterpart> allOf(Plan plan, Analysis analysis) {
     var times = new CollectiveTimes(analysis);
-    var all = new ArrayList<Candidate>();
+    var all = new ArrayList<Counterpart>();
     for (Block block : plan.blocks()) {
       // Otherwise a module would differ from itself once XLA had added its is_sync marks.
       BitSet toBeMarked =
@@ -46,25 +46,25 @@ record Candidate(
               ? Synchronization.turning(block, Permutations.identity(block.size()))
               : new BitSet();
       for (int id = 0; id < block.size(); id++) {
-        Step step = block.step(id);
-        boolean isSynchronous = step.bypassesQueue() || toBeMarked.get(id);
+        Thunk thunk = block.thunk(id);
+        boolean isSynchronous = thunk.bypassesQueue() || toBeMarked.get(id);
         times
-            .of(new Site(block, id))
+            .of(new ThunkRef(block, id))
             .filter(time -> time.executions() > 0)
-            .ifPresent(time -> all.add(of(step, time, isSynchronous)));
+            .ifPresent(time -> all.add(of(thunk, time, isSynchronous)));
       }
     }
     return all;
   }
 
-  private static Candidate of(Step step, CollectiveTime time, boolean isSynchronous) {
-    Communication first = step.communications().getFirst();
-    return new Candidate(
+  private static Counterpart of(Thunk thunk, CollectiveTime time, boolean isSynchronous) {
+    Communication first = thunk.communications().getFirst();
+    return new Counterpart(
         time,
         new Devices(first.peers().groups(), first.peers().pairs()),
         OpNames.of(first.operation()),
         isSynchronous,
-        step.communications().stream().flatMap(one -> arrays(one).stream()).toList());
+        thunk.communications().stream().flatMap(one -> arrays(one).stream()).toList());
   }
 
   /** The result's arrays, scaled up where the operands are larger. */
