@@ -93,7 +93,7 @@ final class Whereabouts {
         waitingFor);
   }
 
-  /** As {@code 0-3,8}, and {@code 0-62 thunk 2} for an even stride. */
+  /** As {@code 0-3,8}, and {@code 0-62 step 2} for an even stride. */
   static String ranges(IntStream devices) {
     int[] ids = devices.distinct().sorted().toArray();
     var parts = new ArrayList<String>();

@@ -14,7 +14,7 @@ import dev.dovetail.plan.Thunk;
 /**
  * Gives each operation its {@link Load} and its launch gap.
  *
- * <p>What a cost already holds is not added again. A profile's times were measured in a real thunk,
+ * <p>What a cost already holds is not added again. A profile's times were measured in a real step,
  * beside whatever ran there, so they do not slow down; but they are the kernels' own, without the
  * gaps between them. A resource's share is its busy time over the cost, so two collectives that
  * were measured while they shared a link ask for half of it each.

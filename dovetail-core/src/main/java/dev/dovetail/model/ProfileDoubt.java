@@ -29,7 +29,7 @@ public final class ProfileDoubt {
 
   private ProfileDoubt() {}
 
-  /** A warning, if such times would change a thunk in which each block runs so often. */
+  /** A warning, if such times would change a step in which each block runs so often. */
   public static Optional<String> note(
       Plan plan, Prices prices, Cluster cluster, double[] executions, double stepMicros) {
     var model = new ModelPricer(plan, cluster);

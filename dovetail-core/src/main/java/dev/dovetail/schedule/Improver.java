@@ -12,7 +12,7 @@ import java.util.function.Consumer;
  * take it out of local optima.
  */
 final class Improver {
-  /** At first a thunk may lose about this share of the gap to the target; by the end, nothing. */
+  /** At first a move may lose about this share of the gap to the target; by the end, nothing. */
   private static final double TEMPERATURE = 0.02;
 
   private final Placer forward;

@@ -144,6 +144,19 @@ class OrderRefusalsTest {
   }
 
   @Test
+  void anOverlapThatTheModuleHasMayStayOnlyAsItIs() {
+    String text =
+        changed(
+            TWO_SUMS,
+            "start(b), $ALL",
+            "start(b), channel_id=2, replica_groups={{0,1},{2,3}}, use_global_device_ids=true,"
+                + " frontend_attributes={_xla_stream_annotation=\"%d\"}");
+    HloModule given = moved(module(text.formatted(1)), "sb", "work");
+    assertThat(verdict(given, moved(given, "more", "work"))).isEqualTo("accepted");
+    assertThat(verdict(given, moved(module(text.formatted(2)), "sb", "work"))).startsWith("HANGS");
+  }
+
+  @Test
   void aNewHangIsRefused() {
     HloModule given = module("", BRANCHES, BY_ID);
     HloModule fewer =

@@ -61,6 +61,28 @@ class EditorTest {
         .isEqualTo("accepted");
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"cases/run/fsdp-scan-4/gpu.hlo.gz", "cases/run/pipeline-circular-4/gpu.hlo.gz"})
+  void aRealStepMayBeUnrolledFully(String file) {
+    HloModule given = Dovetail.read(Fixtures.shared(file));
+    HloModule unrolled =
+        new Unroll().propose(Judging.plan(given)).findFirst().orElseThrow().module();
+    assertThat(unrolled.entry().instructions()).noneMatch(each -> each.opcode() == Opcode.WHILE);
+    assertThat(Judging.verdict(given, unrolled)).isEqualTo("accepted");
+  }
+
+  @Test
+  void aLoopMayBeUnrolledFully() {
+    HloModule given = layers("constant(5)", "");
+    HloModule unrolled =
+        new Unroll().propose(Judging.plan(given)).findFirst().orElseThrow().module();
+    assertThat(unrolled.entry().instructions())
+        .filteredOn(each -> each.opcode() == Opcode.ALL_GATHER)
+        .hasSize(5);
+    assertThat(Judging.verdict(given, unrolled)).isEqualTo("accepted");
+  }
+
   @Test
   void aSharedBodyIsCopiedBeforeItsStateGrows() {
     HloModule given =

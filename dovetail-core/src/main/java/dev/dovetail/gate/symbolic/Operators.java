@@ -2,6 +2,7 @@ package dev.dovetail.gate.symbolic;
 
 import dev.dovetail.collective.Collectives;
 import dev.dovetail.collective.GroupMode;
+import dev.dovetail.diagnostic.Position;
 import dev.dovetail.eval.IntArray;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Computation;
@@ -45,9 +46,16 @@ final class Operators {
     public boolean equals(@Nullable Object other) {
       return other instanceof Operation that
           && identity.equals(that.identity)
-          && (sample.opcode() != Opcode.CONSTANT
-              || sample.sharesLiteralWith(that.sample)
-              || sample.literal().equals(that.sample.literal()));
+          && (sample.opcode() != Opcode.CONSTANT || isSameConstant(sample, that.sample));
+    }
+
+    /** One whose value a dump has left out equals only its own copies, which keep its position. */
+    @SuppressWarnings("ReferenceEquality")
+    private static boolean isSameConstant(Instruction one, Instruction other) {
+      return Literals.isElided(one)
+          ? one.position() == other.position()
+              && (!one.position().equals(Position.NONE) || one.name().equals(other.name()))
+          : one.sharesLiteralWith(other) || one.literal().equals(other.literal());
     }
 
     @Override
@@ -115,8 +123,7 @@ final class Operators {
     module.callees(instruction).forEach(callee -> identity.add(callee(callee)));
     if (isCollective) {
       identity.add(GroupMode.of(instruction));
-    } else if (Literals.isElided(instruction)) {
-      identity.add(instruction.name());
+
     } else if (!instruction.isPackedConstant() || instruction.shape().byteSize() <= Long.BYTES) {
       identity.add(instruction.literal());
     }

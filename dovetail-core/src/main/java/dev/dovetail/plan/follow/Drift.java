@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
 record Drift(IntArray base, long stride, Horizon horizon) {
   /** What is known of the passes that follow the one being evaluated. */
   static final class Horizon {
-    /** Longer periods cost more to follow than to thunk over piece by piece. */
+    /** Longer periods cost more to follow than to pass over piece by piece. */
     private static final long LONGEST_PERIOD = 1 << 14;
 
     /** How many loops that are being evaluated in this way lie around its own. */

@@ -17,7 +17,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Thunks all devices through their itineraries. Nothing is buffered: work at the head of a stream
+ * Walks all devices through their itineraries. Nothing is buffered: work at the head of a stream
  * ends only when each peer has the matching work at the head of its own.
  *
  * <p>An operation that can end stays able to, so the outcome is the same in every interleaving and

@@ -1,5 +1,5 @@
 /**
- * Follows each device through a plan, and thunks all of them together, matching their operations.
+ * Follows each device through a plan, and walks all of them together, matching their operations.
  */
 @NullMarked
 package dev.dovetail.plan.follow;
