@@ -5,7 +5,6 @@ import dev.dovetail.check.JobCheck;
 import dev.dovetail.gate.symbolic.Premise;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
-import dev.dovetail.plan.DeviceStream;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Synchronization;
 import dev.dovetail.plan.Thunk;
@@ -14,16 +13,12 @@ import dev.dovetail.result.HangCheck;
 import dev.dovetail.result.Verdict;
 import dev.dovetail.util.Background;
 import dev.dovetail.util.Permutations;
-import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 
 /** Keeps a candidate from hanging where a module does not, whatever that module's verdict. */
 final class HangGuard {
@@ -64,7 +59,8 @@ final class HangGuard {
 
   /** What holds for the meetings of both modules, the most lenient first. */
   List<Premise> premises(Plan candidate, Examination after) {
-    if (!isFollowed()) {
+    // An overlap of ranks that stays may have been harmless only for the order around it.
+    if (!isFollowed() || after.check().verdict() != Verdict.SAFE) {
       return List.of(Premise.UNKNOWN);
     }
     if (!before.get().collectivesInLockstep() || !after.collectivesInLockstep()) {
@@ -84,7 +80,6 @@ final class HangGuard {
 
   Optional<String> newHang(Plan candidate, Examination after) {
     return worsening(() -> before.get().check(), after.check())
-        .or(() -> newOverlap(candidate, after.check()))
         .or(() ->
             JobCheck.wouldBeMarkedAnew(candidate) || !candidate.streams().areCertain(true)
                 ? worsening(
@@ -140,42 +135,6 @@ final class HangGuard {
             isWorse || known.findings().stream().noneMatch(old -> old.kind() == finding.kind()))
         .findFirst()
         .map(finding -> "it could hang. " + finding.message());
-  }
-
-  /** An overlap of ranks may stay only between the same two, on the streams that they had. */
-  private Optional<String> newOverlap(Plan candidate, HangCheck after) {
-    Set<Map<String, List<DeviceStream>>> overlaps = overlaps(candidate, after);
-    return overlaps.isEmpty() || overlaps(given, before.get().check()).containsAll(overlaps)
-        ? Optional.empty()
-        : Optional.of("it could hang, as other work with overlapping ranks is in flight together");
-  }
-
-  private static Set<Map<String, List<DeviceStream>>> overlaps(Plan plan, HangCheck check) {
-    List<Finding> findings =
-        check.findings().stream()
-            .filter(finding -> finding.kind() == Finding.Kind.OVERLAPPING_RANKS)
-            .toList();
-    if (findings.isEmpty()) {
-      return Set.of();
-    }
-    var streams = new HashMap<String, List<DeviceStream>>();
-    for (Block block : plan.allBlocks()) {
-      for (Thunk thunk : block.thunks()) {
-        if (thunk instanceof Thunk.Start start) {
-          streams
-              .computeIfAbsent(start.instruction().name(), _ -> new ArrayList<>())
-              .add(plan.streams().get(start.stream()));
-        }
-      }
-    }
-    return findings.stream()
-        .map(finding ->
-            finding.sites().stream()
-                .map(Finding.Site::instruction)
-                .distinct()
-                .collect(
-                    Collectors.toMap(name -> name, name -> streams.getOrDefault(name, List.of()))))
-        .collect(Collectors.toSet());
   }
 
   /** The same sequence of issues and waits ends alike only if it goes to the same queues. */
