@@ -153,7 +153,7 @@ class OrderRefusalsTest {
                 + " frontend_attributes={_xla_stream_annotation=\"%d\"}");
     HloModule given = moved(module(text.formatted(1)), "sb", "work");
     assertThat(verdict(given, moved(given, "more", "work"))).isEqualTo("accepted");
-    assertThat(verdict(given, moved(given, "sb", "sa"))).startsWith("MEETINGS");
+    assertThat(verdict(given, moved(given, "db", "da"))).startsWith("MEETINGS");
     assertThat(verdict(given, module(text.formatted(1))))
         .as("once it is gone")
         .isEqualTo("accepted");
