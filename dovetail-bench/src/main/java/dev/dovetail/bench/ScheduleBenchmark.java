@@ -3,18 +3,19 @@ package dev.dovetail.bench;
 import dev.dovetail.Dovetail;
 import dev.dovetail.Effort;
 import dev.dovetail.Options;
+import dev.dovetail.cost.Cluster;
+import dev.dovetail.cost.Estimator;
 import dev.dovetail.cost.Profile;
 import dev.dovetail.hlo.HloModule;
-import dev.dovetail.memory.Dataflow;
 import dev.dovetail.memory.MemoryModel;
-import dev.dovetail.memory.Orders;
+import dev.dovetail.model.CostSettings;
 import dev.dovetail.model.Prices;
-import dev.dovetail.model.ProfilePricer;
 import dev.dovetail.plan.JobSize;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.result.Schedule;
 import dev.dovetail.schedule.Budget;
 import dev.dovetail.schedule.MemoryLimit;
+import dev.dovetail.schedule.OrderRules;
 import dev.dovetail.schedule.Scheduler;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -49,9 +50,18 @@ public class ScheduleBenchmark extends Timed {
     options = Options.defaults().withProfile(profile).withEffort(Effort.QUICK);
     plan =
         Plan.of(parsed, JobSize.of(parsed, OptionalInt.empty(), OptionalInt.empty(), _ -> {}), 1);
-    prices = new Prices(plan, new ProfilePricer(parsed, profile), 0);
-    memory = new MemoryModel(new Dataflow(parsed));
-    peakBytes = memory.peakBytes(Orders.AS_WRITTEN);
+    prices =
+        Prices.of(
+            plan,
+            new CostSettings(
+                Cluster.named("h100"),
+                Optional.empty(),
+                Optional.of(profile),
+                Optional.empty(),
+                Estimator.MODEL,
+                true));
+    memory = MemoryModel.of(parsed);
+    peakBytes = memory.peakBytes();
   }
 
   /** What {@code scheduler_seconds} covers, with 3% more memory than the given order needs. */

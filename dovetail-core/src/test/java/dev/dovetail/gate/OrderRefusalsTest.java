@@ -11,9 +11,12 @@ import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.TupleShape;
 import dev.dovetail.hlo.edit.ModuleEditor;
 import dev.dovetail.memory.MemoryModel;
 import dev.dovetail.result.Verdict;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** For each rule, a candidate that breaks it and a like one that does not. */
@@ -63,6 +66,20 @@ class OrderRefusalsTest {
         .edit("main")
         .update(Instruction.of("work", ArrayShape.of(ElementType.F32, 4), Opcode.TANH, "x"));
     assertThat(verdict(given, editor.result())).startsWith("SHAPES: it is not valid");
+  }
+
+  @Test
+  void soIsADoneOfSomethingThatNoStartGives() {
+    HloModule given = module("t = token[] after-all() ROOT x = f32[8] parameter(0)");
+    var editor = new ModuleEditor(given);
+    Shape received =
+        TupleShape.of(ArrayShape.of(ElementType.F32, 8), ArrayShape.of(ElementType.TOKEN));
+    editor
+        .edit("main")
+        .insertAfter("t", List.of(Instruction.of("done", received, Opcode.RECV_DONE, "t")));
+    assertThat(verdict(given, editor.result()))
+        .startsWith("SHAPES")
+        .contains("must take the tuple");
   }
 
   @Test
@@ -153,7 +170,7 @@ class OrderRefusalsTest {
                 + " frontend_attributes={_xla_stream_annotation=\"%d\"}");
     HloModule given = moved(module(text.formatted(1)), "sb", "work");
     assertThat(verdict(given, moved(given, "more", "work"))).isEqualTo("accepted");
-    assertThat(verdict(given, moved(given, "db", "da"))).startsWith("MEETINGS");
+    assertThat(verdict(given, moved(given, "db", "da"))).startsWith("HANGS");
     assertThat(verdict(given, module(text.formatted(1))))
         .as("once it is gone")
         .isEqualTo("accepted");

@@ -46,6 +46,7 @@ final class AsyncPairs {
                     + later.operands().getFirst()
                     + " is none"
                     + ONLY_TRANSFERS_CROSS);
+        requireCarriedShape(later, computation.operandShapes(id).getFirst());
       } else if (isDone) {
         Instruction start = computation.instruction(startId);
         require(!finished.get(startId), later, () -> "finishes " + start + " a second time");
@@ -62,6 +63,18 @@ final class AsyncPairs {
             () -> "has no done" + ONLY_TRANSFERS_CROSS);
       }
     }
+  }
+
+  private static void requireCarriedShape(Instruction done, Shape taken) {
+    require(
+        taken instanceof TupleShape(List<Shape> parts)
+            && parts.size() >= 2
+            && (done.opcode() == Opcode.SEND_DONE
+                || (done.shape() instanceof TupleShape(List<Shape> results)
+                    && !results.isEmpty()
+                    && results.getFirst().hasSameDimensions(parts.getFirst()))),
+        done,
+        () -> "must take the tuple that its start gives, not " + taken.withoutLayout());
   }
 
   private static void checkPair(
