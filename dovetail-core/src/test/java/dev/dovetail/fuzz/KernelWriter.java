@@ -115,7 +115,13 @@ final class KernelWriter {
 
   private String fusion(
       String[] rows, BiFunction<Lines, String[], String> body, String attributes) {
-    String fused = module.computation("fused", List.of(ROW, ROW), body::apply);
+    String fused =
+        module.computation(
+            "fused",
+            List.of(ROW, ROW),
+            (inner, parameters) -> {
+              var _ = body.apply(inner, parameters);
+            });
     return lines.add(ROW, applied("fusion", rows) + ", kind=kLoop, calls=" + fused + attributes);
   }
 

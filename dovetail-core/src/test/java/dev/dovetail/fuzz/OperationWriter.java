@@ -57,20 +57,18 @@ final class OperationWriter {
   }
 
   Started start(Operation operation, String row, Launch launch) {
-    switch (operation.kind()) {
+    return switch (operation.kind()) {
       case SEND, RECEIVE -> {
         int channel = module.number();
         String start = startTransfer(operation, row, channel, launch.stream());
-        return new Started(false, () -> endTransfer(operation.kind(), start, channel));
+        yield new Started(false, () -> endTransfer(operation.kind(), start, channel));
       }
       case COPY -> {
         String start = lines.add(tuple(ROW, ROW, "u32[]"), "copy-start", row);
-        return new Started(false, () -> Optional.of(lines.add(ROW, "copy-done", start)));
+        yield new Started(false, () -> Optional.of(lines.add(ROW, "copy-done", start)));
       }
-      default -> {
-        return startCollective(plain(operation, row), launch);
-      }
-    }
+      default -> startCollective(plain(operation, row), launch);
+    };
   }
 
   String startTransfer(Operation operation, String row, int channel, Launch.Stream stream) {

@@ -24,6 +24,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** One device's host thread, which walks the module and fills the queues of its streams. */
+@SuppressWarnings({"ReferenceEquality", "IdentityHashMapUsage"}) // Equal work is not the same work.
 final class Device {
   private static final Pattern TRIP_COUNT =
       Pattern.compile("\"known_trip_count\":\\{\"n\":\"(\\d+)");

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
  * <p>A move that can exclude no other only enables more, so those are made at once, and the search
  * branches on the rest. A state is the number of starts and ends so far, for each queue.
  */
+@SuppressWarnings({"ReferenceEquality", "IdentityHashMapUsage"}) // Equal work is not the same work.
 final class Interleavings {
   private final List<List<Entry>> queues;
   private final Map<List<Entry>, Integer> numbers = new IdentityHashMap<>();

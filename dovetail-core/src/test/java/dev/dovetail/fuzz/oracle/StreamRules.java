@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** The stream of each start, by the table in docs/hangs.md. */
+@SuppressWarnings("IdentityHashMapUsage") // Equal starts are not the same start.
 final class StreamRules {
   private static final int COMPUTE_STREAMS = 4;
 
