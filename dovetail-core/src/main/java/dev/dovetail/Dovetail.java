@@ -13,12 +13,14 @@ import dev.dovetail.load.ModuleReader;
 import dev.dovetail.model.CostSettings;
 import dev.dovetail.optimize.Decomposing;
 import dev.dovetail.optimize.Reordering;
+import dev.dovetail.optimize.Rewriting;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.result.Analysis;
 import dev.dovetail.result.Decomposition;
 import dev.dovetail.result.Difference;
 import dev.dovetail.result.HangCheck;
 import dev.dovetail.result.NoOrderFitsException;
+import dev.dovetail.result.Optimization;
 import dev.dovetail.result.Schedule;
 import dev.dovetail.simulate.Simulation;
 import java.nio.file.Path;
@@ -95,6 +97,20 @@ public final class Dovetail {
     Plan plan = options.plan(module, notes::add);
     CostSettings costs = options.costSettings(module);
     return Reordering.of(plan, costs, options.searchSettings(costs.cluster()), notes);
+  }
+
+  /**
+   * Rewrites and reorders a module for a shorter step. Each result stays the same expression of the
+   * arguments, but for the order of the sums that {@link Optimization#rewrites} names.
+   *
+   * @throws NoOrderFitsException if the search finds no order within the limits
+   */
+  public static Optimization optimize(HloModule module, Options options) {
+    var notes = new ArrayList<String>();
+    Plan plan = options.plan(module, notes::add);
+    CostSettings costs = options.costSettings(module);
+    return Rewriting.of(
+        plan, costs, options.searchSettings(costs.cluster()), options.rewriteSettings(), notes);
   }
 
   /** Proves a module free of hangs, or shows a hang. */

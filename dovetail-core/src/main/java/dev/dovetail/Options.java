@@ -11,6 +11,7 @@ import dev.dovetail.hlo.view.Target;
 import dev.dovetail.load.MemoryPool;
 import dev.dovetail.load.TargetCluster;
 import dev.dovetail.model.CostSettings;
+import dev.dovetail.optimize.RewriteSettings;
 import dev.dovetail.optimize.SearchSettings;
 import dev.dovetail.plan.JobSize;
 import dev.dovetail.plan.Partitioning;
@@ -42,6 +43,8 @@ public final class Options {
   private Effort effort = Effort.NORMAL;
   private int maxInFlight = Integer.MAX_VALUE;
   private boolean keepSync;
+  private boolean exact;
+  private boolean forcedRewrites;
   private long permuteThresholdBytes;
   private boolean pipelineParallel;
   private boolean splitCycles;
@@ -138,6 +141,16 @@ public final class Options {
     return with(copy -> copy.keepSync = keep);
   }
 
+  /** Whether to leave out the rewrites that add the terms of a sum in another order. */
+  public Options withExact(boolean enabled) {
+    return with(copy -> copy.exact = enabled);
+  }
+
+  /** Whether to make each rewrite wherever it is legal, gain or not. This is for testing. */
+  public Options withForcedRewrites(boolean enabled) {
+    return with(copy -> copy.forcedRewrites = enabled);
+  }
+
   /** The fewest bytes that a permute must move to be decomposed. */
   public Options withPermuteThresholdBytes(long bytes) {
     return with(copy -> copy.permuteThresholdBytes = bytes);
@@ -214,6 +227,10 @@ public final class Options {
         peakBytes -> memoryLimit(hardware, peakBytes), budget, maxInFlight, keepSync);
   }
 
+  RewriteSettings rewriteSettings() {
+    return new RewriteSettings(exact, forcedRewrites);
+  }
+
   private Options with(Consumer<Options> change) {
     var copy = new Options();
     copy.cluster = cluster;
@@ -230,6 +247,8 @@ public final class Options {
     copy.effort = effort;
     copy.maxInFlight = maxInFlight;
     copy.keepSync = keepSync;
+    copy.exact = exact;
+    copy.forcedRewrites = forcedRewrites;
     copy.permuteThresholdBytes = permuteThresholdBytes;
     copy.pipelineParallel = pipelineParallel;
     copy.splitCycles = splitCycles;

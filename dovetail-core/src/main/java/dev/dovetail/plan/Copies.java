@@ -1,6 +1,7 @@
 package dev.dovetail.plan;
 
 import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
@@ -11,7 +12,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Tells async work that only moves data from work that computes. */
-final class Copies {
+public final class Copies {
   private Copies() {}
 
   /** Whether a start that does not communicate only moves data. */
@@ -19,9 +20,12 @@ final class Copies {
     Instruction work = AsyncOps.work(module, start);
     return crossesToOrFromHost(module, start, operands)
         || work.opcode() == Opcode.COPY
-        || (work.opcode() == Opcode.FUSION
-            && module.callees(work).getFirst().instructions().stream()
-                .allMatch(Copies::computesNoArray));
+        || (work.opcode() == Opcode.FUSION && onlyMoves(module.callees(work).getFirst()));
+  }
+
+  /** Whether a fusion's computation is one that XLA may run as a copy, with no kernel. */
+  public static boolean onlyMoves(Computation fused) {
+    return fused.instructions().stream().allMatch(Copies::computesNoArray);
   }
 
   static boolean crossesToOrFromHost(HloModule module, Instruction start, List<Shape> operands) {

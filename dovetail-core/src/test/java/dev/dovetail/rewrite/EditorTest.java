@@ -67,7 +67,7 @@ class EditorTest {
   void aRealStepMayBeUnrolledFully(String file) {
     HloModule given = Dovetail.read(Fixtures.shared(file));
     HloModule unrolled =
-        new Unroll().propose(Judging.plan(given)).findFirst().orElseThrow().module();
+        new Unroll(100_000).propose(Judging.plan(given)).findFirst().orElseThrow().module();
     assertThat(unrolled.entry().instructions()).noneMatch(each -> each.opcode() == Opcode.WHILE);
     assertThat(Judging.verdict(given, unrolled)).isEqualTo("accepted");
   }
@@ -76,7 +76,7 @@ class EditorTest {
   void aLoopMayBeUnrolledFully() {
     HloModule given = layers("constant(5)", "");
     HloModule unrolled =
-        new Unroll().propose(Judging.plan(given)).findFirst().orElseThrow().module();
+        new Unroll(100_000).propose(Judging.plan(given)).findFirst().orElseThrow().module();
     assertThat(unrolled.entry().instructions())
         .filteredOn(each -> each.opcode() == Opcode.ALL_GATHER)
         .hasSize(5);

@@ -7,6 +7,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.attribute.SliceOffsets;
 import dev.dovetail.hlo.view.ElementOrder;
 import java.util.HashMap;
 import java.util.List;
@@ -152,7 +153,7 @@ final class Expressions {
             throw new Unprovable(slice + " needs its offsets, as " + fusion + " copies by them");
           });
     }
-    return !Offsets.isCopyByTable(fusion)
+    return !SliceOffsets.isCopyByTable(fusion)
         && (onlyMoves || Keys.FUSION_KIND.of(fusion) != FusionKind.CUSTOM);
   }
 

@@ -56,22 +56,14 @@ final class Offsets {
   /** The term for where a slice's note points now; empty if it has none. */
   OptionalInt noted(Instruction slice) {
     Optional<SliceOffsets> offsets = isSlice(slice) ? SliceOffsets.of(slice) : Optional.empty();
-    if (isCopyByTable(slice) || !offsets.map(SliceOffsets::isUnderstood).orElse(true)) {
+    if (SliceOffsets.isCopyByTable(slice)
+        || !offsets.map(SliceOffsets::isUnderstood).orElse(true)) {
       return OptionalInt.of(
           terms.of(List.of(Keys.BACKEND_CONFIG.of(slice), List.copyOf(iterations))));
     }
     return offsets.isPresent()
         ? OptionalInt.of(terms.of(position(offsets.get())))
         : OptionalInt.empty();
-  }
-
-  /** Whether a fusion has offsets of its own for each iteration, as older XLA writes them. */
-  static boolean isCopyByTable(Instruction fusion) {
-    return fusion.opcode() == Opcode.FUSION
-        && Keys.BACKEND_CONFIG
-            .find(fusion)
-            .filter(text -> text.contains("dynamic_memcpy"))
-            .isPresent();
   }
 
   /** The same, but empty too if the slice's index is known and points there as well. */

@@ -5,8 +5,12 @@ import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.io.Json;
+import dev.dovetail.io.JsonEdit;
+import dev.dovetail.io.JsonWriter;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -23,6 +27,7 @@ public final class BackendConfig {
   private static final Pattern EARLIEST = trueField("force(?:_earliest_s|EarliestS)chedule");
   private static final Pattern DICTIONARY_ENTRY =
       Pattern.compile("\\b(\\w++) = (?:(-?\\d{1,18}) : [siu]|(true)\\b)");
+  private static final String SCALE_UP = "COLLECTIVE_COMMUNICATION_DOMAIN_SCALE_UP_FABRIC";
   private static final String COLLECTIVE_KERNEL = "__triton_collective";
   private static final Function<Attribute, BackendConfig> READER = BackendConfig::new;
   private static final BackendConfig NONE = new BackendConfig(Attribute.of("", ""));
@@ -84,6 +89,20 @@ public final class BackendConfig {
             .orElse(Json.ABSENT);
   }
 
+  /** The instruction, whose settings must be JSON, without some members and with others. */
+  static Instruction replacing(
+      Instruction instruction, List<String> dropped, Map<String, ?> added) {
+    return Keys.BACKEND_CONFIG.set(
+        instruction,
+        JsonEdit.replace(
+            in(instruction).written.asString(),
+            key ->
+                dropped.stream()
+                    .anyMatch(
+                        name -> name.equals(key) || name.replace("_", "").equalsIgnoreCase(key)),
+            added));
+  }
+
   /** An integer member. Protobuf leaves out one that is zero. */
   static long integer(Json object, String snakeName) {
     return integer(member(object, snakeName));
@@ -139,6 +158,27 @@ public final class BackendConfig {
     Matcher found = DOMAIN.matcher(in(start).written.value());
     String domain = found.find() ? found.group(1) : "";
     return domain.endsWith("UNSPECIFIED") || domain.equals("0") ? "" : domain;
+  }
+
+  /**
+   * A start that asks for the streams of the fabric within a domain. Empty if its settings show an
+   * XLA that has none: XLA writes every field that it knows.
+   */
+  public static Optional<Instruction> onScaleUpFabric(Instruction start) {
+    String text = in(start).written.value();
+    if (text.isEmpty()) {
+      return Optional.of(
+          Keys.BACKEND_CONFIG.set(
+              start,
+              JsonWriter.compact(
+                  Map.of("collective_backend_config", Map.of("communication_domain", SCALE_UP)))));
+    }
+    Matcher found = DOMAIN.matcher(text);
+    return found.find() && found.group(1).endsWith("UNSPECIFIED")
+        ? Optional.of(
+            Keys.BACKEND_CONFIG.set(
+                start, text.substring(0, found.start(1)) + SCALE_UP + text.substring(found.end(1))))
+        : Optional.empty();
   }
 
   /** Whether a fusion is a small collective that XLA compiles with Triton, in NCCL's place. */

@@ -2,8 +2,11 @@ package dev.dovetail.hlo.attribute;
 
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.io.Json;
+import dev.dovetail.io.JsonWriter;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -23,7 +26,12 @@ public record LoopAnnotations(
     Optional<Progression> counter,
     Map<Integer, Progression> variables) {
   /** The values {@code first + stride * iteration}. */
-  public record Progression(long first, long stride) {}
+  public record Progression(long first, long stride) {
+    private Map<String, Object> every(long step, long skipped) {
+      return JsonWriter.object(
+          "init", String.valueOf(first + stride * skipped), "step", String.valueOf(stride * step));
+    }
+  }
 
   public LoopAnnotations {
     variables = Collections.unmodifiableMap(new TreeMap<>(variables));
@@ -46,6 +54,26 @@ public record LoopAnnotations(
             .filter(Json::isPresent)
             .map(LoopAnnotations::progression),
         variables);
+  }
+
+  /**
+   * A loop with its annotations true once it skips some iterations, and then takes several a trip.
+   */
+  public static Instruction inStrides(Instruction loop, long skipped, long step) {
+    LoopAnnotations noted = of(loop);
+    Map<String, Object> members = JsonWriter.object();
+    noted.tripCount.ifPresent(trips ->
+        members.put("known_trip_count", Map.of("n", String.valueOf((trips - skipped) / step))));
+    noted.counter.ifPresent(values -> members.put("known_init_step", values.every(step, skipped)));
+    var variables = new ArrayList<Map<String, Object>>();
+    noted.variables.forEach((index, values) -> {
+      variables.add(values.every(step, skipped));
+      variables.getLast().put("tuple_index", String.valueOf(index));
+      members.put("dynamic_variables", variables);
+    });
+    return members.isEmpty()
+        ? loop
+        : BackendConfig.replacing(loop, List.copyOf(members.keySet()), members);
   }
 
   private static int tupleIndex(Json variable) {

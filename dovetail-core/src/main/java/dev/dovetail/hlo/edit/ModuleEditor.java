@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Collects changes to a module. What is left alone stays the same object in the result. */
@@ -50,6 +51,13 @@ public final class ModuleEditor {
   /** Adds a computation, which the result holds if anything calls it. */
   public void add(Computation computation) {
     added.put(computation.name(), computation);
+  }
+
+  /** Adds a computation that takes after another, and returns its name. */
+  public String addLike(Computation model, List<Instruction> instructions, String root) {
+    var made = new Computation(freshName(model.name()), instructions, root, model.attributes());
+    add(made);
+    return made.name();
   }
 
   /** Gives a loop's state one more element; see {@link StateElement}. */
@@ -109,16 +117,19 @@ public final class ModuleEditor {
   }
 
   Instruction withOwnCallees(Instruction caller) {
+    return withCallees(caller, this::copyComputation);
+  }
+
+  /** An instruction that calls other computations in the place of its own. */
+  public static Instruction withCallees(Instruction caller, UnaryOperator<String> replacement) {
     Instruction changed = caller;
     for (Attribute attribute : caller.attributes()) {
       if (Instruction.namesComputations(attribute.name())) {
-        String copies =
-            attribute.asNames().stream()
-                .map(this::copyComputation)
-                .collect(joining(", %", "%", ""));
+        String others =
+            attribute.asNames().stream().map(replacement).collect(joining(", %", "%", ""));
         changed =
             changed.withAttribute(
-                attribute.name(), attribute.value().startsWith("{") ? "{" + copies + "}" : copies);
+                attribute.name(), attribute.value().startsWith("{") ? "{" + others + "}" : others);
       }
     }
     return changed;
@@ -146,14 +157,7 @@ public final class ModuleEditor {
     var copies = new HashMap<String, String>();
     List<Instruction> instructions =
         source.instructions().stream().map(each -> copy(each, copies)).toList();
-    var copy =
-        new Computation(
-            freshName(name),
-            instructions,
-            instructions.get(source.rootId()).name(),
-            source.attributes());
-    add(copy);
-    return copy.name();
+    return addLike(source, instructions, instructions.get(source.rootId()).name());
   }
 
   private Computation current(String name) {

@@ -92,6 +92,13 @@ public enum LibraryCall {
             && BackendConfig.dictionary(instruction).getOrDefault("collective_op", 0L) != 0);
   }
 
+  /** Whether a call keeps a count of its own, as cuDNN's dropout does for its random numbers. */
+  public static boolean countsExecutions(Instruction instruction) {
+    LibraryCall call = of(instruction);
+    return (call == CUDNN_ATTENTION || call == CUDNN_ATTENTION_BACKWARD)
+        && instruction.customCallTarget().contains("Dropout");
+  }
+
   /** Whether it launches nothing. */
   public boolean isNoOp() {
     return this == ALLOCATE || this == TOKEN;

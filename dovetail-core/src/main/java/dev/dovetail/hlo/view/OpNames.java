@@ -15,6 +15,11 @@ public final class OpNames {
     return Metadata.of(instruction).opName();
   }
 
+  /** The name of an instruction's copy for an iteration of an unrolled loop. */
+  public static String forTrip(String name, long iteration) {
+    return name + ".trip" + iteration;
+  }
+
   /** Its name when XLA scheduled it. A collective that was then made plain had its start's. */
   public static String whenScheduled(Instruction instruction) {
     String name = Metadata.of(instruction).schedulingName();
