@@ -1,4 +1,4 @@
-"""Dovetail for JAX: a scheduling hook, and compilation for GPUs that are not there."""
+"""Dovetail for JAX: an optimizing hook, and compilation for GPUs that are not there."""
 
 from dovetail_jax._errors import DovetailError
 from dovetail_jax._hook import disable, enable

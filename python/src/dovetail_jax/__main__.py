@@ -25,6 +25,7 @@ def main(words: Sequence[str]) -> None:
             cluster=given.cluster,
             memory_limit=given.memory_limit,
             effort=given.effort,
+            rewrites=given.rewrites,
             options=given.option,
             fallback=given.fallback,
         )
@@ -55,11 +56,12 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--cluster", help="a cluster's name or file (default: the job's own GPUs)")
     run.add_argument("--memory-limit", metavar="SIZE", help="such as 60GiB, for each module")
     run.add_argument("--effort", choices=["quick", "normal", "high"], default="normal")
+    run.add_argument("--no-rewrites", dest="rewrites", action="store_false", help="only reorder")
     run.add_argument(
         "--option",
         action="append",
         default=[],
-        help="an option of dovetail schedule, as in --option=--max-in-flight=4; may be repeated",
+        help="an option of dovetail optimize, as in --option=--exact; may be repeated",
     )
     run.add_argument("--fallback", action="store_true", help="keep XLA's order on a failure")
     run.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="a module, and its ARGS")

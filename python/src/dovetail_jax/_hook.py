@@ -1,4 +1,4 @@
-"""Turns Dovetail's scheduling on and off in JAX's compiler."""
+"""Turns Dovetail on and off in JAX's compiler."""
 
 import base64
 import contextlib
@@ -27,11 +27,12 @@ def enable(
     cluster: str | os.PathLike[str] | None = None,
     memory_limit: int | str | None = None,
     effort: Literal["quick", "normal", "high"] = "normal",
+    rewrites: bool = True,
     options: Sequence[str | os.PathLike[str]] = (),
     command: str | os.PathLike[str] | None = None,
     fallback: bool = False,
 ) -> None:
-    """Has Dovetail order every module that communicates, from the next compilation on.
+    """Has Dovetail optimize every module that communicates, from the next compilation on.
 
     Call it in every process of a job with the same arguments. It starts no back end, so it may come
     before or after `jax.distributed.initialize`. A later call replaces the settings. Functions that
@@ -42,7 +43,9 @@ def enable(
         memory_limit: The most device memory that one module may need, in bytes or as "60GiB". By
             default JAX's pool less a tenth, or what XLA's order needs if that is more.
         effort: How hard to search.
-        options: More options of `dovetail schedule`, such as `["--max-in-flight", "4"]`.
+        rewrites: Whether to rewrite modules, as `dovetail optimize` does, or only to reorder them.
+        options: More options of `dovetail optimize`, such as `["--exact"]`, which leaves out the
+            rewrites that add the terms of a sum in another order.
         command: The `dovetail` command, or its folder. By default that in `DOVETAIL_COMMAND`, else
             the one that came with this package.
         fallback: Whether to keep XLA's order, with a warning, when Dovetail fails on a module.
@@ -61,6 +64,8 @@ def enable(
         arguments.append(f"--cluster={os.fspath(cluster)}")
     if memory_limit is not None:
         arguments.append(f"--memory-limit={memory_limit}")
+    if not rewrites:
+        arguments.append("--no-rewrites")
     server = Server(find_command(command), [*arguments, *(os.fspath(one) for one in options)])
     _seams.attach(_HOOK)
     _HOOK.switch(_Settings(server, fallback))
@@ -136,9 +141,8 @@ class _Hook:
             return None
         if reply:
             seconds = time.monotonic() - began
-            _log.info(
-                f"{_name(proto)}: {_outcome(reply)}; {seconds:.2f} s; order {reply['digest']}"
-            )
+            line = f"{_name(proto)}: {_outcome(reply)}; {seconds:.2f} s; order {reply['digest']}"
+            _log.info("\n  ".join([line, *_parts(reply)]))
         return base64.b64decode(reply["module"]) if "module" in reply else None
 
     def before_first_run(self, name: str, processes: Sequence[int], text: str) -> None:
@@ -166,6 +170,17 @@ def _outcome(reply: Reply) -> str:
         f" of {_size(reply['memory_limit_bytes'])}"
         + (f"; {reply['kept']}" if "kept" in reply else "")
     )
+
+
+def _parts(reply: Reply) -> Iterator[str]:
+    """What was done besides reordering, and what each part is predicted to save."""
+    if reply["rewrites"]:
+        yield f"order saves {reply['order_saved_us'] / 1e3:.2f} ms"
+    for one in reply["rewrites"]:
+        caveat = " (re-associates a sum)" if one["reassociates"] else ""
+        yield f"{one['kind']} saves {one['saved_us'] / 1e3:.2f} ms{caveat}: {one['description']}"
+    if reply["refused_candidates"]:
+        yield f"candidates that the gate refused: {reply['refused_candidates']}"
 
 
 def _size(count: int) -> str:

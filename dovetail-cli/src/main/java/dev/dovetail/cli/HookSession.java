@@ -16,6 +16,7 @@ import dev.dovetail.io.InputFile;
 import dev.dovetail.io.Json;
 import dev.dovetail.load.ModuleReader;
 import dev.dovetail.report.JsonReport;
+import dev.dovetail.result.Optimization;
 import dev.dovetail.result.Schedule;
 import java.nio.file.Path;
 import java.util.Base64;
@@ -28,9 +29,10 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ParseResult;
 
-/** Orders modules for the JAX hook, under settings that are read once. */
+/** Optimizes modules for the JAX hook, under settings that are read once. */
 final class HookSession {
   /** Below this, the error of the prediction is no reason to leave XLA's order. */
   private static final double LEAST_GAIN = 0.001;
@@ -39,11 +41,15 @@ final class HookSession {
   private final JobOptions.Prepared prepared;
   private final String settings;
 
-  /** Those of {@code schedule}, without its files. */
+  /** Those of {@code optimize}, without its files. */
   @Command(name = "dovetail_jax.enable")
   static final class Arguments {
     @Mixin SearchOptions search = new SearchOptions();
     @Mixin JobOptions job = new JobOptions();
+    @Mixin RewriteOptions rewrites = new RewriteOptions();
+
+    @Option(names = "--no-rewrites")
+    boolean onlyReorders;
   }
 
   private HookSession(Arguments arguments, ParseResult given) {
@@ -114,8 +120,12 @@ final class HookSession {
     JobOptions.ForJob resolved = prepared.forJob(target, environment);
     // XLA has yet to make any collective plain, so one that is was asked for.
     Options options = arguments.search.applyTo(resolved.options()).withKeepSync(true);
-    Schedule schedule = Dovetail.schedule(module, options);
-    Optional<String> kept = whyNotTaken(schedule, resolved.poolBytes());
+    Optimization result =
+        arguments.onlyReorders
+            ? new Optimization(Dovetail.schedule(module, options), List.of(), 0)
+            : Dovetail.optimize(module, arguments.rewrites.applyTo(options));
+    Schedule schedule = result.schedule();
+    Optional<String> kept = whyNotTaken(result, resolved.poolBytes());
     Map<String, Object> reply =
         object(
             "cluster", resolved.cluster().name(),
@@ -123,19 +133,23 @@ final class HookSession {
             "after", JsonReport.figures(kept.isPresent() ? schedule.before() : schedule.after()),
             "memory_limit_bytes", schedule.memoryLimitBytes(),
             "digest", digest(kept.isPresent() ? module : schedule.module()));
-    kept.ifPresentOrElse(
-        why -> reply.put("kept", why),
-        () ->
-            reply.put(
-                "module", Base64.getEncoder().encodeToString(HloProtos.write(schedule.module()))));
+    reply.putAll(JsonReport.rewrites(result));
+    if (kept.isPresent()) {
+      reply.putAll(object("kept", kept.get(), "order_saved_us", 0, "rewrites", List.of()));
+    } else {
+      reply.put("module", Base64.getEncoder().encodeToString(HloProtos.write(schedule.module())));
+    }
     return reply;
   }
 
-  private Optional<String> whyNotTaken(Schedule schedule, long poolBytes) {
+  private Optional<String> whyNotTaken(Optimization result, long poolBytes) {
+    Schedule schedule = result.schedule();
     if (schedule.before().peakBytes() > schedule.memoryLimitBytes()) {
       return Optional.empty();
     }
-    if (schedule.after().stepMicros() >= (1 - LEAST_GAIN) * schedule.before().stepMicros()) {
+    boolean forced = arguments.rewrites.forced() && !result.rewrites().isEmpty();
+    if (!forced
+        && schedule.after().stepMicros() >= (1 - LEAST_GAIN) * schedule.before().stepMicros()) {
       return Optional.of(
           "no faster order found"
               + (schedule.before().peakBytes() == schedule.memoryLimitBytes()

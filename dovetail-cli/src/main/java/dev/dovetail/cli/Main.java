@@ -37,7 +37,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       "",
       "Examples:",
       "  dovetail analyze dump --html report.html",
-      "  dovetail schedule dump -o faster.hlo",
+      "  dovetail optimize dump -o faster.hlo",
       "  dovetail check dump",
       "",
       "Get a dump with XLA_FLAGS=--xla_dump_to=dump. Each command has its own --help."
@@ -46,6 +46,7 @@ public final class Main {
   static final List<Class<?>> COMMANDS =
       List.of(
           AnalyzeCommand.class,
+          OptimizeCommand.class,
           ScheduleCommand.class,
           DiffCommand.class,
           DecomposeCommand.class,

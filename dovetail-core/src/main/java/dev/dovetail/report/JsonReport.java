@@ -8,8 +8,10 @@ import dev.dovetail.result.Analysis;
 import dev.dovetail.result.CollectiveTime;
 import dev.dovetail.result.CostShare;
 import dev.dovetail.result.NoOrderFitsException;
+import dev.dovetail.result.Optimization;
 import dev.dovetail.result.Prediction;
 import dev.dovetail.result.ProfileCoverage;
+import dev.dovetail.result.Rewrite;
 import dev.dovetail.result.Schedule;
 import java.util.List;
 import java.util.Map;
@@ -37,17 +39,42 @@ public final class JsonReport {
   }
 
   public static String of(Schedule schedule) {
-    Map<String, Object> json =
-        object(
-            "before",
-            figures(schedule.before()),
-            "after",
-            figures(schedule.after()),
-            "scheduler_seconds",
-            schedule.searchSeconds(),
-            "memory_limit_bytes",
-            schedule.memoryLimitBytes());
+    return finish(change(schedule), schedule.costs(), schedule.coverage(), schedule.notes());
+  }
+
+  public static String of(Optimization optimization) {
+    Schedule schedule = optimization.schedule();
+    Map<String, Object> json = change(schedule);
+    json.putAll(rewrites(optimization));
     return finish(json, schedule.costs(), schedule.coverage(), schedule.notes());
+  }
+
+  /** What was done to a module, and what each part saves. */
+  public static Map<String, Object> rewrites(Optimization optimization) {
+    return object(
+        "order_saved_us", optimization.savedByOrderMicros(),
+        "rewrites", optimization.rewrites().stream().map(JsonReport::rewrite).toList(),
+        "refused_candidates", optimization.refusedCandidates());
+  }
+
+  private static Map<String, Object> rewrite(Rewrite rewrite) {
+    return object(
+        "kind", rewrite.kind(),
+        "description", rewrite.description(),
+        "saved_us", rewrite.savedMicros(),
+        "reassociates", rewrite.reassociates());
+  }
+
+  private static Map<String, Object> change(Schedule schedule) {
+    return object(
+        "before",
+        figures(schedule.before()),
+        "after",
+        figures(schedule.after()),
+        "scheduler_seconds",
+        schedule.searchSeconds(),
+        "memory_limit_bytes",
+        schedule.memoryLimitBytes());
   }
 
   public static String of(NoOrderFitsException failure) {

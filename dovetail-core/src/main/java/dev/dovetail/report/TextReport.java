@@ -4,8 +4,10 @@ import dev.dovetail.cost.CostSource;
 import dev.dovetail.result.Analysis;
 import dev.dovetail.result.CollectiveTime;
 import dev.dovetail.result.CostShare;
+import dev.dovetail.result.Optimization;
 import dev.dovetail.result.Prediction;
 import dev.dovetail.result.ProfileCoverage;
+import dev.dovetail.result.Rewrite;
 import dev.dovetail.result.Schedule;
 import dev.dovetail.simulate.Causes;
 import dev.dovetail.util.PlainText;
@@ -104,6 +106,53 @@ public final class TextReport {
   }
 
   public static String of(Schedule schedule) {
+    return change(schedule) + limits(schedule, "No order");
+  }
+
+  public static String of(Optimization optimization) {
+    Schedule schedule = optimization.schedule();
+    return change(schedule)
+        + parts(optimization)
+        + limits(
+            schedule,
+            optimization.rewrites().isEmpty() ? "No order" : "No order of the new module");
+  }
+
+  private static String parts(Optimization optimization) {
+    var table =
+        new TextTable("rll")
+            .row(
+                saving(optimization.savedByOrderMicros()),
+                "order",
+                "Reordered the module as given.");
+    optimization
+        .rewrites()
+        .forEach(each ->
+            table.row(
+                saving(each.savedMicros()), each.kind(), PlainText.oneLine(each.description())));
+    String reassociating =
+        optimization.rewrites().stream()
+            .filter(Rewrite::reassociates)
+            .map(Rewrite::kind)
+            .distinct()
+            .collect(Collectors.joining(", "));
+    int refused = optimization.refusedCandidates();
+    return "\nWhat was done, and the predicted saving of each part after those above it:\n"
+        + table
+        + (reassociating.isEmpty()
+            ? "\nNo sum is re-associated.\n"
+            : "\nSums are re-associated by "
+                + reassociating
+                + ", so the last bits of a result may"
+                + " change; --exact leaves that out.\n")
+        + (refused == 0 ? "" : "The gate refused " + Units.count(refused, "candidate") + ".\n");
+  }
+
+  private static String saving(double micros) {
+    return (micros < 0 ? "-" : "") + Units.time(Math.abs(micros));
+  }
+
+  private static String change(Schedule schedule) {
     Prediction before = schedule.before();
     Prediction after = schedule.after();
     double saved = before.stepMicros() - after.stepMicros();
@@ -122,9 +171,14 @@ public final class TextReport {
         + " ("
         + change
         + ")\n\n"
-        + table
-        + "\nNo order can beat "
-        + Units.time(after.boundMicros())
+        + table;
+  }
+
+  private static String limits(Schedule schedule, String orders) {
+    return "\n"
+        + orders
+        + " can beat "
+        + Units.time(schedule.after().boundMicros())
         + ". The memory limit is "
         + Units.bytes(schedule.memoryLimitBytes())
         + ".\n"

@@ -1,0 +1,30 @@
+package dev.dovetail.cli;
+
+import dev.dovetail.Dovetail;
+import dev.dovetail.Options;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.report.JsonReport;
+import dev.dovetail.report.TextReport;
+import dev.dovetail.result.Optimization;
+import dev.dovetail.runtime.Outcome;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+    name = "optimize",
+    description = "Rewrite and reorder a module for a shorter step.",
+    footer = {
+      "",
+      "Examples:",
+      "  dovetail optimize examples/fsdp-32.hlo.gz -o faster.hlo",
+      "  dovetail optimize dump -o faster.hlo --exact --html report.html"
+    })
+final class OptimizeCommand extends SearchCommand {
+  @Mixin private RewriteOptions rewrites = new RewriteOptions();
+
+  @Override
+  Outcome search(HloModule module, Options options, boolean asJson) {
+    Optimization result = Dovetail.optimize(module, rewrites.applyTo(options));
+    return new Outcome(result.schedule(), asJson ? JsonReport.of(result) : TextReport.of(result));
+  }
+}

@@ -1,0 +1,79 @@
+package dev.dovetail.cli;
+
+import dev.dovetail.Dovetail;
+import dev.dovetail.Options;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.report.JsonReport;
+import dev.dovetail.result.NoOrderFitsException;
+import dev.dovetail.result.Schedule;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** A command that searches for a faster module, and writes it. */
+@SuppressWarnings("NullAway.Init") // picocli sets the required option.
+abstract class SearchCommand extends ModuleCommand {
+  /** What a search found, and its report in the form that was asked for. */
+  record Outcome(Schedule schedule, String report) {}
+
+  @Option(
+      names = {"-o", "--output"},
+      required = true,
+      paramLabel = "OUT",
+      description = "Where to write the module; gzipped if the name ends in .gz.")
+  private Path output;
+
+  @Option(
+      names = "--html",
+      paramLabel = "FILE",
+      description = "Write a web page that shows the step before and after.")
+  private @Nullable Path page;
+
+  @Mixin private SearchOptions search = new SearchOptions();
+
+  @Mixin private JobOptions job = new JobOptions();
+
+  @Option(names = "--json", description = "Print one JSON object.")
+  private boolean json;
+
+  abstract Outcome search(HloModule module, Options options, boolean asJson);
+
+  @Override
+  final int run(Path module, Console console) {
+    Outputs.requireDistinct(output, page);
+    job.requireWritable(output);
+    if (page != null) {
+      job.requireWritable(page, module);
+    }
+    Outcome outcome;
+    try (var progress = Progress.start(console, "Searching")) {
+      outcome = searchAndWrite(module, console, progress);
+    } catch (NoOrderFitsException failure) {
+      console.warn(String.valueOf(failure.getMessage()));
+      return console.finish(json ? JsonReport.of(failure) : "", ExitCodes.FINDING);
+    }
+    console.notes(outcome.schedule().notes());
+    return console.finish(outcome.report(), ExitCodes.SUCCESS);
+  }
+
+  private Outcome searchAndWrite(Path module, Console console, Progress progress) {
+    progress.step("reading " + module);
+    JobOptions.Loaded loaded = job.load(module, console);
+    Options options = search.applyTo(loaded.options());
+    progress.step("trying candidates");
+    Outcome outcome = search(loaded.module(), options, json);
+    HloModule found = outcome.schedule().module();
+    progress.step("writing");
+    Outputs outputs =
+        new Outputs()
+            .add(
+                page,
+                () ->
+                    Dovetail.report(loaded.module(), options)
+                        .html(Dovetail.report(found, options)));
+    Dovetail.write(found, output);
+    outputs.write();
+    return outcome;
+  }
+}
