@@ -61,6 +61,15 @@ public final class IntArray {
     return new IntArray(shape, new long[] {value});
   }
 
+  /** The same elements in another shape of that size. */
+  public IntArray withShape(ArrayShape other) {
+    return new IntArray(other, elements);
+  }
+
+  public boolean isZero() {
+    return Arrays.stream(elements).allMatch(element -> element == 0);
+  }
+
   public ArrayShape shape() {
     return shape;
   }

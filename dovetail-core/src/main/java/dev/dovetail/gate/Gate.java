@@ -3,7 +3,9 @@ package dev.dovetail.gate;
 import dev.dovetail.collective.verify.CollectiveShapes;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.gate.Judgement.Rule;
+import dev.dovetail.gate.symbolic.Attempt;
 import dev.dovetail.gate.symbolic.Equivalence;
+import dev.dovetail.gate.symbolic.Premise;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.verify.Verifier;
 import dev.dovetail.memory.MemoryModel;
@@ -11,6 +13,7 @@ import dev.dovetail.plan.Plan;
 import dev.dovetail.result.Verdict;
 import dev.dovetail.util.Units;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -25,9 +28,21 @@ public final class Gate {
   private final HangGuard hangs;
   private final Equivalence equivalence;
 
-  /** What the user allows: the device memory, and the collectives in flight at once. */
-  public record Limits(long memoryBytes, int maxInFlight) {
+  /**
+   * What the user allows: the device memory, the collectives in flight at once, and whether a sum
+   * across devices may be made in another order.
+   */
+  public record Limits(long memoryBytes, int maxInFlight, boolean mayReassociate) {
     public static final Limits NONE = new Limits(Long.MAX_VALUE, Integer.MAX_VALUE);
+
+    /** Limits under which every result keeps its bits. */
+    public Limits(long memoryBytes, int maxInFlight) {
+      this(memoryBytes, maxInFlight, false);
+    }
+
+    public Limits withReassociation() {
+      return new Limits(memoryBytes, maxInFlight, true);
+    }
   }
 
   /** The gate for a module, which its plan places in a job. */
@@ -44,7 +59,13 @@ public final class Gate {
 
   /** Begins, on another core, what can be done before there is a candidate. */
   public void prepare() {
-    equivalence.prepare(hangs.likeliestPremise());
+    equivalence.prepare(hangs.likeliestPremise(), Attempt.AS_WRITTEN);
+  }
+
+  /** The same for candidates with other instructions, which will be judged under these limits. */
+  public void prepareForRewrites(Limits limits) {
+    equivalence.prepare(
+        hangs.likeliestPremise(), limits.mayReassociate ? Attempt.REASSOCIATED : Attempt.IN_DETAIL);
   }
 
   public Verdict givenVerdict() {
@@ -71,11 +92,14 @@ public final class Gate {
   private Judgement judgeMeaning(Plan plan, Limits limits) {
     Supplier<MemoryModel> layout = MemoryModel.inBackground(plan.module());
     Examination after = Examination.of(plan);
+    List<Premise> premises = hangs.premises(plan, after);
     Optional<Judgement> refusal =
-        refuse(Rule.HANGS, hangs.newHang(plan, after))
-            .or(() -> refuse(Rule.MEETINGS, hangs.newSwap(plan, after)))
+        refuse(Rule.HANGS, hangs.newHang(plan, after, premises))
+            .or(() -> refuse(Rule.MEETINGS, hangs.newSwap(plan, premises)))
             .or(() ->
-                equivalence.doubt(plan.module(), hangs.premises(plan, after)).map(Gate::refuse));
+                equivalence
+                    .doubt(plan.module(), premises, limits.mayReassociate)
+                    .map(Gate::refuse));
     if (refusal.isPresent()) {
       return refusal.get();
     }

@@ -78,7 +78,7 @@ final class HangGuard {
         : List.of(Premise.ALL_IN_LOCKSTEP);
   }
 
-  Optional<String> newHang(Plan candidate, Examination after) {
+  Optional<String> newHang(Plan candidate, Examination after, List<Premise> premises) {
     return worsening(() -> before.get().check(), after.check())
         .or(() ->
             JobCheck.wouldBeMarkedAnew(candidate) || !candidate.streams().areCertain(true)
@@ -86,18 +86,15 @@ final class HangGuard {
                     () -> HangChecker.checkRecompiled(given),
                     HangChecker.checkRecompiled(candidate))
                 : Optional.empty())
-        .or(() ->
-            premises(candidate, after).contains(Premise.UNKNOWN)
-                ? otherQueues(candidate)
-                : Optional.empty());
+        .or(() -> premises.contains(Premise.UNKNOWN) ? otherQueues(candidate) : Optional.empty());
   }
 
   /**
    * XLA issues a collective that overlaps nothing at its done, and so after any that it encloses.
    * Where collectives match by position, that must be as it was.
    */
-  Optional<String> newSwap(Plan candidate, Examination after) {
-    boolean matters = !premises(candidate, after).contains(Premise.ALL_IN_LOCKSTEP);
+  Optional<String> newSwap(Plan candidate, List<Premise> premises) {
+    boolean matters = !premises.contains(Premise.ALL_IN_LOCKSTEP);
     return matters && !swaps(given).equals(swaps(candidate))
         ? Optional.of("XLA would issue its collectives in another order, as they overlap nothing")
         : Optional.empty();

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
+import java.util.function.IntSupplier;
 
 /** Reads and writes the arrays of one module through their buffers, and notes what is unsafe. */
 final class Accesses {
@@ -84,7 +85,7 @@ final class Accesses {
    * allows that for the kernels that can bear it, so the given module shows which those are.
    */
   void noteOverlaps(
-      Activation here, int[] results, int[] operands, int operator, Instruction kernel) {
+      Activation here, int[] results, int[] operands, IntSupplier operator, Instruction kernel) {
     var resultsByBuffer = new HashMap<Integer, Integer>();
     for (int i = 0; i < results.length; i++) {
       resultsByBuffer.put(here.buffers[results[i]], i);
@@ -99,7 +100,7 @@ final class Accesses {
         updated.set(result);
       } else {
         unsafeWrites.putIfAbsent(
-            List.of(operator, result, i),
+            List.of(operator.getAsInt(), result, i),
             kernel + " would write over an operand while it reads it");
       }
     }

@@ -3,7 +3,7 @@ package dev.dovetail.gate.symbolic;
 import static java.util.Objects.requireNonNull;
 
 import dev.dovetail.eval.IntArray;
-import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
@@ -56,8 +56,8 @@ final class Decisions {
     int selector =
         run.accesses.read(here, here.leaves.ofOperand(id, 0), here.computation.instruction(id))[0];
     int[] taken =
-        terms.meaningOf(selector) instanceof Symbol.Known(ArrayShape shape, IntArray value)
-            ? new int[] {ControlFlow.branchTaken(shape.type(), value.first(), branches.size())}
+        terms.meaningOf(selector) instanceof Symbol.Known(ElementType type, IntArray value)
+            ? new int[] {ControlFlow.branchTaken(type, value.first(), branches.size())}
             : Permutations.identity(branches.size());
     var results = new ArrayList<int[]>();
     var writes = new ArrayList<Map<Integer, Integer>>();

@@ -2,6 +2,7 @@ package dev.dovetail.gate.symbolic;
 
 import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.util.Background;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Proves that candidates compute what one module does, or says where they may not. */
 public final class Equivalence {
@@ -40,13 +42,14 @@ public final class Equivalence {
    * Tries each premise, all of which must hold for both modules. The loops are first taken as they
    * stand, which costs no more than the module's size; only then are they followed.
    */
-  public Optional<Doubt> doubt(HloModule candidate, List<Premise> premises) {
+  public Optional<Doubt> doubt(
+      HloModule candidate, List<Premise> premises, boolean mayReassociate) {
     var doubts = new ArrayList<Doubt>();
     Optional<Doubt> unfollowed = Optional.empty();
-    for (boolean inDetail : new boolean[] {false, true}) {
+    for (Attempt attempt : attempts(candidate, mayReassociate)) {
       for (Premise premise : premises) {
         try {
-          Optional<Doubt> doubt = compare(baseline(premise, inDetail).get(), candidate);
+          Optional<Doubt> doubt = compare(baseline(premise, attempt).get(), candidate);
           if (doubt.isEmpty()) {
             return doubt;
           }
@@ -55,24 +58,45 @@ public final class Equivalence {
           unfollowed =
               Optional.of(
                   new Doubt(Doubt.Kind.VALUES, "there is no proof, as " + limit.getMessage()));
-          doubts.addAll(inDetail && premises.size() == 1 ? List.of(unfollowed.get()) : List.of());
+          doubts.addAll(
+              attempt != Attempt.AS_WRITTEN && premises.size() == 1
+                  ? List.of(unfollowed.get())
+                  : List.of());
         }
       }
     }
     return doubts.isEmpty() ? unfollowed : Optional.of(doubts.getLast());
   }
 
-  /** Begins the run of the given module that a proof will need first. */
-  public void prepare(Premise premise) {
-    var _ = baseline(premise, false);
+  /** Begins the run of the given module that an attempt will need. */
+  public void prepare(Premise premise, Attempt attempt) {
+    var _ = baseline(premise, attempt);
   }
 
-  private Supplier<Baseline> baseline(Premise premise, boolean inDetail) {
+  /** The likeliest first. A candidate with other loops can only be proved in detail. */
+  private List<Attempt> attempts(HloModule candidate, boolean mayReassociate) {
+    List<Attempt> detailed =
+        mayReassociate
+            ? List.of(Attempt.REASSOCIATED, Attempt.IN_DETAIL)
+            : List.of(Attempt.IN_DETAIL);
+    return loopCount(candidate) == loopCount(given)
+        ? Stream.concat(Stream.of(Attempt.AS_WRITTEN), detailed.stream()).toList()
+        : detailed;
+  }
+
+  private static long loopCount(HloModule module) {
+    return module.computations().stream()
+        .flatMap(computation -> computation.instructions().stream())
+        .filter(instruction -> instruction.opcode() == Opcode.WHILE)
+        .count();
+  }
+
+  private Supplier<Baseline> baseline(Premise premise, Attempt attempt) {
     return baselines.computeIfAbsent(
-        List.of(premise, inDetail),
+        List.of(premise, attempt),
         _ ->
             Background.start(() -> {
-              Reading reading = Reading.of(grid, premise, inDetail);
+              Reading reading = Reading.of(grid, premise, attempt);
               SymbolicRun.Outcome outcome = SymbolicRun.of(given, reading, Integer.MAX_VALUE);
               return new Baseline(reading, outcome, reading.terms().count());
             }));
@@ -84,6 +108,9 @@ public final class Equivalence {
     if (before.results().equals(after.results())
         && before.arguments().equals(after.arguments())
         && before.histories().equals(after.histories())) {
+      if (after.sums().isNarrowerThan(before.sums())) {
+        return Optional.of(new Doubt(Doubt.Kind.VALUES, "a collective adds in a narrower type"));
+      }
       return firstNew(Doubt.Kind.BUFFERS, before.unsafeWrites(), after.unsafeWrites())
           .or(() -> firstNew(Doubt.Kind.HANGS, before.uncountedLoops(), after.uncountedLoops()));
     }

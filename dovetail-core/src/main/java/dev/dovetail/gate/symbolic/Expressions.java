@@ -5,15 +5,17 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.attribute.FusionKind;
-import dev.dovetail.hlo.attribute.Keys;
-import dev.dovetail.hlo.attribute.SliceOffsets;
+import dev.dovetail.hlo.TupleShape;
 import dev.dovetail.hlo.view.ElementOrder;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** The terms that the instructions of one module give, where they have no effect besides. */
 final class Expressions {
@@ -27,10 +29,13 @@ final class Expressions {
   private final Operators operators;
   private final Offsets offsets;
   private final Map<Computation, Leaves> leaves = new HashMap<>();
-  private final Map<Computation, Boolean> inlinable = new HashMap<>();
+  private final Fusions fusions;
+  private final Map<Computation, @Nullable Law[]> laws = new HashMap<>();
+  private final Map<Instruction, List<Law>> lawsByArray = new HashMap<>();
+  private final Algebra algebra;
   private long executed;
 
-  Expressions(HloModule module, Reading reading) {
+  Expressions(HloModule module, Reading reading, Optional<Sums> sums) {
     this.module = module;
     terms = reading.terms();
     folding = reading.folding();
@@ -38,6 +43,8 @@ final class Expressions {
     inDetail = reading.inDetail();
     operators = new Operators(module, terms, inDetail);
     offsets = new Offsets(terms);
+    fusions = new Fusions(module, terms, this::leaves);
+    algebra = new Algebra(module, terms, operators, sums);
   }
 
   Offsets offsets() {
@@ -65,18 +72,20 @@ final class Expressions {
     Instruction instruction = computation.instruction(id);
     switch (instruction.opcode()) {
       case COPY -> {
-        if (keepsLayout(computation, id)) {
+        if (keepsLayout(computation, id, 0)) {
           return operands;
         }
       }
       case SELECT -> {
         OptionalInt joined = routes.select(operands[0], operands[1], operands[2]);
-        if (joined.isPresent()) {
+        if (joined.isPresent()
+            && keepsLayout(computation, id, 1)
+            && keepsLayout(computation, id, 2)) {
           return new int[] {joined.getAsInt()};
         }
       }
       case FUSION -> {
-        if (inDetail && isTransparent(instruction)) {
+        if (inDetail && fusions.isTransparent(instruction)) {
           return inline(module.callees(instruction).getFirst(), operands);
         }
       }
@@ -85,11 +94,10 @@ final class Expressions {
     return parts(whole(computation, id, operands), instruction.shape().leafCount());
   }
 
-  /** One term for all of a result, with nothing taken for granted about the instruction. */
+  /** One term for all of a result. */
   int whole(Computation computation, int id, int[] operands) {
-    int operator = operator(computation, id);
     if (!inDetail) {
-      return terms.apply(operator, operands);
+      return terms.apply(operator(computation, id), operands);
     }
     Instruction instruction = computation.instruction(id);
     int[] notes =
@@ -98,18 +106,59 @@ final class Expressions {
             : instruction.opcode() == Opcode.FUSION
                 ? notesWithin(instruction).toArray()
                 : new int[0];
-    return notes.length == 0
-        ? folding.fold(terms.apply(operator, operands))
-        : terms.apply(
-            operator, IntStream.concat(IntStream.of(operands), IntStream.of(notes)).toArray());
+    if (notes.length > 0) {
+      return terms.apply(
+          operator(computation, id),
+          IntStream.concat(IntStream.of(operands), IntStream.of(notes)).toArray());
+    }
+    if (Folding.holds(instruction.shape())) {
+      int folded = folding.fold(terms.apply(operator(computation, id), operands));
+      if (terms.meaningOf(folded) instanceof Symbol.Known) {
+        return folded;
+      }
+    }
+    int normal = law(computation, id).apply(operands);
+    return normal == Law.SILENT ? terms.apply(operator(computation, id), operands) : normal;
   }
 
-  /** The terms of an instruction that does the same to each of its operands. */
+  /** The terms of a collective that does the same to each of its operands. */
   int[] ofEachArray(Computation computation, int id, int[] operands) {
-    int[] each = operators.ofEachArray(computation.instruction(id));
-    return IntStream.range(0, each.length)
-        .map(leaf -> terms.apply(each[leaf], operands[leaf]))
-        .toArray();
+    List<Law> each =
+        lawsByArray.computeIfAbsent(
+            computation.instruction(id), _ -> lawsOfArrays(computation, id));
+    int[] results = new int[operands.length];
+    Arrays.setAll(results, leaf -> each.get(leaf).apply(new int[] {operands[leaf]}));
+    return results;
+  }
+
+  private List<Law> lawsOfArrays(Computation computation, int id) {
+    Instruction collective = computation.instruction(id);
+    List<ArrayShape> from = new TupleShape(computation.operandShapes(id)).leaves();
+    List<ArrayShape> to = collective.shape().leaves();
+    var each = new ArrayList<Law>();
+    for (int leaf = 0; leaf < to.size(); leaf++) {
+      Optional<Law> law =
+          inDetail
+              ? algebra.ofCollective(collective, from.get(leaf), to.get(leaf))
+              : Optional.empty();
+      if (law.isPresent()) {
+        each.add(law.get());
+      } else {
+        int operator = operators.ofOneArray(collective, from.get(leaf), to.get(leaf));
+        each.add(operands -> terms.apply(operator, operands));
+      }
+    }
+    return each;
+  }
+
+  private Law law(Computation computation, int id) {
+    @Nullable Law[] known = laws.computeIfAbsent(computation, _ -> new Law[computation.size()]);
+    Law law = known[id];
+    if (law == null) {
+      law = algebra.of(computation, id);
+      known[id] = law;
+    }
+    return law;
   }
 
   int[] parts(int whole, int count) {
@@ -120,9 +169,10 @@ final class Expressions {
     return parts;
   }
 
-  /** Whether an instruction's result lies in memory as its first operand does. */
-  static boolean keepsLayout(Computation computation, int id) {
-    List<ArrayShape> from = computation.instruction(computation.operandId(id, 0)).shape().leaves();
+  /** Whether an instruction's result lies in memory as one of its operands does. */
+  static boolean keepsLayout(Computation computation, int id, int operand) {
+    List<ArrayShape> from =
+        computation.instruction(computation.operandId(id, operand)).shape().leaves();
     List<ArrayShape> to = computation.instruction(id).shape().leaves();
     return IntStream.range(0, to.size())
         .allMatch(leaf ->
@@ -137,33 +187,6 @@ final class Expressions {
         module.callees(caller).stream()
             .flatMap(callee -> callee.instructions().stream())
             .flatMapToInt(this::notesWithin));
-  }
-
-  /** A library's kernel sums in an order of its own, so it is more than its instructions. */
-  private boolean isTransparent(Instruction fusion) {
-    Computation fused = module.callees(fusion).getFirst();
-    boolean onlyMoves =
-        inlinable.computeIfAbsent(
-            fused, _ -> fused.instructions().stream().allMatch(Expressions::onlyMoves));
-    if (onlyMoves && Offsets.areNeededBy(fusion)) {
-      fused.instructions().stream()
-          .filter(inner -> Offsets.isSlice(inner) && offsets.noted(inner).isEmpty())
-          .findFirst()
-          .ifPresent(slice -> {
-            throw new Unprovable(slice + " needs its offsets, as " + fusion + " copies by them");
-          });
-    }
-    return !SliceOffsets.isCopyByTable(fusion)
-        && (onlyMoves || Keys.FUSION_KIND.of(fusion) != FusionKind.CUSTOM);
-  }
-
-  private static boolean onlyMoves(Instruction instruction) {
-    return switch (instruction.opcode()) {
-      case PARAMETER, CONSTANT, COPY, SLICE, DYNAMIC_SLICE, DYNAMIC_UPDATE_SLICE -> true;
-      default ->
-          Leaves.onlyNames(instruction.opcode())
-              || (instruction.opcode().isElementwise() && Folding.holds(instruction.shape()));
-    };
   }
 
   private int[] inline(Computation fused, int[] arguments) {

@@ -7,10 +7,12 @@ import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.view.ElementOrder;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Works out small integer terms: counters, indices, and what a device's id decides. */
@@ -49,14 +51,17 @@ final class Folding {
             operation,
             operand ->
                 terms.meaningOf(operand) instanceof Symbol.Known known ? known.value() : null);
-    return value == null ? term : terms.of(new Symbol.Known(shape.withoutLayout(), value));
+    return value == null ? term : terms.of(new Symbol.Known(shape.type(), value));
   }
 
   /** Whether a predicate is true throughout on a device; empty unless it is a scalar spread out. */
   Optional<Boolean> truthOn(int device, int predicate) {
     boolean spreads =
-        terms.meaningOf(predicate) instanceof Operators.Operation operation
-            && operation.sample().opcode() == Opcode.BROADCAST;
+        switch (terms.meaningOf(predicate)) {
+          case Operators.Operation operation -> operation.sample().opcode() == Opcode.BROADCAST;
+          case View view -> view.isFill();
+          default -> false;
+        };
     return Optional.ofNullable(
             valueOn(device, spreads ? terms.operand(predicate, 0) : predicate, 0))
         .filter(value -> value.shape().elementCount() == 1)
@@ -79,12 +84,15 @@ final class Folding {
   private @Nullable IntArray apply(
       int term, Operators.Operation operation, IntFunction<@Nullable IntArray> valueOf) {
     var inputs = new IntArray[terms.operandCount(term)];
+    if (inputs.length != operation.operandShapes().size()) {
+      return null;
+    }
     for (int i = 0; i < inputs.length; i++) {
       IntArray input = valueOf.apply(terms.operand(term, i));
-      if (input == null) {
+      if (input == null || !(operation.operandShapes().get(i) instanceof ArrayShape seenAs)) {
         return null;
       }
-      inputs[i] = input;
+      inputs[i] = input.withShape(seenAs);
     }
     return kernels
         .computeIfAbsent(terms.operatorOf(term), _ -> kernel(operation))
@@ -92,7 +100,12 @@ final class Folding {
         .orElse(null);
   }
 
+  /** Kernels count in row-major order, and terms in that of memory. */
   private static Optional<IntOperations.Kernel> kernel(Operators.Operation operation) {
+    if (!Stream.concat(Stream.of(operation.sample().shape()), operation.operandShapes().stream())
+        .allMatch(shape -> shape instanceof ArrayShape array && ElementOrder.isRowMajor(array))) {
+      return Optional.empty();
+    }
     return operation.sample().opcode() == Opcode.CONSTANT
         ? Optional.ofNullable(IntArray.of(operation.sample())).map(value -> _ -> value)
         : Optional.ofNullable(IntOperations.of(operation.sample(), operation.operandShapes()));

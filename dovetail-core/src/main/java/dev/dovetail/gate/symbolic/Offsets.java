@@ -1,17 +1,16 @@
 package dev.dovetail.gate.symbolic;
 
-import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.attribute.BackendConfig;
 import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.attribute.SliceOffsets;
-import dev.dovetail.hlo.view.ElementOrder;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -25,6 +24,8 @@ final class Offsets {
 
   /** The iteration of each loop that is running, outermost first: a number or a symbol. */
   private final List<Object> iterations = new ArrayList<>();
+
+  private final Map<Instruction, Optional<SliceOffsets>> parsed = new HashMap<>();
 
   Offsets(Terms terms) {
     this.terms = terms;
@@ -55,7 +56,8 @@ final class Offsets {
 
   /** The term for where a slice's note points now; empty if it has none. */
   OptionalInt noted(Instruction slice) {
-    Optional<SliceOffsets> offsets = isSlice(slice) ? SliceOffsets.of(slice) : Optional.empty();
+    Optional<SliceOffsets> offsets =
+        isSlice(slice) ? parsed.computeIfAbsent(slice, SliceOffsets::of) : Optional.empty();
     if (SliceOffsets.isCopyByTable(slice)
         || !offsets.map(SliceOffsets::isUnderstood).orElse(true)) {
       return OptionalInt.of(
@@ -92,26 +94,9 @@ final class Offsets {
   }
 
   private OptionalLong indexedBytes(Computation computation, int id, int[] operands) {
-    Instruction slice = computation.instruction(id);
-    List<Shape> shapes = computation.operandShapes(id);
-    boolean updates = slice.opcode() == Opcode.DYNAMIC_UPDATE_SLICE;
-    int firstIndex = updates ? 2 : 1;
-    var whole = (ArrayShape) shapes.getFirst();
-    var part = (ArrayShape) (updates ? shapes.get(1) : slice.shape());
-    if (operands.length != firstIndex + whole.rank()) {
-      return OptionalLong.empty();
-    }
-    long elements = 0;
-    long stride = 1;
-    for (int dimension : ElementOrder.of(whole)) {
-      long room = whole.dimensions().get(dimension) - part.dimensions().get(dimension);
-      if (terms.meaningOf(operands[firstIndex + dimension]) instanceof Symbol.Known known) {
-        elements += stride * Math.clamp(known.value().first(), 0, Math.max(0, room));
-      } else if (room > 0) {
-        return OptionalLong.empty();
-      }
-      stride *= whole.dimensions().get(dimension);
-    }
-    return OptionalLong.of(elements * (whole.byteSize() / Math.max(1, whole.elementCount())));
+    var indices = new Indices(terms, computation, id);
+    long position = indices.position(operands);
+    long elementBytes = indices.whole.byteSize() / Math.max(1, indices.whole.elementCount());
+    return position < 0 ? OptionalLong.empty() : OptionalLong.of(position * elementBytes);
   }
 }

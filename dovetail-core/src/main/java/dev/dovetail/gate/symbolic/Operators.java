@@ -1,16 +1,22 @@
 package dev.dovetail.gate.symbolic;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.dovetail.collective.Collectives;
 import dev.dovetail.collective.GroupMode;
+import dev.dovetail.collective.ReplicaGroups;
 import dev.dovetail.diagnostic.Position;
 import dev.dovetail.eval.IntArray;
+import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Layout;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.view.ElementOrder;
 import dev.dovetail.hlo.view.Literals;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Gives the instructions of one module their operators: equal ones for those that do the same. */
@@ -33,11 +40,16 @@ final class Operators {
           Keys.CHANNEL_ID.name(),
           Keys.OUTPUT_TO_OPERAND_ALIASING.name());
 
+  /** These are compared by what they come to. */
+  private static final Set<String> SHAPE_MEETINGS =
+      Set.of(Keys.DIMENSIONS.name(), Keys.REPLICA_GROUPS.name(), Keys.USE_GLOBAL_DEVICE_IDS.name());
+
   private final HloModule module;
   private final Terms terms;
   private final boolean byStructure;
   private final Map<Computation, int[]> byComputation = new HashMap<>();
-  private final Map<Instruction, int[]> byArray = new HashMap<>();
+  private final Map<Shape, Object> seenAs = new HashMap<>();
+  private final Map<String, ReplicaGroups> groupsBySpelling = new HashMap<>();
   private final Map<Computation, Integer> asCallee = new HashMap<>();
 
   /** An instruction but for its name and operands. The sample serves to evaluate it. */
@@ -85,25 +97,58 @@ final class Operators {
     return known[id] - 1;
   }
 
-  /** The operators of the instructions that would each give one array of this one's result. */
-  int[] ofEachArray(Instruction instruction) {
-    return byArray.computeIfAbsent(
-        instruction,
-        _ ->
-            instruction.shape().leaves().stream()
-                .mapToInt(array ->
-                    terms.operator(
-                        identity(instruction.withOperation(instruction.opcodeText(), array))))
-                .toArray());
+  /** The operator of the collective that would make one array of this one's result. */
+  int ofOneArray(Instruction collective, ArrayShape from, ArrayShape to) {
+    return terms.operator(
+        operation(collective.withOperation(collective.opcodeText(), to), List.of(from)));
+  }
+
+  /** A number for a collective's kind and its groups, whatever its arrays and its reducer. */
+  int ofMeeting(Instruction collective) {
+    var identity = new ArrayList<Object>(List.of(collective.opcode(), GroupMode.of(collective)));
+    identity.add(
+        groupsBySpelling.computeIfAbsent(
+            Keys.REPLICA_GROUPS.written(collective).map(Attribute::value).orElse(""),
+            _ -> ReplicaGroups.of(collective)));
+    addAttributes(
+        identity,
+        collective,
+        name -> PLACE_COLLECTIVES.contains(name) || SHAPE_MEETINGS.contains(name));
+    return terms.operator(identity);
   }
 
   private Operation operation(Instruction instruction, List<Shape> operandShapes) {
     List<Object> identity = identity(instruction);
-    // One sample evaluates all that are equal, and it goes by its own operands' sizes and types.
-    if (IntArray.holds(instruction.shape())) {
-      operandShapes.forEach(shape -> identity.add(shape.withoutLayout()));
+    // A detailed run's terms have no shapes. And one sample evaluates all that are equal to it.
+    if (byStructure || IntArray.holds(instruction.shape())) {
+      for (Shape shape : operandShapes) {
+        identity.add(seenAs.computeIfAbsent(shape, Operators::spelledOneWay));
+      }
     }
     return new Operation(identity, instruction, operandShapes);
+  }
+
+  /** A shape's arrays, whether or not a layout is written and wherever it puts a size of 1. */
+  private static Object spelledOneWay(Shape shape) {
+    return shape.leaves().stream()
+        .map(array ->
+            array.withoutLayout().toString()
+                + ElementOrder.of(array)
+                + array.layout().map(Layout::details).orElse(""))
+        .collect(joining());
+  }
+
+  private static void addAttributes(
+      List<Object> identity, Instruction instruction, Predicate<String> isIgnored) {
+    for (Attribute attribute : instruction.attributes()) {
+      String name = attribute.name();
+      if (!NEVER_MATTER.contains(name)
+          && !Instruction.namesComputations(name)
+          && !isIgnored.test(name)) {
+        identity.add(name);
+        identity.add(attribute.value());
+      }
+    }
   }
 
   private List<Object> identity(Instruction instruction) {
@@ -111,16 +156,13 @@ final class Operators {
     boolean isCollective = Collectives.isPlain(instruction);
     // The offsets in a slice's configuration are compared by what they come to.
     boolean ignoresConfig = byStructure && Offsets.isSlice(instruction);
-    for (Attribute attribute : instruction.attributes()) {
-      if (!NEVER_MATTER.contains(attribute.name())
-          && !Instruction.namesComputations(attribute.name())
-          && !(isCollective && PLACE_COLLECTIVES.contains(attribute.name()))
-          && !(ignoresConfig && Keys.BACKEND_CONFIG.names(attribute))) {
-        identity.add(attribute.name());
-        identity.add(attribute.value());
-      }
-    }
-    module.callees(instruction).forEach(callee -> identity.add(callee(callee)));
+    addAttributes(
+        identity,
+        instruction,
+        name ->
+            (isCollective && PLACE_COLLECTIVES.contains(name))
+                || (ignoresConfig && name.equals(Keys.BACKEND_CONFIG.name())));
+    module.callees(instruction).forEach(callee -> identity.add(ofCallee(callee)));
     if (isCollective) {
       identity.add(GroupMode.of(instruction));
 
@@ -130,7 +172,7 @@ final class Operators {
     return identity;
   }
 
-  private int callee(Computation computation) {
+  int ofCallee(Computation computation) {
     Integer known = asCallee.get(computation);
     if (known == null) {
       var identity =
@@ -140,7 +182,9 @@ final class Operators {
           identity.add(of(computation, id));
           identity.add(Arrays.stream(computation.operandIds(id)).boxed().toList());
         } else {
-          module.callees(computation.instruction(id)).forEach(inner -> identity.add(callee(inner)));
+          module
+              .callees(computation.instruction(id))
+              .forEach(inner -> identity.add(ofCallee(inner)));
         }
       }
       known = terms.operator(identity);

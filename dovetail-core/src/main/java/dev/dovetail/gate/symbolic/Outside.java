@@ -224,6 +224,7 @@ final class Outside {
   /** Whether a collective on several arrays gives what one on each would. */
   private boolean isArrayByArray(Instruction instruction, int[] operands) {
     return switch (instruction.opcode()) {
+      case ALL_TO_ALL -> operands.length == 1 && instruction.shape() instanceof ArrayShape;
       case ALL_GATHER, ALL_REDUCE, REDUCE_SCATTER ->
           operands.length == instruction.shape().leafCount()
               && module.callees(instruction).stream()

@@ -1,7 +1,7 @@
 package dev.dovetail.gate.symbolic;
 
 import dev.dovetail.eval.IntArray;
-import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.ElementType;
 import java.util.OptionalLong;
 
 /** The operators that are not instructions. */
@@ -13,7 +13,7 @@ sealed interface Symbol {
   record Part(int leaf) implements Symbol {}
 
   /** A small integer array that is the same on every device. */
-  record Known(ArrayShape shape, IntArray value) implements Symbol {}
+  record Known(ElementType type, IntArray value) implements Symbol {}
 
   /** One array of a loop's state on any iteration; the depth counts the loops around it. */
   record State(int depth, int number) implements Symbol {}

@@ -20,6 +20,7 @@ final class SymbolicRun {
   final Expressions expressions;
   final Outside outside;
 
+  private final Sums sums;
   private final Buffers buffers;
   private final Activation entry;
   private final AsyncWork async;
@@ -40,13 +41,16 @@ final class SymbolicRun {
       SequencedMap<Object, String> overwrittenReads,
       SequencedMap<Object, String> unsafeWrites,
       SequencedMap<Object, String> uncountedLoops,
+      Sums sums,
       Optional<Instruction> firstNew) {}
 
   private SymbolicRun(HloModule module, Reading reading, int firstNewTerm) {
 
     this.firstNewTerm = firstNewTerm;
     terms = reading.terms();
-    expressions = new Expressions(module, reading);
+    sums = new Sums(terms);
+    expressions =
+        new Expressions(module, reading, Optional.of(sums).filter(_ -> reading.reassociates()));
     buffers = new Buffers(module, expressions::leaves);
     entry = buffers.entry();
     store = new Store(buffers.count(), terms.of(Symbol.Mark.NOTHING));
@@ -79,6 +83,7 @@ final class SymbolicRun {
         accesses.overwrittenReads(),
         accesses.unsafeWrites(),
         decisions.uncountedLoops(),
+        sums,
         firstNew);
   }
 
@@ -157,9 +162,10 @@ final class SymbolicRun {
   int[] launch(Activation here, Computation computation, int id, int[] operands, int[] results) {
     Instruction kernel = computation.instruction(id);
     boolean keepsIndices =
-        kernel.opcode().isElementwise() && Expressions.keepsLayout(computation, id);
+        kernel.opcode().isElementwise() && Expressions.keepsLayout(computation, id, 0);
     if (!keepsIndices) {
-      accesses.noteOverlaps(here, results, operands, expressions.operator(computation, id), kernel);
+      accesses.noteOverlaps(
+          here, results, operands, () -> expressions.operator(computation, id), kernel);
     }
     return outside.perform(
         computation, id, accesses.read(here, operands, kernel), here.computation);

@@ -84,6 +84,12 @@ final class Terms {
     return words.get(begins.get(term) + 1 + index);
   }
 
+  int[] operands(int term) {
+    int[] operands = new int[operandCount(term)];
+    Arrays.setAll(operands, index -> operand(term, index));
+    return operands;
+  }
+
   private boolean is(int term, int operator, int[] operands) {
     boolean same = operatorOf(term) == operator && operandCount(term) == operands.length;
     for (int i = 0; same && i < operands.length; i++) {

@@ -1,9 +1,9 @@
 package dev.dovetail.hlo.view;
 
 import dev.dovetail.hlo.ArrayShape;
-import dev.dovetail.hlo.Layout;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** The order in which an array's elements lie in memory. */
 public final class ElementOrder {
@@ -11,12 +11,19 @@ public final class ElementOrder {
 
   /** The dimensions, fastest-varying first. One of size 1 makes no difference, and is left out. */
   public static List<Integer> of(ArrayShape array) {
-    return array
-        .layout()
-        .map(Layout::minorToMajor)
-        .orElseGet(() -> IntStream.range(0, array.rank()).boxed().toList().reversed())
-        .stream()
-        .filter(dimension -> array.dimensions().get(dimension) != 1)
-        .toList();
+    List<Integer> written = array.layout().isPresent() ? array.layout().get().minorToMajor() : null;
+    var order = new ArrayList<Integer>(array.rank());
+    for (int i = 0; i < array.rank(); i++) {
+      int dimension = written == null ? array.rank() - 1 - i : written.get(i);
+      if (array.dimensions().get(dimension) != 1) {
+        order.add(dimension);
+      }
+    }
+    return Collections.unmodifiableList(order);
+  }
+
+  /** Whether the elements lie as they would with no layout. */
+  public static boolean isRowMajor(ArrayShape array) {
+    return of(array).equals(of(array.withoutLayout()));
   }
 }

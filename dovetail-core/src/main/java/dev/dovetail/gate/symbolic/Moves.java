@@ -1,0 +1,65 @@
+package dev.dovetail.gate.symbolic;
+
+import dev.dovetail.hlo.ElementType;
+
+/**
+ * Operations that move elements without looking at them. Their operators name no type, and a
+ * conversion is always written outside them, so the two commute.
+ *
+ * <pre>
+ * move(convert(x))  =  convert(move(x))
+ * </pre>
+ */
+final class Moves {
+  /** How many conversions, views and stacks one move looks through, which bounds its cost. */
+  private static final int MAX_DEPTH = 16;
+
+  private final Terms terms;
+  private final Stacks stacks;
+
+  /** Each element in another type. */
+  record Conversion(ElementType from, ElementType to) {}
+
+  Moves(Terms terms, Stacks stacks) {
+    this.terms = terms;
+    this.stacks = stacks;
+  }
+
+  /** What an operator that only moves elements, such as an all-gather, makes of an array. */
+  int apply(int operator, int array) {
+    return apply(operator, array, 0);
+  }
+
+  /** Some elements of an array that has so many. */
+  int view(int array, View view, long elementCount) {
+    return view(array, view, elementCount, 0);
+  }
+
+  private int apply(int operator, int array, int depth) {
+    return depth < MAX_DEPTH && terms.meaningOf(array) instanceof Conversion
+        ? terms.apply(terms.operatorOf(array), apply(operator, terms.operand(array, 0), depth + 1))
+        : terms.apply(operator, array);
+  }
+
+  private int view(int array, View view, long elementCount, int depth) {
+    if (view.isRun() && view.count() == elementCount) {
+      return array;
+    }
+    if (depth == MAX_DEPTH) {
+      return terms.of(view, array);
+    }
+    return switch (terms.meaningOf(array)) {
+      case Conversion _ ->
+          terms.apply(
+              terms.operatorOf(array),
+              view(terms.operand(array, 0), view, elementCount, depth + 1));
+      case View inner when inner.isFill() ->
+          view(terms.operand(array, 0), View.fill(view.count()), 1, depth + 1);
+      default ->
+          stacks
+              .source(array, view)
+              .map(part -> view(part.array(), part.view(), part.elementCount(), depth + 1))
+              .orElseGet(() -> terms.of(view, array));
+    };
+  }
+}

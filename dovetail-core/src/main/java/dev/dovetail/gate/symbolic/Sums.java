@@ -1,0 +1,148 @@
+package dev.dovetail.gate.symbolic;
+
+import dev.dovetail.eval.IntArray;
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.ElementType;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.util.IntList;
+import java.util.BitSet;
+import java.util.TreeMap;
+
+/**
+ * Sums in a form that does not show when their parts crossed the network. It holds for real
+ * numbers, but not to the last bit.
+ *
+ * <pre>
+ * a + all-reduce(x) + b + all-reduce(y)  =  (a + b) + all-reduce(x + y)
+ * a + widen(all-reduce(x))               =  a + all-reduce(widen(x))
+ * 0 + a = a                                 a + b = b + a
+ * </pre>
+ *
+ * <p>The second law may only be used from left to right, which no normal form can say. So each run
+ * notes where it has used it, and a candidate may only do so where the given module has.
+ */
+final class Sums {
+  /** How many collectives within each other a sum passes, which bounds its cost. */
+  private static final int MAX_DEPTH = 4;
+
+  private final Terms terms;
+  private final int add;
+  private final int scattered;
+
+  /** Each term {@code widen(x)} whose collective has in truth added in the type of {@code x}. */
+  private final BitSet widenedLate = new BitSet();
+
+  /** The terms that a collective has added as they are, by themselves or within a sum. */
+  private final BitSet reduced = new BitSet();
+
+  /** An all-reduce or a reduce-scatter by plain addition, in whatever type its operand has. */
+  record Total(Object collective) {}
+
+  private enum Operator {
+    /** Of two arrays. */
+    ADD,
+    /** Of at most one local array and of totals, no two of which have the same collective. */
+    SCATTERED
+  }
+
+  Sums(Terms terms) {
+    this.terms = terms;
+    add = terms.operator(Operator.ADD);
+    scattered = terms.operator(Operator.SCATTERED);
+  }
+
+  /** Whether the laws hold for a type. The narrowest floats saturate, or have no zero. */
+  static boolean holdFor(ElementType type) {
+    return type.isSignedInteger()
+        || type.isUnsignedInteger()
+        || (type.isFloatingPoint() && type.bits() >= 16);
+  }
+
+  /** Whether some collective of this run adds in a narrower type than it does in another. */
+  boolean isNarrowerThan(Sums given) {
+    return widenedLate.stream()
+        .anyMatch(term -> !given.widenedLate.get(term) || given.reduced.get(term));
+  }
+
+  /** What a collective, whose operator is a {@link Total}, makes of an array. */
+  int total(int operator, int array) {
+    var unvisited = new IntList();
+    unvisited.add(array);
+    while (!unvisited.isEmpty()) {
+      int term = unvisited.removeLast();
+      boolean isSum = terms.operatorOf(term) == add || terms.operatorOf(term) == scattered;
+      for (int i = 0; isSum && !reduced.get(term) && i < terms.operandCount(term); i++) {
+        unvisited.add(terms.operand(term, i));
+      }
+      reduced.set(term);
+    }
+    return terms.apply(operator, array);
+  }
+
+  int add(int one, int other) {
+    return add(one, other, 0);
+  }
+
+  private int add(int one, int other, int depth) {
+    // The totals' operands by their operators, and the local part under -1.
+    var parts = new TreeMap<Integer, Integer>();
+    for (int addend : new int[] {one, other}) {
+      for (int part : depth == MAX_DEPTH ? new int[] {addend} : partsOf(addend, depth)) {
+        if (depth < MAX_DEPTH && terms.meaningOf(part) instanceof Total) {
+          parts.merge(
+              terms.operatorOf(part), terms.operand(part, 0), (a, b) -> add(a, b, depth + 1));
+        } else {
+          parts.merge(-1, part, (a, b) -> terms.apply(add, Math.min(a, b), Math.max(a, b)));
+        }
+      }
+    }
+    var operands = new IntList();
+    parts.forEach(
+        (operator, part) -> operands.add(operator < 0 ? part : terms.apply(operator, part)));
+    return switch (operands.size()) {
+      case 0 -> Math.min(one, other);
+      case 1 -> operands.get(0);
+      default -> terms.apply(scattered, operands.toArray());
+    };
+  }
+
+  private int[] partsOf(int addend, int depth) {
+    if (terms.operatorOf(addend) == scattered) {
+      return terms.operands(addend);
+    }
+    if (terms.meaningOf(addend) instanceof Moves.Conversion conversion && widens(conversion)) {
+      int narrow = terms.operand(addend, 0);
+      if (terms.meaningOf(narrow) instanceof Total) {
+        int wide = terms.apply(terms.operatorOf(addend), terms.operand(narrow, 0));
+        widenedLate.set(wide);
+        if (depth == 0) {
+          // A collective may yet take this addend, and would no longer find it.
+          reduced.set(addend);
+        }
+        return new int[] {terms.apply(terms.operatorOf(narrow), wide)};
+      }
+    }
+    return isZero(addend) ? new int[0] : new int[] {addend};
+  }
+
+  private static boolean widens(Moves.Conversion conversion) {
+    return conversion.from().isFloatingPoint()
+        && conversion.to().isFloatingPoint()
+        && holdFor(conversion.from())
+        && conversion.to().bits() > conversion.from().bits();
+  }
+
+  private boolean isZero(int array) {
+    int term = terms.meaningOf(array) instanceof Moves.Conversion ? terms.operand(array, 0) : array;
+    int element = terms.meaningOf(term) instanceof View ? terms.operand(term, 0) : term;
+    return switch (terms.meaningOf(element)) {
+      case Symbol.Known known -> known.value().isZero();
+      case Operators.Operation operation when operation.sample().opcode() == Opcode.CONSTANT ->
+          operation.sample().shape() instanceof ArrayShape shape
+              && shape.elementCount() == 1
+              && IntArray.of(operation.sample()) instanceof IntArray value
+              && value.isZero();
+      default -> false;
+    };
+  }
+}
