@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Proves a job free of hangs, or shows one. A job that finishes as planned must also finish in each
@@ -31,6 +32,7 @@ public final class HangChecker {
   private final Optional<Finding> swap;
   private final Whereabouts whereabouts = new Whereabouts(IntStream::of);
   private final List<String> notes;
+  private @Nullable List<Instruction> opaqueOperations;
 
   /** What one run shows. */
   public record Examined(HangCheck check, Encounters encounters) {}
@@ -215,9 +217,20 @@ public final class HangChecker {
   }
 
   private Stream<Instruction> opaqueOperations() {
-    return plans.stream()
-        .flatMap(plan ->
-            thunks(plan).flatMap(thunk -> HiddenPeers.opaqueOperations(plan.module(), thunk)));
+    if (opaqueOperations == null) {
+      opaqueOperations =
+          plans.stream()
+              .flatMap(plan ->
+                  thunks(plan)
+                      .filter(HangChecker::launches)
+                      .flatMap(thunk -> HiddenPeers.opaqueOperations(plan.module(), thunk)))
+              .toList();
+    }
+    return opaqueOperations.stream();
+  }
+
+  private static boolean launches(Thunk thunk) {
+    return !(thunk instanceof Thunk.Compute compute && compute.isFree());
   }
 
   private Stream<Thunk> thunks() {

@@ -11,6 +11,7 @@ import dev.dovetail.hlo.verify.Verifier;
 import dev.dovetail.memory.MemoryModel;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.result.Verdict;
+import dev.dovetail.util.Background;
 import dev.dovetail.util.Units;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -74,9 +75,11 @@ public final class Gate {
 
   public Judgement judge(HloModule candidate, Limits limits) {
     Plan plan;
+    Supplier<MemoryModel> layout;
     try {
       Verifier.verifyChanges(given.module(), candidate);
       CollectiveShapes.verify(candidate);
+      layout = MemoryModel.inBackground(candidate);
       plan = given.withModule(candidate);
     } catch (InvalidInputException invalid) {
       return new Judgement.Refused(Rule.SHAPES, "it is not valid: " + invalid.reason());
@@ -86,20 +89,25 @@ public final class Gate {
             .or(() -> refuse(Rule.SHAPES, Layouts.newFault(given, plan)))
             .or(() -> refuse(Rule.PROMISES, Promises.broken(given, plan)))
             .or(() -> refuse(Rule.FLIGHTS, newBreach(plan, limits.maxInFlight)));
-    return refusal.orElseGet(() -> judgeMeaning(plan, limits));
+    return refusal.orElseGet(() -> judgeMeaning(plan, layout, limits));
   }
 
-  private Judgement judgeMeaning(Plan plan, Limits limits) {
-    Supplier<MemoryModel> layout = MemoryModel.inBackground(plan.module());
+  private Judgement judgeMeaning(Plan plan, Supplier<MemoryModel> layout, Limits limits) {
+    Supplier<Optional<String>> recompiled =
+        Background.start(() -> hangs.newHangOnceRecompiled(plan));
     Examination after = Examination.of(plan);
     List<Premise> premises = hangs.premises(plan, after);
-    Optional<Judgement> refusal =
-        refuse(Rule.HANGS, hangs.newHang(plan, after, premises))
-            .or(() -> refuse(Rule.MEETINGS, hangs.newSwap(plan, premises)))
+    Optional<Judgement> hang = refuse(Rule.HANGS, hangs.newHang(plan, after, premises));
+    if (hang.isPresent()) {
+      return hang.get();
+    }
+    Optional<Judgement> difference =
+        refuse(Rule.MEETINGS, hangs.newSwap(plan, premises))
             .or(() ->
                 equivalence
                     .doubt(plan.module(), premises, limits.mayReassociate)
                     .map(Gate::refuse));
+    Optional<Judgement> refusal = refuse(Rule.HANGS, recompiled.get()).or(() -> difference);
     if (refusal.isPresent()) {
       return refusal.get();
     }

@@ -80,13 +80,15 @@ final class HangGuard {
 
   Optional<String> newHang(Plan candidate, Examination after, List<Premise> premises) {
     return worsening(() -> before.get().check(), after.check())
-        .or(() ->
-            JobCheck.wouldBeMarkedAnew(candidate) || !candidate.streams().areCertain(true)
-                ? worsening(
-                    () -> HangChecker.checkRecompiled(given),
-                    HangChecker.checkRecompiled(candidate))
-                : Optional.empty())
         .or(() -> premises.contains(Premise.UNKNOWN) ? otherQueues(candidate) : Optional.empty());
+  }
+
+  /** The same once XLA has marked collectives synchronous anew, and has dealt out its streams. */
+  Optional<String> newHangOnceRecompiled(Plan candidate) {
+    return JobCheck.wouldBeMarkedAnew(candidate) || !candidate.streams().areCertain(true)
+        ? worsening(
+            () -> HangChecker.checkRecompiled(given), HangChecker.checkRecompiled(candidate))
+        : Optional.empty();
   }
 
   /**

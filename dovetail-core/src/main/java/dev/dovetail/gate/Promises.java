@@ -3,7 +3,10 @@ package dev.dovetail.gate;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.view.LibraryCall;
+import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Conflicts;
@@ -11,42 +14,105 @@ import dev.dovetail.plan.Peers;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Requests;
 import dev.dovetail.plan.Thunk;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
-/** The orderings that no value shows, among the instructions that a candidate has kept by name. */
+/**
+ * The orderings that no value shows, among the instructions that a candidate has kept by name, and
+ * among the copies of a loop's instructions for each trip.
+ */
 final class Promises {
   private final HloModule module;
   private final Block given;
   private final Computation candidate;
+  private final String suffix;
   private final Map<Computation, Boolean> opaque;
 
-  private Promises(
-      HloModule module, Block given, Computation candidate, Map<Computation, Boolean> opaque) {
+  /** Where the instructions of a block now stand, and what has been added to their names. */
+  private record Heir(Block given, Computation candidate, String suffix) {}
+
+  private Promises(HloModule module, Heir heir, Map<Computation, Boolean> opaque) {
     this.module = module;
-    this.given = given;
-    this.candidate = candidate;
+    given = heir.given;
+    candidate = heir.candidate;
+    suffix = heir.suffix;
     this.opaque = opaque;
   }
 
   static Optional<String> broken(Plan given, Plan candidate) {
-    Map<String, Computation> byName =
-        candidate.allBlocks().stream()
-            .map(Block::computation)
-            .collect(Collectors.toMap(Computation::name, computation -> computation));
     var opaque = new HashMap<Computation, Boolean>();
-    return given.allBlocks().stream()
-        .flatMap(block ->
-            Stream.ofNullable(byName.get(block.computation().name()))
-                .map(kept -> new Promises(given.module(), block, kept, opaque)))
+    return heirs(given, candidate).stream()
+        .map(heir -> new Promises(given.module(), heir, opaque))
         .flatMap(each -> each.controlEdge().or(each::schedulingGroup).or(each::transfer).stream())
-        .findFirst();
+        .findFirst()
+        .or(() -> lostGroup(given, candidate));
+  }
+
+  private static Set<Heir> heirs(Plan given, Plan candidate) {
+    var byName = new HashMap<String, Block>();
+    var holders = new HashMap<String, List<Block>>();
+    for (Block block : given.allBlocks()) {
+      byName.put(block.computation().name(), block);
+      for (Instruction instruction : block.computation().instructions()) {
+        if (!instruction.controlPredecessors().isEmpty()
+            || Frontend.SCHEDULING_GROUP.isIn(instruction)
+            || LibraryCall.mayCommunicate(instruction)
+            || instruction.opcode() == Opcode.SEND
+            || instruction.opcode() == Opcode.RECV) {
+          holders.computeIfAbsent(instruction.name(), _ -> new ArrayList<>()).add(block);
+        }
+      }
+    }
+    var heirs = new LinkedHashSet<Heir>();
+    for (Block block : candidate.allBlocks()) {
+      Computation computation = block.computation();
+      Block namesake = byName.get(computation.name());
+      if (namesake != null) {
+        heirs.add(new Heir(namesake, computation, ""));
+      }
+      for (Instruction copy :
+          holders.isEmpty() ? List.<Instruction>of() : computation.instructions()) {
+        for (String original : OpNames.beforeUnrolling(copy.name())) {
+          String suffix = copy.name().substring(original.length());
+          holders
+              .getOrDefault(original, List.of())
+              .forEach(holder -> heirs.add(new Heir(holder, computation, suffix)));
+        }
+      }
+    }
+    return heirs;
+  }
+
+  /** Under whatever names, a group that had work beside its communication must still have some. */
+  private static Optional<String> lostGroup(Plan given, Plan candidate) {
+    Set<String> lost = overlappingGroups(given);
+    if (!lost.isEmpty()) {
+      lost.removeAll(overlappingGroups(candidate));
+    }
+    return lost.stream()
+        .findFirst()
+        .map(id -> "the work of scheduling group " + id + " no longer overlaps its communication");
+  }
+
+  private static Set<String> overlappingGroups(Plan plan) {
+    var ids = new LinkedHashSet<String>();
+    for (Block block : plan.allBlocks()) {
+      for (Requests.Group group : Requests.groups(block)) {
+        for (Thunk.Start start : group.starts()) {
+          int startId = block.computation().idOf(start.instruction().name());
+          if (group.work().stream().anyMatch(work -> startId < work && work < start.doneId())) {
+            Frontend.SCHEDULING_GROUP.of(start.instruction()).ifPresent(id -> ids.add(id.value()));
+          }
+        }
+      }
+    }
+    return ids;
   }
 
   private Optional<String> controlEdge() {
@@ -88,7 +154,7 @@ final class Promises {
   private Optional<String> transfer() {
     int[] transfers =
         IntStream.range(0, given.size())
-            .filter(id -> isTransfer(issuer(id)) && candidate.idOf(name(id)) >= 0)
+            .filter(id -> isTransfer(issuer(id)) && placeOf(name(id)) >= 0)
             .toArray();
     if (transfers.length == 0) {
       return Optional.empty();
@@ -151,7 +217,11 @@ final class Promises {
   }
 
   private boolean areSwapped(String earlier, String later) {
-    return candidate.idOf(later) >= 0 && candidate.idOf(later) < candidate.idOf(earlier);
+    return placeOf(later) >= 0 && placeOf(later) < placeOf(earlier);
+  }
+
+  private int placeOf(String name) {
+    return candidate.idOf(suffix.isEmpty() ? name : name + suffix);
   }
 
   private String name(int id) {

@@ -112,7 +112,11 @@ public final class HloModule {
    */
   public List<Computation> callees(Instruction instruction) {
     List<String> names = instruction.calledComputations();
-    return names.isEmpty() ? List.of() : names.stream().map(this::computation).toList();
+    return switch (names.size()) {
+      case 0 -> List.of();
+      case 1 -> List.of(computation(names.getFirst()));
+      default -> names.stream().map(this::computation).toList();
+    };
   }
 
   /** Whether the instructions stand in the order in which they run. */

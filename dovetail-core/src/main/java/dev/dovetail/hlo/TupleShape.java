@@ -26,7 +26,13 @@ public record TupleShape(List<Shape> elements) implements Shape {
   @Override
   public List<ArrayShape> leaves() {
     var leaves = new ArrayList<ArrayShape>();
-    elements.forEach(element -> leaves.addAll(element.leaves()));
+    for (Shape element : elements) {
+      if (element instanceof ArrayShape array) {
+        leaves.add(array);
+      } else {
+        leaves.addAll(element.leaves());
+      }
+    }
     return Collections.unmodifiableList(leaves);
   }
 

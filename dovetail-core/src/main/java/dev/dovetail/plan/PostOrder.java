@@ -39,15 +39,12 @@ final class PostOrder {
   }
 
   private static int[] needs(Computation computation, int id) {
-    int[] control =
-        computation.instruction(id).controlPredecessors().stream()
-            .mapToInt(computation::idOf)
-            .toArray();
-    return control.length == 0
-        ? computation.operandIds(id)
-        : IntStream.concat(
-                Arrays.stream(Permutations.reversed(control)),
-                Arrays.stream(computation.operandIds(id)))
-            .toArray();
+    int[] operands = computation.operandIds(id);
+    int[] all = computation.predecessorIds(id);
+    int controlCount = all.length - operands.length;
+    int[] needs = new int[all.length];
+    Arrays.setAll(
+        needs, i -> i < controlCount ? all[all.length - 1 - i] : operands[i - controlCount]);
+    return needs;
   }
 }

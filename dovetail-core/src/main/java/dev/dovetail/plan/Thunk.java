@@ -23,7 +23,7 @@ public sealed interface Thunk {
 
   /** Its {@link #blocks}, or the program of an async call. */
   default List<Block> callees() {
-    return this instanceof Start start ? start.program().stream().toList() : blocks();
+    return this instanceof Start start ? start.program().map(List::of).orElse(List.of()) : blocks();
   }
 
   /** Whether the thunk communicates from the compute stream, past the queue of async work. */

@@ -1,8 +1,11 @@
 package dev.dovetail.gate.symbolic;
 
 import dev.dovetail.collective.DeviceGrid;
+import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.LoopAnnotations;
 import dev.dovetail.util.Background;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -10,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -73,22 +77,36 @@ public final class Equivalence {
     var _ = baseline(premise, attempt);
   }
 
-  /** The likeliest first. A candidate with other loops can only be proved in detail. */
+  /** The cheapest first. */
   private List<Attempt> attempts(HloModule candidate, boolean mayReassociate) {
     List<Attempt> detailed =
         mayReassociate
             ? List.of(Attempt.REASSOCIATED, Attempt.IN_DETAIL)
             : List.of(Attempt.IN_DETAIL);
-    return loopCount(candidate) == loopCount(given)
+    return keepsLoopsAndFusions(candidate)
         ? Stream.concat(Stream.of(Attempt.AS_WRITTEN), detailed.stream()).toList()
         : detailed;
   }
 
-  private static long loopCount(HloModule module) {
+  /** Only such a candidate can be proved as it is written. */
+  private boolean keepsLoopsAndFusions(HloModule candidate) {
+    Set<Computation> untouched = Set.copyOf(given.computations());
+    return tripCounts(candidate).equals(tripCounts(given))
+        && all(candidate, Opcode.FUSION)
+            .allMatch(fusion -> untouched.containsAll(candidate.callees(fusion)));
+  }
+
+  private static List<Long> tripCounts(HloModule module) {
+    return all(module, Opcode.WHILE)
+        .map(loop -> LoopAnnotations.of(loop).tripCount().orElse(-1))
+        .sorted()
+        .toList();
+  }
+
+  private static Stream<Instruction> all(HloModule module, Opcode opcode) {
     return module.computations().stream()
         .flatMap(computation -> computation.instructions().stream())
-        .filter(instruction -> instruction.opcode() == Opcode.WHILE)
-        .count();
+        .filter(instruction -> instruction.opcode() == opcode);
   }
 
   private Supplier<Baseline> baseline(Premise premise, Attempt attempt) {

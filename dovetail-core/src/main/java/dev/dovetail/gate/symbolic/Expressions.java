@@ -7,6 +7,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.TupleShape;
 import dev.dovetail.hlo.view.ElementOrder;
+import dev.dovetail.hlo.view.LibraryCall;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** The terms that the instructions of one module give, where they have no effect besides. */
 final class Expressions {
   private static final long MAX_INSTRUCTIONS = 50_000_000;
+  private static final int[] NO_NOTES = {};
 
   private final HloModule module;
   private final Terms terms;
@@ -103,9 +105,9 @@ final class Expressions {
     int[] notes =
         Offsets.isSlice(instruction)
             ? offsets.discrepancy(computation, id, operands).stream().toArray()
-            : instruction.opcode() == Opcode.FUSION
+            : instruction.opcode() == Opcode.FUSION || LibraryCall.countsExecutions(instruction)
                 ? notesWithin(instruction).toArray()
-                : new int[0];
+                : NO_NOTES;
     if (notes.length > 0) {
       return terms.apply(
           operator(computation, id),
@@ -181,9 +183,12 @@ final class Expressions {
                 && ElementOrder.of(from.get(leaf)).equals(ElementOrder.of(to.get(leaf))));
   }
 
+  /** What an instruction and its callees go by besides their operands. */
   private IntStream notesWithin(Instruction caller) {
     return IntStream.concat(
-        offsets.noted(caller).stream(),
+        LibraryCall.countsExecutions(caller)
+            ? IntStream.of(offsets.execution(caller))
+            : offsets.noted(caller).stream(),
         module.callees(caller).stream()
             .flatMap(callee -> callee.instructions().stream())
             .flatMapToInt(this::notesWithin));

@@ -45,6 +45,9 @@ final class Fusions {
 
   boolean isTransparent(Instruction fusion) {
     Contents inside = contents.computeIfAbsent(module.callees(fusion).getFirst(), this::read);
+    if (Keys.FUSION_KIND.of(fusion) != FusionKind.CUSTOM && !SliceOffsets.isCopyByTable(fusion)) {
+      return inside.keepsLayouts;
+    }
     boolean goesByOffsets = Offsets.areNeededBy(fusion);
     if (goesByOffsets && inside.work.isEmpty() && inside.unplaced.isPresent()) {
       throw new Unprovable(
@@ -53,9 +56,7 @@ final class Fusions {
     if (!inside.keepsLayouts || SliceOffsets.isCopyByTable(fusion)) {
       return false;
     }
-    return Keys.FUSION_KIND.of(fusion) != FusionKind.CUSTOM
-        || inside.work.isEmpty()
-        || (goesByOffsets && onlyPointsOneCall(inside));
+    return inside.work.isEmpty() || (goesByOffsets && onlyPointsOneCall(inside));
   }
 
   /** Such a fusion hands a library's call the addresses of its slices. */

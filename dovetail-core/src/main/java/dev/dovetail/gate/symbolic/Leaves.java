@@ -4,15 +4,11 @@ import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.AsyncOps;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
@@ -22,8 +18,8 @@ final class Leaves {
   private final Computation computation;
   private final int[] firsts;
   private final int[] sources;
+  private final int[] parameters;
   private final BitSet empty = new BitSet();
-  private final Map<Integer, int[]> elementStarts = new HashMap<>();
 
   Leaves(Computation computation) {
     this.computation = computation;
@@ -39,6 +35,9 @@ final class Leaves {
     for (int id = 0; id < computation.size(); id++) {
       link(id);
     }
+    int[] ids = new int[computation.parameterCount()];
+    Arrays.setAll(ids, computation::parameterId);
+    parameters = ofAll(ids);
   }
 
   /** Whether an instruction only names arrays that are there already. */
@@ -71,26 +70,27 @@ final class Leaves {
   }
 
   int[] ofOperands(int id) {
-    int[] operands = computation.operandIds(id);
+    return ofAll(computation.operandIds(id));
+  }
+
+  private int[] ofAll(int[] ids) {
     int count = 0;
-    for (int operand : operands) {
-      count += end(operand) - first(operand);
+    for (int id : ids) {
+      count += end(id) - first(id);
     }
     int[] all = new int[count];
     count = 0;
-    for (int operand : operands) {
-      for (int leaf = first(operand); leaf < end(operand); leaf++) {
+    for (int id : ids) {
+      for (int leaf = first(id); leaf < end(id); leaf++) {
         all[count++] = leaf;
       }
     }
     return all;
   }
 
-  /** The arrays of every parameter, by the parameters' numbers. */
+  /** The arrays of every parameter, by the parameters' numbers. Not to be changed. */
   int[] ofParameters() {
-    return IntStream.range(0, computation.parameterCount())
-        .flatMap(number -> IntStream.of(of(computation.parameterId(number))))
-        .toArray();
+    return parameters;
   }
 
   int[] ofRoot() {
@@ -98,8 +98,9 @@ final class Leaves {
   }
 
   int[] ofElement(int tupleId, int index) {
-    int[] starts = elementStarts.computeIfAbsent(tupleId, this::findElementStarts);
-    return range(starts[index], starts[index + 1]);
+    var tuple = (TupleShape) computation.instruction(tupleId).shape();
+    return range(
+        first(tupleId) + tuple.firstLeaf(index), first(tupleId) + tuple.firstLeaf(index + 1));
   }
 
   /** The arrays that a start produces. */
@@ -156,16 +157,6 @@ final class Leaves {
     for (int i = 0; i < Math.min(leaves.length, earlier.length); i++) {
       sources[leaves[i]] = earlier[i];
     }
-  }
-
-  private int[] findElementStarts(int tupleId) {
-    List<Shape> elements = ((TupleShape) computation.instruction(tupleId).shape()).elements();
-    int[] starts = new int[elements.size() + 1];
-    starts[0] = first(tupleId);
-    for (int i = 0; i < elements.size(); i++) {
-      starts[i + 1] = starts[i] + elements.get(i).leafCount();
-    }
-    return starts;
   }
 
   private static int[] range(int from, int to) {

@@ -54,6 +54,11 @@ final class Offsets {
     iterations.removeLast();
   }
 
+  /** A term for this execution of this very instruction, which no copy of it has. */
+  int execution(Instruction instruction) {
+    return terms.of(List.of(instruction.name(), List.copyOf(iterations)));
+  }
+
   /** The term for where a slice's note points now; empty if it has none. */
   OptionalInt noted(Instruction slice) {
     Optional<SliceOffsets> offsets =

@@ -67,7 +67,9 @@ final class Operators {
       return Literals.isElided(one)
           ? one.position() == other.position()
               && (!one.position().equals(Position.NONE) || one.name().equals(other.name()))
-          : one.sharesLiteralWith(other) || one.literal().equals(other.literal());
+          : isSpelledOut(one)
+              || one.sharesLiteralWith(other)
+              || one.literal().equals(other.literal());
     }
 
     @Override
@@ -166,10 +168,15 @@ final class Operators {
     if (isCollective) {
       identity.add(GroupMode.of(instruction));
 
-    } else if (!instruction.isPackedConstant() || instruction.shape().byteSize() <= Long.BYTES) {
+    } else if (isSpelledOut(instruction)) {
       identity.add(instruction.literal());
     }
     return identity;
+  }
+
+  /** Whether an instruction's identity holds its literal. */
+  private static boolean isSpelledOut(Instruction instruction) {
+    return !instruction.isPackedConstant() || instruction.shape().byteSize() <= Long.BYTES;
   }
 
   int ofCallee(Computation computation) {

@@ -14,7 +14,6 @@ import dev.dovetail.hlo.view.LibraryCall;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -76,8 +75,17 @@ final class Outside {
     if (isXlasKernel || instruction.calledComputations().isEmpty()) {
       return own;
     }
-    var all = new HashSet<>(own);
-    module.callees(instruction).forEach(callee -> all.addAll(touched(callee)));
+    Set<History> all = own;
+    for (Computation callee : module.callees(instruction)) {
+      Set<History> more = touched(callee);
+      all = more.isEmpty() ? all : all.isEmpty() ? more : union(all, more);
+    }
+    return all;
+  }
+
+  private static Set<History> union(Set<History> some, Set<History> more) {
+    Set<History> all = EnumSet.copyOf(more);
+    all.addAll(some);
     return all;
   }
 

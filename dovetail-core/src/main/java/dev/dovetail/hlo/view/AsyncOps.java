@@ -164,6 +164,10 @@ public final class AsyncOps {
 
   /** The start and the updates before a done or an update, in order. */
   public static int[] stages(Computation computation, int doneId) {
+    int operand = computation.operandId(doneId, 0);
+    if (computation.instruction(operand).opcode().isStart()) {
+      return new int[] {operand};
+    }
     return Arrays.stream(route(computation, doneId))
         .filter(id ->
             computation.instruction(id).opcode().isStart()

@@ -42,7 +42,7 @@ public final class Channels {
       }
       task.meetings.add(meeting);
       task.unmet++;
-      if (!meeting.first.issue.operation().signature().equals(operation.signature())
+      if (!meeting.first.issue.operation().hasSignatureOf(operation)
           || !meeting.window.equals(window)) {
         observer.mismatched(meeting.first, task);
         return false;

@@ -201,7 +201,10 @@ final class Guide {
                 plan.module(),
                 computation,
                 slice == null ? new BitSet() : slice.of(computation),
-                id -> block != null && isFollowed(block.thunk(id)),
+                id ->
+                    block != null
+                        && !block.thunk(id).callees().isEmpty()
+                        && isFollowed(block.thunk(id)),
                 id ->
                     block != null
                         && (!launches(block).at(id).isEmpty()

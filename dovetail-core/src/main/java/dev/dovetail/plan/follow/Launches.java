@@ -34,13 +34,17 @@ final class Launches {
             : new BitSet();
     var started = new HashMap<Integer, List<Operation>>();
     for (int id = 0; id < block.size(); id++) {
-      var here = new ArrayList<Event>(0);
-      events.add(here);
-      if (purpose == Guide.Purpose.LOOPS) {
+      if (purpose == Guide.Purpose.LOOPS
+          || (!isTimed && block.thunk(id) instanceof Thunk.Compute)) {
+        events.add(List.of());
         continue;
       }
+      var here = new ArrayList<Event>(0);
+      events.add(here);
       List<Operation> operations = operations(id);
-      haveWindows |= operations.stream().anyMatch(Operation::hasWindows);
+      for (Operation operation : operations) {
+        haveWindows |= operation.hasWindows();
+      }
       involvePeers |= involvesPeers(plan, block.thunk(id));
       switch (block.thunk(id)) {
         case Thunk.Start start when start.isSync() -> runAtOnce(operations, here);

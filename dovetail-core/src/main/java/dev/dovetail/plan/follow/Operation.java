@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** One piece of queued work in a plan: a collective, a send, a receive, a copy or async compute. */
 public final class Operation {
@@ -26,7 +27,7 @@ public final class Operation {
   private final Optional<Communication> communication;
   private final Optional<TransferConfig> config;
   private final long[] windowEdges;
-  private final String signature;
+  private @Nullable String signature;
 
   Operation(Plan plan, Block block, int id, Optional<Communication> communication) {
     this.plan = plan;
@@ -43,22 +44,16 @@ public final class Operation {
           instruction().position(),
           instruction() + " needs the frontend attribute " + Frontend.SEND_RECV_PAIRS.key());
     }
-    windowEdges =
-        config.stream()
-            .flatMap(one -> one.bounds().stream())
-            .flatMapToLong(bounds ->
-                LongStream.of(0, bounds.first(), Math.min(bounds.last(), Long.MAX_VALUE - 1) + 1))
-            .distinct()
-            .sorted()
-            .toArray();
-    signature =
-        communication
-            .map(one ->
-                (one.isSendOrReceive()
-                        ? "a transfer"
-                        : one.operation().opcodeText() + callee(one.operation()))
-                    + (one.isRagged() ? "" : " of " + one.bytes() + " bytes" + parts(one)))
-            .orElse("");
+    windowEdges = config.isPresent() ? edges(config.get()) : new long[0];
+  }
+
+  private static long[] edges(TransferConfig config) {
+    return config.bounds().stream()
+        .flatMapToLong(bounds ->
+            LongStream.of(0, bounds.first(), Math.min(bounds.last(), Long.MAX_VALUE - 1) + 1))
+        .distinct()
+        .sorted()
+        .toArray();
   }
 
   /**
@@ -66,7 +61,7 @@ public final class Operation {
    */
   public static List<Operation> of(Plan plan, Block block, int id) {
     Thunk thunk = block.thunk(id);
-    return thunk.callees().isEmpty()
+    return !thunk.communications().isEmpty() && thunk.callees().isEmpty()
         ? thunk.communications().stream()
             .map(one -> new Operation(plan, block, id, Optional.of(one)))
             .toList()
@@ -95,7 +90,21 @@ public final class Operation {
 
   /** What its peers must do at the same position. */
   public String signature() {
+    if (signature == null) {
+      signature = communication.map(this::describe).orElse("");
+    }
     return signature;
+  }
+
+  boolean hasSignatureOf(Operation other) {
+    return equals(other) || signature().equals(other.signature());
+  }
+
+  private String describe(Communication one) {
+    return (one.isSendOrReceive()
+            ? "a transfer"
+            : one.operation().opcodeText() + callee(one.operation()))
+        + (one.isRagged() ? "" : " of " + one.bytes() + " bytes" + parts(one));
   }
 
   boolean hasWindows() {
