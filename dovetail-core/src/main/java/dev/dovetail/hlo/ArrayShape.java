@@ -84,6 +84,13 @@ public record ArrayShape(
     return count;
   }
 
+  /** Whether the array is of static size, in device memory, and neither tiled nor packed. */
+  public boolean isOrdinary() {
+    return dynamicDimensions.isEmpty()
+        && !isBuffer
+        && (layout.isEmpty() || layout.get().details().isEmpty());
+  }
+
   /** Whether the array lives in the host's memory and not the device's. */
   public boolean isOnHost() {
     return layout.isPresent() && layout.get().memorySpace() == Layout.HOST_MEMORY_SPACE;

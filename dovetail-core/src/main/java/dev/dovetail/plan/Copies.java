@@ -40,7 +40,7 @@ public final class Copies {
   }
 
   /** The arithmetic of a slice's offsets is scalar. */
-  private static boolean computesNoArray(Instruction instruction) {
+  public static boolean computesNoArray(Instruction instruction) {
     return switch (instruction.opcode()) {
       case COPY, SLICE, DYNAMIC_SLICE, DYNAMIC_UPDATE_SLICE -> true;
       default ->

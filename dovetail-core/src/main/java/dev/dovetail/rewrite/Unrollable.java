@@ -18,7 +18,7 @@ import java.util.Optional;
 /** Which loops may be written out iteration by iteration. */
 final class Unrollable {
   /** The gate follows no more. */
-  private static final long MAX_TRIPS = 1 << 12;
+  static final long MAX_TRIPS = 1 << 12;
 
   private final HloModule module;
   private final Map<Computation, Optional<String>> obstacles = new HashMap<>();

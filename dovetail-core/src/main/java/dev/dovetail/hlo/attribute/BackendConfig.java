@@ -135,6 +135,12 @@ public final class BackendConfig {
     return dictionary;
   }
 
+  /** Whether an instruction has settings that only XLA's compiler for GPUs writes. */
+  public static boolean isForGpu(Instruction instruction) {
+    String text = in(instruction).written.value();
+    return text.contains("operation_queue_id") || text.contains("operationQueueId");
+  }
+
   /** Whether XLA has marked a start to run on the compute stream. */
   public static boolean isSync(Instruction start) {
     return in(start).isSync;

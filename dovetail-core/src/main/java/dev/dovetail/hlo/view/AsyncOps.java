@@ -55,6 +55,16 @@ public final class AsyncOps {
                 || wrapped.size() > wrapped.parameterCount() + 1);
   }
 
+  /** Whether a start's work is one operation on all of the start's operands, in their order. */
+  public static boolean isOneOperation(Computation work, Instruction start) {
+    int count = start.operands().size();
+    return work.size() == count + 1
+        && work.parameterCount() == count
+        && work.root().operands().size() == count
+        && IntStream.range(0, count)
+            .allMatch(i -> work.operandId(work.rootId(), i) == work.parameterId(i));
+  }
+
   /** Whether a computation runs on the host, in the host's memory. */
   public static boolean isOnHost(Computation computation) {
     return computation.executionThread().equals("host");
