@@ -108,7 +108,7 @@ public final class Dovetail {
   public static Optimization optimize(HloModule module, Options options) {
     var notes = new ArrayList<String>();
     Plan plan = options.plan(module, notes::add);
-    CostSettings costs = options.costSettings(module);
+    CostSettings costs = options.forRewritesOf(module).costSettings(module);
     return Rewriting.of(
         plan, costs, options.searchSettings(costs.cluster()), options.rewriteSettings(), notes);
   }

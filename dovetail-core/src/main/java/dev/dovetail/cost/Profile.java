@@ -7,12 +7,16 @@ import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.io.InputFile;
 import dev.dovetail.io.ProtoFile;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -20,6 +24,7 @@ import java.util.stream.Collectors;
 public final class Profile {
   private static final Pattern CLONE_SUFFIX = Pattern.compile("\\.remat\\d*$");
   private static final String SCOPE = "::";
+  private static final String TO = "->";
 
   private final String file;
   private final ProfileProto proto;
@@ -78,6 +83,7 @@ public final class Profile {
   /**
    * The microseconds for each name in a module. Entries for other fingerprints are left out,
    * repeats and rematerialized clones are averaged, and a latency is named {@code source->target}.
+   * An instruction that is listed only by its unrolled copies gets their mean.
    */
   public Map<String, Double> microsByName(HloModule module) {
     String prefix =
@@ -87,28 +93,69 @@ public final class Profile {
                 .orElse("")
             + SCOPE;
     var sums = new HashMap<String, double[]>();
+    var sumsOfCopies = new HashMap<String, double[]>();
     BiConsumer<String, Double> count =
-        (name, micros) -> {
-          if (name.startsWith(prefix) || !name.contains(SCOPE)) {
-            double[] sum =
-                sums.computeIfAbsent(originalName(name.replace(prefix, "")), _ -> new double[2]);
-            sum[0] += micros;
-            sum[1]++;
+        (scoped, micros) -> {
+          if (scoped.startsWith(prefix) || !scoped.contains(SCOPE)) {
+            String name = withoutCloneSuffix(scoped.replace(prefix, ""));
+            String original =
+                Arrays.stream(name.split(TO, -1))
+                    .map(Profile::originalName)
+                    .collect(Collectors.joining(TO));
+            add(sums, name, micros);
+            add(sumsOfCopies, original, micros);
           }
         };
     proto.getCostsList().forEach(cost -> count.accept(cost.getName(), cost.getCostUs()));
     proto
         .getLatenciesList()
         .forEach(latency ->
-            count.accept(latency.getSource() + "->" + latency.getTarget(), latency.getLatencyUs()));
+            count.accept(latency.getSource() + TO + latency.getTarget(), latency.getLatencyUs()));
+    sumsOfCopies.forEach(sums::putIfAbsent);
     return sums.entrySet().stream()
         .collect(
             Collectors.toUnmodifiableMap(
                 Map.Entry::getKey, entry -> entry.getValue()[0] / entry.getValue()[1]));
   }
 
-  /** The name under which an instruction, which may be a rematerialized clone, is listed. */
+  private static void add(Map<String, double[]> sums, String name, double micros) {
+    double[] sum = sums.computeIfAbsent(name, _ -> new double[2]);
+    sum[0] += micros;
+    sum[1]++;
+  }
+
+  /**
+   * The profile for what may become of a module. It lacks the instructions that other rewrites made
+   * anew, whose names new rewrites may give to work of another size.
+   */
+  public Profile forRewritesOf(HloModule module) {
+    Set<String> present =
+        module.computations().stream()
+            .flatMap(computation -> computation.instructions().stream())
+            .map(instruction -> originalName(instruction.name()))
+            .collect(Collectors.toSet());
+    Predicate<String> stays =
+        scoped ->
+            !OpNames.isMadeAnew(scoped)
+                || present.contains(originalName(scoped.replaceFirst(".*" + SCOPE, "")));
+    ProfileProto.Builder kept = ProfileProto.newBuilder();
+    proto.getCostsList().stream()
+        .filter(cost -> stays.test(cost.getName()))
+        .forEach(kept::addCosts);
+    proto.getLatenciesList().stream()
+        .filter(latency -> stays.test(latency.getSource()))
+        .forEach(kept::addLatencies);
+    return new Profile(file, kept.build());
+  }
+
+  /**
+   * The name of what an instruction is a rematerialized clone or an unrolled copy of; or its own.
+   */
   public static String originalName(String name) {
+    return withoutCloneSuffix(OpNames.withoutCopySuffix(withoutCloneSuffix(name)));
+  }
+
+  private static String withoutCloneSuffix(String name) {
     return name.contains(".remat") ? CLONE_SUFFIX.matcher(name).replaceFirst("") : name;
   }
 }

@@ -21,9 +21,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeSet;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** Costs from a profile. */
+/** Costs from a profile. A copy that it does not list costs what its original does. */
 public final class ProfilePricer implements Pricer {
   private final HloModule module;
   private final Profile profile;
@@ -37,7 +38,8 @@ public final class ProfilePricer implements Pricer {
 
   @Override
   public Optional<Cost> price(Block block, int id) {
-    return names(block, id).stream()
+    return Stream.<UnaryOperator<String>>of(UnaryOperator.identity(), Profile::originalName)
+        .flatMap(spelling -> names(block, id, spelling).stream())
         .map(microsByName::get)
         .filter(Objects::nonNull)
         .findFirst()
@@ -59,15 +61,18 @@ public final class ProfilePricer implements Pricer {
       }
     }
     var strangers = new TreeSet<>(microsByName.keySet());
-    strangers.removeIf(name -> name.contains("->"));
+    strangers.removeIf(name -> name.contains("->") || !name.equals(Profile.originalName(name)));
     int named = strangers.size();
     Stream.concat(plan.blocks().stream().map(Block::computation), module.computations().stream())
         .flatMap(computation -> computation.instructions().stream())
         .takeWhile(_ -> !strangers.isEmpty())
         .forEach(instruction -> strangers.remove(Profile.originalName(instruction.name())));
     // Generated names recur from module to module, so a few matches prove nothing.
-    if ((found == 0 && !missing.isEmpty())
-        || (2 * strangers.size() > named && missing.size() > found)) {
+    boolean looksForeign =
+        (found == 0 && !missing.isEmpty())
+            || (2 * strangers.size() > named && missing.size() > found);
+    // Rewrites may have replaced just what the profile lists.
+    if (looksForeign && (named == 0 || missing.stream().noneMatch(OpNames::isMadeAnew))) {
       throw new InvalidInputException(
           new Position(profile.file(), 1, 1),
           "this is the profile of another module: it covers "
@@ -88,19 +93,19 @@ public final class ProfilePricer implements Pricer {
   }
 
   /** The names that may hold a thunk's time, strongest first. */
-  private List<String> names(Block block, int id) {
+  private List<String> names(Block block, int id, UnaryOperator<String> spelling) {
     Thunk thunk = block.thunk(id);
-    String own = Profile.originalName(thunk.instruction().name());
+    String own = spelling.apply(thunk.instruction().name());
     if (!(thunk instanceof Thunk.Start start)) {
       return thunk instanceof Thunk.Collective
-          ? List.of(own, Profile.originalName(OpNames.whenScheduled(thunk.instruction())))
+          ? List.of(own, spelling.apply(OpNames.whenScheduled(thunk.instruction())))
           : List.of(own);
     }
-    String wrapped = Profile.originalName(AsyncOps.work(module, start.instruction()).name());
+    String wrapped = spelling.apply(AsyncOps.work(module, start.instruction()).name());
     return start.doneId() < 0
         ? List.of(own)
         : List.of(
-            own + "->" + Profile.originalName(block.thunk(start.doneId()).instruction().name()),
+            own + "->" + spelling.apply(block.thunk(start.doneId()).instruction().name()),
             own,
             wrapped);
   }

@@ -1,13 +1,9 @@
 package dev.dovetail.hlo.proto;
 
-import com.google.protobuf.CodedOutputStream;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
 import dev.dovetail.hlo.HloModule;
-import dev.dovetail.hlo.proto.schema.ModuleProto;
 import dev.dovetail.io.InputFile;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 
 /** Reads XLA's {@code HloModuleProto} and {@code HloProto}, and writes the first. */
 public final class HloProtos {
@@ -39,20 +35,6 @@ public final class HloProtos {
    *     whose value a dump left out
    */
   public static byte[] write(HloModule module) {
-    ModuleProto message = ModuleEncoder.encode(module);
-    if (message.getSerializedSize() < 0) {
-      throw new InvalidInputException(
-          Position.NONE, "cannot write " + module.name() + " as a proto: it is larger than 2 GiB");
-    }
-    byte[] bytes = new byte[message.getSerializedSize()];
-    CodedOutputStream stream = CodedOutputStream.newInstance(bytes);
-    // XLA writes maps in an order that differs from process to process.
-    stream.useDeterministicSerialization();
-    try {
-      message.writeTo(stream);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return bytes;
+    return ModuleEncoder.encode(module);
   }
 }

@@ -21,16 +21,16 @@ final class Ids {
 
   private final Map<String, Long> computations = new HashMap<>();
 
-  Ids(List<Computation> all) {
+  Ids(List<Unshared.Instance> all) {
     var taken = new HashSet<Long>();
-    for (Computation computation : all) {
-      Kept.by(computation)
+    for (Unshared.Instance computation : all) {
+      Kept.by(computation.source())
           .map(kept -> kept.message().getId())
           .filter(id -> id >= 0 && id < Integer.MAX_VALUE / 2 && taken.add(id))
           .ifPresent(id -> computations.put(computation.name(), id));
     }
     long next = taken.isEmpty() ? 0 : Collections.max(taken) + 1;
-    for (Computation computation : all) {
+    for (Unshared.Instance computation : all) {
       if (!computations.containsKey(computation.name())) {
         computations.put(computation.name(), next++);
       }
@@ -46,8 +46,12 @@ final class Ids {
     return requireNonNull(computations.get(computation), computation);
   }
 
-  /** The id of each instruction: {@code computation << 32 | local}. */
-  long[] within(Computation computation) {
+  static long ofInstruction(long computation, int local) {
+    return computation << LOCAL_BITS | local;
+  }
+
+  /** The part of each instruction's id that is not its computation's. */
+  static int[] within(Computation computation) {
     int[] local = new int[computation.size()];
     var taken = HashSet.<Integer>newHashSet(local.length);
     int next = 0;
@@ -58,12 +62,10 @@ final class Ids {
       }
       next = Math.max(next, local[i] + 1);
     }
-    long high = of(computation.name()) << LOCAL_BITS;
-    long[] ids = new long[local.length];
-    for (int i = 0; i < ids.length; i++) {
-      ids[i] = high | (local[i] < 0 ? next++ : local[i]);
+    for (int i = 0; i < local.length; i++) {
+      local[i] = local[i] < 0 ? next++ : local[i];
     }
-    return ids;
+    return local;
   }
 
   /**

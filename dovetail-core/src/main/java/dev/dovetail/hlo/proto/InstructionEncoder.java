@@ -1,31 +1,60 @@
 package dev.dovetail.hlo.proto;
 
+import com.google.protobuf.ByteString;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
 import dev.dovetail.hlo.Attribute;
-import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.Origin;
 import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.hlo.proto.schema.LiteralProto;
+import dev.dovetail.hlo.proto.schema.ShapeProto;
 import dev.dovetail.hlo.proto.schema.WindowProto;
 import dev.dovetail.hlo.spelling.Spelled;
 import dev.dovetail.hlo.view.Literals;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
-/** Writes instructions: one that was read from a proto as that message, with what has changed. */
+/**
+ * Writes what instructions do: one that was read from a proto as that message, with what has
+ * changed. All copies of an instruction are written once.
+ */
 final class InstructionEncoder {
-  private final Ids ids;
+  /** An instruction's message without its name, its id and its edges. */
+  record Operation(ByteString fields, ShapeProto shape) {}
+
+  private record Written(
+      Instruction instruction, List<Attribute> attributes, Operation operation) {}
+
+  /** The last that was written from each message. The copies of one seldom differ. */
+  private final Map<Origin, Written> latest = new IdentityHashMap<>();
+
   private final Shapes shapes = new Shapes();
 
-  InstructionEncoder(Ids ids) {
-    this.ids = ids;
+  Operation encode(Instruction instruction) {
+    List<Attribute> attributes = withoutEdges(instruction.attributes());
+    Origin origin = instruction.origin().orElse(null);
+    Written earlier = origin == null ? null : latest.get(origin);
+    if (earlier != null
+        && earlier.instruction.opcodeText().equals(instruction.opcodeText())
+        && earlier.instruction.shape().equals(instruction.shape())
+        && earlier.instruction.sharesLiteralWith(instruction)
+        && earlier.attributes.equals(attributes)) {
+      return earlier.operation;
+    }
+    InstructionProto message = message(instruction);
+    var operation = new Operation(Wire.bytes(message), message.getShape());
+    if (origin != null) {
+      latest.put(origin, new Written(instruction, attributes, operation));
+    }
+    return operation;
   }
 
-  InstructionProto encode(Computation computation, int index, long[] instructionIds) {
-    Instruction instruction = computation.instruction(index);
+  private InstructionProto message(Instruction instruction) {
     InstructionProto.Builder message;
     try {
       message = operation(instruction);
@@ -37,25 +66,15 @@ final class InstructionEncoder {
           ? new InvalidInputException(instruction.position(), fault.reason())
           : fault;
     }
-    message
-        .setName(instruction.name())
-        .setId(instructionIds[index])
+    return message
+        .clearName()
+        .clearId()
         .clearOperandIds()
         .clearControlPredecessorIds()
-        .clearCalleeIds();
-    int[] predecessors = computation.predecessorIds(index);
-    for (int i = 0; i < predecessors.length; i++) {
-      if (i < instruction.operands().size()) {
-        message.addOperandIds(instructionIds[predecessors[i]]);
-      } else {
-        message.addControlPredecessorIds(instructionIds[predecessors[i]]);
-      }
-    }
-    Callees.of(instruction).forEach(callee -> message.addCalleeIds(ids.of(callee)));
-    return message.build();
+        .clearCalleeIds()
+        .build();
   }
 
-  /** All but the name, the id and the edges. */
   private InstructionProto.Builder operation(Instruction instruction) {
     FieldTable fields = InstructionFields.of(instruction.opcodeText());
     Optional<Kept.OfInstruction> kept = Kept.by(instruction);

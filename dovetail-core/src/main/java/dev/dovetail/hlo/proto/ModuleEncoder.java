@@ -1,5 +1,6 @@
 package dev.dovetail.hlo.proto;
 
+import com.google.protobuf.ByteString;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
@@ -10,54 +11,80 @@ import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.hlo.proto.schema.ModuleProto;
 import dev.dovetail.hlo.proto.schema.SignatureProto;
 import dev.dovetail.hlo.spelling.Spelled;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /** Turns the IR into a module's proto. */
 final class ModuleEncoder {
+  /**
+   * What all instances of a computation have in common, with the arrays by instruction.
+   *
+   * @param fields those of the computation's own that no instance changes
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or shown.
+  private record Template(
+      ByteString fields,
+      int[] listOrder,
+      int[] localIds,
+      List<ByteString> names,
+      List<InstructionEncoder.Operation> operations) {}
+
   private final HloModule module;
-  private final List<Computation> computations;
+  private final List<Unshared.Instance> instances;
   private final Ids ids;
-  private final InstructionEncoder instructions;
+  private final DistinctNames names;
+  private final InstructionEncoder instructions = new InstructionEncoder();
+  private final Map<Computation, Template> templates = new HashMap<>();
   private final Set<String> fused = new HashSet<>();
   private final ModuleProto.Schedule.Builder schedule = ModuleProto.Schedule.newBuilder();
+  private final Wire computationWire = new Wire();
+  private final Wire instructionWire = new Wire();
+  private final Wire idsWire = new Wire();
 
   private ModuleEncoder(HloModule module) {
     this.module = module;
-    computations = Unshared.of(Spelled.forProto(module));
-    ids = new Ids(computations);
-    instructions = new InstructionEncoder(ids);
-    for (Computation computation : computations) {
-      for (Instruction instruction : computation.instructions()) {
-        if (instruction.opcode() == Opcode.FUSION) {
-          fused.addAll(instruction.calledComputations());
+    List<Computation> computations = Spelled.forProto(module);
+    instances = Unshared.of(computations);
+    ids = new Ids(instances);
+    names = new DistinctNames(computations);
+    for (Unshared.Instance instance : instances) {
+      for (int index = 0; index < instance.source().size(); index++) {
+        if (instance.source().instruction(index).opcode() == Opcode.FUSION) {
+          fused.addAll(instance.callees(index));
         }
       }
     }
   }
 
-  static ModuleProto encode(HloModule module) {
+  static byte[] encode(HloModule module) {
     return new ModuleEncoder(module).module();
   }
 
-  private ModuleProto module() {
-    ModuleProto.Builder message = header();
+  /** The module's own fields keep their order, by which a reader knows a truncated file. */
+  private byte[] module() {
+    ModuleProto.Builder rest = header();
     String entry = module.entry().name();
-    message.setEntryName(entry).setEntryId(ids.of(entry));
-    for (Computation computation : computations) {
-      ComputationProto written = computation(computation);
-      message.addComputations(written);
-      if (computation.name().equals(entry) && !message.getSignature().hasResult()) {
-        message.mergeSignature(written.getSignature());
+    var wire =
+        new Wire()
+            .fields(
+                Wire.bytes(
+                    ModuleProto.newBuilder().setName(rest.getName()).setEntryName(entry).build()));
+    for (Unshared.Instance instance : instances) {
+      Template template = templates.computeIfAbsent(instance.source(), this::template);
+      wire.nested(ModuleProto.COMPUTATIONS_FIELD_NUMBER, computation(instance, template));
+      if (instance.name().equals(entry) && !rest.getSignature().hasResult()) {
+        rest.mergeSignature(signature(instance, template));
       }
     }
     if (module.isScheduled()) {
-      message.setSchedule(schedule);
+      rest.setSchedule(schedule);
     }
-    return message.build();
+    rest.clearName().clearEntryName().setEntryId(ids.of(entry));
+    return wire.fields(Wire.bytes(rest.build())).toArray();
   }
 
   private ModuleProto.Builder header() {
@@ -81,7 +108,7 @@ final class ModuleEncoder {
     return message;
   }
 
-  private ComputationProto computation(Computation computation) {
+  private Template template(Computation computation) {
     Optional<Kept.OfComputation> kept = Kept.by(computation);
     ComputationProto.Builder message =
         kept.map(each -> each.message().toBuilder()).orElseGet(ComputationProto::newBuilder);
@@ -90,28 +117,101 @@ final class ModuleEncoder {
         kept.map(Kept.OfComputation::attributes).orElse(List.of()),
         computation.attributes(),
         computation.toString());
-    long[] instructionIds = ids.within(computation);
-    var written = new InstructionProto[computation.size()];
-    for (int index : ListOrder.of(computation)) {
-      written[index] = instructions.encode(computation, index, instructionIds);
-      message.addInstructions(written[index]);
+    return new Template(
+        Wire.bytes(
+            message.clearName().clearId().clearRootId().clearSignature().clearIsFusion().build()),
+        ListOrder.of(computation),
+        Ids.within(computation),
+        computation.instructions().stream()
+            .map(each -> ByteString.copyFromUtf8(each.name()))
+            .toList(),
+        computation.instructions().stream().map(instructions::encode).toList());
+  }
+
+  private Wire computation(Unshared.Instance instance, Template template) {
+    Computation source = instance.source();
+    long id = ids.of(instance.name());
+    ByteString suffix = ByteString.copyFromUtf8(names.suffix(id));
+    Wire wire =
+        computationWire
+            .clear()
+            .string(
+                ComputationProto.NAME_FIELD_NUMBER,
+                ByteString.copyFromUtf8(instance.name()),
+                ByteString.EMPTY);
+    for (int index : template.listOrder) {
+      wire.nested(
+          ComputationProto.INSTRUCTIONS_FIELD_NUMBER,
+          instruction(instance, template, index, id, suffix));
     }
-    var signature = SignatureProto.newBuilder().setResult(written[computation.rootId()].getShape());
-    for (int number = 0; number < computation.parameterCount(); number++) {
-      InstructionProto parameter = written[computation.parameterId(number)];
-      signature.addParameters(parameter.getShape()).addParameterNames(parameter.getName());
+    // XLA works a signature out from the instructions, so a copy is spared its own.
+    if (!instance.isCopy()) {
+      wire.nested(
+          ComputationProto.SIGNATURE_FIELD_NUMBER,
+          instructionWire.clear().fields(Wire.bytes(signature(instance, template))));
     }
-    message
-        .setName(computation.name())
-        .setId(ids.of(computation.name()))
-        .setRootId(instructionIds[computation.rootId()])
-        .setSignature(signature)
-        .setIsFusion(fused.contains(computation.name()));
-    if (!message.getIsFusion() && kept.filter(Kept.OfComputation::isLeftOutOfSchedule).isEmpty()) {
+    wire.integer(ComputationProto.ID_FIELD_NUMBER, id)
+        .integer(
+            ComputationProto.ROOT_ID_FIELD_NUMBER,
+            Ids.ofInstruction(id, template.localIds[source.rootId()]));
+    if (fused.contains(instance.name())) {
+      wire.integer(ComputationProto.IS_FUSION_FIELD_NUMBER, 1);
+    } else if (Kept.by(source).filter(Kept.OfComputation::isLeftOutOfSchedule).isEmpty()) {
       var sequence = ModuleProto.Schedule.Sequence.newBuilder();
-      Arrays.stream(instructionIds).forEach(sequence::addIds);
-      schedule.putSequences(message.getId(), sequence.build());
+      for (int local : template.localIds) {
+        sequence.addIds(Ids.ofInstruction(id, local));
+      }
+      schedule.putSequences(id, sequence.build());
     }
-    return message.build();
+    return wire.fields(template.fields);
+  }
+
+  private Wire instruction(
+      Unshared.Instance instance, Template template, int index, long home, ByteString suffix) {
+    Wire wire =
+        instructionWire
+            .clear()
+            .string(
+                InstructionProto.NAME_FIELD_NUMBER,
+                template.names.get(index),
+                names.needsSuffix(instance, index) ? suffix : ByteString.EMPTY)
+            .fields(template.operations.get(index).fields())
+            .integer(
+                InstructionProto.ID_FIELD_NUMBER,
+                Ids.ofInstruction(home, template.localIds[index]));
+    Instruction instruction = instance.source().instruction(index);
+    int[] predecessors = instance.source().predecessorIds(index);
+    int next = 0;
+    for (idsWire.clear(); next < instruction.operands().size(); next++) {
+      idsWire.varint(Ids.ofInstruction(home, template.localIds[predecessors[next]]));
+    }
+    wire.nested(InstructionProto.OPERAND_IDS_FIELD_NUMBER, idsWire);
+    for (idsWire.clear(); next < predecessors.length; next++) {
+      idsWire.varint(Ids.ofInstruction(home, template.localIds[predecessors[next]]));
+    }
+    wire.nested(InstructionProto.CONTROL_PREDECESSOR_IDS_FIELD_NUMBER, idsWire);
+    if (!instruction.calledComputations().isEmpty()) {
+      idsWire.clear();
+      instance.callees(index).forEach(callee -> idsWire.varint(ids.of(callee)));
+      wire.nested(InstructionProto.CALLEE_IDS_FIELD_NUMBER, idsWire);
+    }
+    return wire;
+  }
+
+  private SignatureProto signature(Unshared.Instance instance, Template template) {
+    Computation source = instance.source();
+    var signature =
+        SignatureProto.newBuilder().setResult(template.operations.get(source.rootId()).shape());
+    for (int number = 0; number < source.parameterCount(); number++) {
+      int index = source.parameterId(number);
+      signature
+          .addParameters(template.operations.get(index).shape())
+          .addParameterNames(
+              source.instruction(index).name()
+                  + (names.needsSuffix(instance, index)
+                      ? names.suffix(ids.of(instance.name()))
+                      : ""));
+    }
+    return signature.build();
   }
 }

@@ -6,64 +6,71 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Origin;
-import dev.dovetail.hlo.spelling.Renaming;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.NameSupply;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
 /**
- * Makes computations fit for XLA, which wants each name once in a module, and a computation of its
- * own for each fusion and each async start. Text and the IR need neither.
+ * Lists the computations that XLA wants: one of its own for each fusion and each async start. Text
+ * and the IR let those share. An unrolled loop needs tens of thousands of copies, so none is built.
  */
 final class Unshared {
+  /**
+   * A computation of the proto.
+   *
+   * @param source what it holds, under another name if it is a copy
+   * @param ownCallees the copies that its instructions call, by their index
+   */
+  record Instance(String name, Computation source, Map<Integer, String> ownCallees) {
+    boolean isCopy() {
+      return !name.equals(source.name());
+    }
+
+    /** The names of an instruction's callees, in the proto's order. */
+    List<String> callees(int index) {
+      String own = ownCallees.get(index);
+      return own == null ? Callees.of(source.instruction(index)) : List.of(own);
+    }
+  }
+
   private final Map<String, Computation> byName = new HashMap<>();
   private final Set<String> owned = new HashSet<>();
   private final Set<Origin> callersSeen = Collections.newSetFromMap(new IdentityHashMap<>());
-  private final List<Computation> result = new ArrayList<>();
-  private final NameSupply computationNames = new NameSupply();
+  private final List<Instance> result = new ArrayList<>();
+  private final NameSupply names = new NameSupply();
 
   private Unshared() {}
 
-  static List<Computation> of(List<Computation> computations) {
+  static List<Instance> of(List<Computation> computations) {
     var unshared = new Unshared();
-    computations.forEach(each -> unshared.computationNames.fresh(each.name()));
+    computations.forEach(each -> unshared.names.fresh(each.name()));
     for (Computation computation : computations) {
       unshared.byName.put(computation.name(), computation);
-      unshared.add(computation);
+      unshared.add(computation.name(), computation);
     }
-    return unshared.withDistinctNames();
+    return unshared.result;
   }
 
   /** Adds a computation, after any copies that it needs. */
-  private void add(Computation computation) {
-    var instructions = new ArrayList<>(computation.instructions());
-    boolean changed = false;
-    for (int i = 0; i < instructions.size(); i++) {
-      Instruction caller = instructions.get(i);
+  private void add(String name, Computation source) {
+    var ownCallees = new HashMap<Integer, String>();
+    for (int i = 0; i < source.size(); i++) {
+      Instruction caller = source.instruction(i);
       if (needsCopy(caller)) {
         Computation shared = requireNonNull(byName.get(caller.calledComputations().getFirst()));
-        String name = computationNames.fresh(shared.name());
-        add(
-            new Computation(
-                name,
-                shared.instructions(),
-                shared.root().name(),
-                shared.attributes(),
-                shared.origin()));
-        instructions.set(i, caller.withAttribute("calls", "%" + name));
-        changed = true;
+        String copy = names.fresh(shared.name());
+        add(copy, shared);
+        ownCallees.put(i, copy);
       }
     }
-    result.add(changed ? computation.withInstructions(instructions) : computation);
+    result.add(new Instance(name, source, ownCallees));
   }
 
   private boolean needsCopy(Instruction caller) {
@@ -79,38 +86,5 @@ final class Unshared {
                     && kept.asRead().calledComputations().equals(caller.calledComputations()))
             .isPresent();
     return !owned.add(caller.calledComputations().getFirst()) && !isAsRead;
-  }
-
-  private boolean isCopy(Computation computation) {
-    return !byName.containsKey(computation.name());
-  }
-
-  /** Profiles and reports name what is in the outer computations, so those keep their names. */
-  private List<Computation> withDistinctNames() {
-    var seen = new HashSet<String>();
-    var repeated = new LinkedHashMap<Computation, List<String>>();
-    var outermostFirst = new ArrayList<>(result.reversed());
-    outermostFirst.sort(Comparator.comparing(this::isCopy));
-    for (Computation computation : outermostFirst) {
-      for (Instruction instruction : computation.instructions()) {
-        if (!seen.add(instruction.name())) {
-          repeated.computeIfAbsent(computation, _ -> new ArrayList<>()).add(instruction.name());
-        }
-      }
-    }
-    if (repeated.isEmpty()) {
-      return result;
-    }
-    var names = new NameSupply();
-    seen.forEach(names::fresh);
-    var distinct = new ArrayList<Computation>();
-    for (Computation computation : result) {
-      var renamed = new HashMap<String, String>();
-      repeated
-          .getOrDefault(computation, List.of())
-          .forEach(name -> renamed.put(name, names.fresh(name)));
-      distinct.add(Renaming.apply(computation, renamed));
-    }
-    return distinct;
   }
 }

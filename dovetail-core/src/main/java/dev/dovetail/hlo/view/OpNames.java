@@ -12,6 +12,12 @@ public final class OpNames {
 
   private static final String TRIP = ".trip";
 
+  /** From unrolling, with any number that made it distinct, and from the writer of protos. */
+  private static final Pattern COPY_SUFFIX =
+      Pattern.compile("(\\.trip\\d+(\\.\\d+)*|\\.copy_*\\d+)+$");
+
+  private static final Pattern MADE_ANEW = Pattern.compile("\\.new(?![a-zA-Z_])");
+
   private OpNames() {}
 
   /** The user's framework's, such as {@code jit(step)/dot_general}; empty if there is none. */
@@ -33,9 +39,30 @@ public final class OpNames {
     return originals;
   }
 
-  /** Its name when XLA scheduled it. A collective that was then made plain had its start's. */
+  /** The name of the instruction that this one is a copy of, at any remove; or its own. */
+  public static String withoutCopySuffix(String name) {
+    return name.contains(TRIP) || name.contains(".copy")
+        ? COPY_SUFFIX.matcher(name).replaceFirst("")
+        : name;
+  }
+
+  /** Whether a rewrite made the instruction, so that it costs what no earlier one did. */
+  public static boolean isMadeAnew(String name) {
+    return name.contains(".new") && MADE_ANEW.matcher(name).find();
+  }
+
+  /**
+   * Its name when XLA scheduled it. A collective that was then made plain had its start's. What a
+   * rewrite copies or makes has the metadata of another, and still a name of its own.
+   */
   public static String whenScheduled(Instruction instruction) {
     String name = Metadata.of(instruction).schedulingName();
-    return NAME.matcher(name).matches() ? name : instruction.name();
+    String own = instruction.name();
+    if (!NAME.matcher(name).matches() || isMadeAnew(own)) {
+      return own;
+    }
+    return name.equals(withoutCopySuffix(name))
+        ? name + own.substring(withoutCopySuffix(own).length())
+        : name;
   }
 }

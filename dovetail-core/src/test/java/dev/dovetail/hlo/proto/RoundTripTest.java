@@ -269,6 +269,34 @@ class RoundTripTest {
   }
 
   @Test
+  void eachFusionGetsItsOwnComputationAndEachInstructionItsOwnName() {
+    String text =
+        """
+        HloModule m
+        inner { p = f32[2] parameter(0) ROOT p.copy2 = f32[2] negate(p), metadata={op_name="n"} }
+        outer { p = f32[2] parameter(0) ROOT f = f32[2] fusion(p), kind=kLoop, calls=inner }
+        ENTRY main {
+          p = f32[2] parameter(0)
+          a = f32[2] fusion(p), kind=kLoop, calls=outer
+          b = f32[2] fusion(a), kind=kLoop, calls=outer
+          ROOT c = f32[2] fusion(b), kind=kLoop, calls=outer, control-predecessors={a}
+        }
+        """;
+    ModuleProto proto = written(unverified(text));
+    List<InstructionProto> all =
+        proto.getComputationsList().stream()
+            .flatMap(each -> each.getInstructionsList().stream())
+            .toList();
+    assertThat(all).hasSize(16).extracting(InstructionProto::getName).doesNotHaveDuplicates();
+    assertThat(all).flatExtracting(InstructionProto::getCalleeIdsList).doesNotHaveDuplicates();
+    assertThat(all).filteredOn(each -> each.getMetadata().getOpName().equals("n")).hasSize(3);
+    HloModule back = read(proto);
+    Dovetail.verify(back);
+    assertThat(Fixtures.names(back.entry())).containsExactly("p", "a", "b", "c");
+    assertThat(back.entry().root().controlPredecessors()).containsExactly("a");
+  }
+
+  @Test
   void aLargeConstantIsSpelledOnlyOnDemand() {
     String values =
         IntStream.range(0, 1000).mapToObj(String::valueOf).collect(joining(", ", "{", "}"));
