@@ -66,6 +66,10 @@ public final class IntArray {
     return new IntArray(other, elements);
   }
 
+  public boolean isFinite() {
+    return !shape.type().isFloatingPoint() || Double.isFinite(Double.longBitsToDouble(first()));
+  }
+
   public boolean isZero() {
     return Arrays.stream(elements).allMatch(element -> element == 0);
   }

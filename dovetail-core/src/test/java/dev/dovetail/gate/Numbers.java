@@ -14,11 +14,11 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Runs modules for four devices on random arguments, to hold the gate's proofs to. */
-final class Numbers {
+public final class Numbers {
   private Numbers() {}
 
   /** The results of each device. */
-  static List<ArrayValue> of(HloModule module) {
+  public static List<ArrayValue> of(HloModule module) {
     Plan plan = Judging.plan(module);
     var session =
         new Session(
@@ -29,7 +29,7 @@ final class Numbers {
     return finished.results().stream().flatMap(List::stream).toList();
   }
 
-  static boolean haveSameBits(List<ArrayValue> some, List<ArrayValue> others) {
+  public static boolean haveSameBits(List<ArrayValue> some, List<ArrayValue> others) {
     return IntStream.range(0, some.size())
         .allMatch(i -> some.get(i).data().mismatch(others.get(i).data()) < 0);
   }

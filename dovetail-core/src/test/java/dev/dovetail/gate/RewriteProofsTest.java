@@ -74,6 +74,23 @@ class RewriteProofsTest {
   }
 
   @Test
+  void onlyCublasLtMayLeaveItsAddendAlone() {
+    String aliasing = ", output_to_operand_aliasing={{}: (1, {})}";
+    String inPlace =
+        "a = f32[2,2] parameter(0) c = f32[2,2] copy(a) y = f32[2,2] custom-call(a, c),"
+            + " custom_call_target=\"__cublas$lt$matmul\""
+            + aliasing;
+    String apart = changed(inPlace, aliasing, "", "(a, c)", "(a, a)");
+    assertThat(verdict(module(inPlace), module(apart))).isEqualTo("accepted");
+    assertThat(verdict(module(apart), module(inPlace))).startsWith("BUFFERS");
+    assertThat(
+            verdict(
+                module(changed(inPlace, "lt$matmul", "gemm")),
+                module(changed(apart, "lt$matmul", "gemm"))))
+        .startsWith("VALUES");
+  }
+
+  @Test
   void aStaleTripCountIsRefused() {
     assertThat(unrolled(TWO_LAYERS, 6)).startsWith("HANGS").contains("known_trip_count");
     String silent =

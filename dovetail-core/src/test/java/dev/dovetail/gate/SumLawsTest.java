@@ -3,6 +3,7 @@ package dev.dovetail.gate;
 import static dev.dovetail.gate.Judging.changed;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 
@@ -52,6 +53,40 @@ class SumLawsTest {
                         + "$1 = f32[1,1] bitcast($1Flat)")
                 .replaceAll("f32\\[4] add\\((acc|first, ry)", "f32[1,1] add($1");
     new Laws("", scattering.apply(EACH)).acceptReassociated(scattering.apply(ONCE), 1e-5);
+  }
+
+  /** Adds up a scaled part of each addend, behind its all-reduce or ahead of the only one. */
+  private static String parts(String factor, boolean once) {
+    var text =
+        new StringBuilder(START + "c = " + factor + " cs = f32[2] broadcast(c), dimensions={}\n");
+    for (String addend : List.of("x", "y")) {
+      text.append(
+          """
+          %1$sAll = f32[4] %2$s
+          %1$sPart = f32[2] slice(%1$sAll), slice={[1:3]} %1$sLess = f32[2] negate(%1$sPart)
+          %1$sScaled = f32[2] multiply(cs, %1$sLess)
+          """
+              .formatted(
+                  addend,
+                  (once ? "copy(%s)" : "all-reduce(%s), $ALL, to_apply=add").formatted(addend)));
+    }
+    return text
+        + "sum = f32[2] add(xScaled, yScaled)"
+        + (once ? " out = f32[2] all-reduce(sum), $ALL, to_apply=add" : "");
+  }
+
+  @Test
+  void aSumMayPassSlicesAndConstantFactors() {
+    String quarter = "f32[] constant(0.25)";
+    var laws = new Laws("", parts(quarter, false));
+    laws.acceptReassociated(parts(quarter, true), 1e-5);
+    laws.refuse(changed(parts(quarter, true), "[1:3]", "[0:2]"));
+    laws.refuse(changed(parts(quarter, true), "negate", "copy"));
+    for (String factor : List.of("f32[] parameter(3)", "f32[] constant(inf)")) {
+      new Laws("", parts(factor, false)).refuse(parts(factor, true));
+    }
+    new Laws("", changed(parts(quarter, false), "negate", "abs"))
+        .refuse(changed(parts(quarter, true), "negate", "abs"));
   }
 
   @Test

@@ -33,7 +33,7 @@ final class Algebra {
   private final boolean hasLayouts;
 
   /** A collective on one array, which it sees as so many rows that it treats alike. */
-  private record ByRows(int meeting, long rows, long elementCount) {}
+  private record ByRows(int meeting, long rows) {}
 
   Algebra(HloModule module, Terms terms, Operators operators, Optional<Sums> sums) {
     this.module = module;
@@ -41,7 +41,7 @@ final class Algebra {
     this.operators = operators;
     this.sums = sums;
     stacks = new Stacks(terms);
-    moves = new Moves(terms, stacks);
+    moves = new Moves(terms);
     hasLayouts = Stage.updatesInPlace(module);
   }
 
@@ -92,10 +92,7 @@ final class Algebra {
     long span =
         dimension < 0 ? 0 : View.strides(larger)[dimension] * larger.dimensions().get(dimension);
     var flat =
-        new ByRows(
-            operators.ofMeeting(collective),
-            span == 0 ? 1 : larger.elementCount() / span,
-            to.elementCount());
+        new ByRows(operators.ofMeeting(collective), span == 0 ? 1 : larger.elementCount() / span);
     return Optional.of(collective(collective, flat, to.type()));
   }
 
@@ -106,7 +103,7 @@ final class Algebra {
       return operands -> moves.apply(operator, operands[0]);
     }
     if (sums.isPresent() && adds(reducers.getFirst(), type)) {
-      int operator = terms.operator(new Sums.Total(flat));
+      int operator = terms.operator(new Sums.Total(flat, collective.opcode() == Opcode.ALL_REDUCE));
       Sums laws = sums.get();
       return operands -> laws.total(operator, operands[0]);
     }

@@ -20,9 +20,9 @@ final class Moves {
   /** Each element in another type. */
   record Conversion(ElementType from, ElementType to) {}
 
-  Moves(Terms terms, Stacks stacks) {
+  Moves(Terms terms) {
     this.terms = terms;
-    this.stacks = stacks;
+    stacks = new Stacks(terms);
   }
 
   /** What an operator that only moves elements, such as an all-gather, makes of an array. */
@@ -33,6 +33,11 @@ final class Moves {
   /** Some elements of an array that has so many. */
   int view(int array, View view, long elementCount) {
     return view(array, view, elementCount, 0);
+  }
+
+  /** The same for a view that is known not to be all of its array as it lies. */
+  int view(int array, View view) {
+    return view(array, view, -1, 0);
   }
 
   private int apply(int operator, int array, int depth) {

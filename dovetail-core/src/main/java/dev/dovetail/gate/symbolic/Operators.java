@@ -158,12 +158,15 @@ final class Operators {
     boolean isCollective = Collectives.isPlain(instruction);
     // The offsets in a slice's configuration are compared by what they come to.
     boolean ignoresConfig = byStructure && Offsets.isSlice(instruction);
+    // cuBLASLt reads its addend from a buffer of its own, which may or may not be the result's.
+    boolean ignoresAliasing = instruction.customCallTarget().equals("__cublas$lt$matmul");
     addAttributes(
         identity,
         instruction,
         name ->
             (isCollective && PLACE_COLLECTIVES.contains(name))
-                || (ignoresConfig && name.equals(Keys.BACKEND_CONFIG.name())));
+                || (ignoresConfig && name.equals(Keys.BACKEND_CONFIG.name()))
+                || (ignoresAliasing && name.equals(Keys.OUTPUT_TO_OPERAND_ALIASING.name())));
     module.callees(instruction).forEach(callee -> identity.add(ofCallee(callee)));
     if (isCollective) {
       identity.add(GroupMode.of(instruction));

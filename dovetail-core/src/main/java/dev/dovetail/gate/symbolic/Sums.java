@@ -3,9 +3,11 @@ package dev.dovetail.gate.symbolic;
 import dev.dovetail.eval.IntArray;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
+import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.util.IntList;
 import java.util.BitSet;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /**
@@ -14,29 +16,36 @@ import java.util.TreeMap;
  *
  * <pre>
  * a + all-reduce(x) + b + all-reduce(y)  =  (a + b) + all-reduce(x + y)
- * a + widen(all-reduce(x))               =  a + all-reduce(widen(x))
+ * a + f(all-reduce(x))                   =  a + all-reduce(f(x))
  * 0 + a = a                                 a + b = b + a
  * </pre>
  *
- * <p>The second law may only be used from left to right, which no normal form can say. So each run
- * notes where it has used it, and a candidate may only do so where the given module has.
+ * <p>There {@code f} widens, moves elements, negates or multiplies by a constant. With widening,
+ * the law may only be used from left to right, which no normal form can say. So each run notes
+ * where it has used it, and a candidate may only do so where the given module has.
  */
 final class Sums {
   /** How many collectives within each other a sum passes, which bounds its cost. */
   private static final int MAX_DEPTH = 4;
 
+  /** The most operations between a collective and the sum that takes its result. */
+  private static final int MAX_STEPS = 8;
+
+  private static final int NONE = -1;
+
   private final Terms terms;
+  private final Moves moves;
   private final int add;
   private final int scattered;
 
   /** Each term {@code widen(x)} whose collective has in truth added in the type of {@code x}. */
   private final BitSet widenedLate = new BitSet();
 
-  /** The terms that a collective has added as they are, by themselves or within a sum. */
+  /** The terms that a collective has added as they are, by themselves or within a linear term. */
   private final BitSet reduced = new BitSet();
 
   /** An all-reduce or a reduce-scatter by plain addition, in whatever type its operand has. */
-  record Total(Object collective) {}
+  record Total(Object collective, boolean isAllReduce) {}
 
   private enum Operator {
     /** Of two arrays. */
@@ -47,6 +56,7 @@ final class Sums {
 
   Sums(Terms terms) {
     this.terms = terms;
+    moves = new Moves(terms);
     add = terms.operator(Operator.ADD);
     scattered = terms.operator(Operator.SCATTERED);
   }
@@ -70,8 +80,11 @@ final class Sums {
     unvisited.add(array);
     while (!unvisited.isEmpty()) {
       int term = unvisited.removeLast();
-      boolean isSum = terms.operatorOf(term) == add || terms.operatorOf(term) == scattered;
-      for (int i = 0; isSum && !reduced.get(term) && i < terms.operandCount(term); i++) {
+      boolean isLinear =
+          terms.operatorOf(term) == add
+              || terms.operatorOf(term) == scattered
+              || linearOperand(term) != NONE;
+      for (int i = 0; isLinear && !reduced.get(term) && i < terms.operandCount(term); i++) {
         unvisited.add(terms.operand(term, i));
       }
       reduced.set(term);
@@ -110,19 +123,47 @@ final class Sums {
     if (terms.operatorOf(addend) == scattered) {
       return terms.operands(addend);
     }
-    if (terms.meaningOf(addend) instanceof Moves.Conversion conversion && widens(conversion)) {
-      int narrow = terms.operand(addend, 0);
-      if (terms.meaningOf(narrow) instanceof Total) {
-        int wide = terms.apply(terms.operatorOf(addend), terms.operand(narrow, 0));
-        widenedLate.set(wide);
-        if (depth == 0) {
-          // A collective may yet take this addend, and would no longer find it.
-          reduced.set(addend);
-        }
-        return new int[] {terms.apply(terms.operatorOf(narrow), wide)};
+    int total = asTotal(addend, depth, MAX_STEPS);
+    return total != NONE ? new int[] {total} : isZero(addend) ? new int[0] : new int[] {addend};
+  }
+
+  /** A term with its collective outermost, if only linear operations lie between. */
+  private int asTotal(int term, int depth, int steps) {
+    if (terms.meaningOf(term) instanceof Total) {
+      return term;
+    }
+    int index = steps == 0 ? NONE : linearOperand(term);
+    int total = index == NONE ? NONE : asTotal(terms.operand(term, index), depth, steps - 1);
+    boolean widens = terms.meaningOf(term) instanceof Moves.Conversion;
+    if (total == NONE || !(widens || ((Total) terms.meaningOf(total)).isAllReduce)) {
+      return NONE;
+    }
+    int[] operands = terms.operands(term);
+    operands[index] = terms.operand(total, 0);
+    int local =
+        terms.meaningOf(term) instanceof View view
+            ? moves.view(operands[0], view)
+            : terms.apply(terms.operatorOf(term), operands);
+    if (widens) {
+      widenedLate.set(local);
+      if (depth == 0) {
+        // A collective may yet take this term, and would no longer find it.
+        reduced.set(term);
       }
     }
-    return isZero(addend) ? new int[0] : new int[] {addend};
+    return terms.apply(terms.operatorOf(total), local);
+  }
+
+  /** The index of the operand in which a term is linear, and alike on every device. */
+  private int linearOperand(int term) {
+    return switch (terms.meaningOf(term)) {
+      case View _ -> 0;
+      case Moves.Conversion conversion when widens(conversion) -> 0;
+      case Operators.Operation operation when operation.sample().opcode() == Opcode.NEGATE -> 0;
+      case Operators.Operation operation when operation.sample().opcode() == Opcode.MULTIPLY ->
+          isFinite(terms.operand(term, 1)) ? 0 : isFinite(terms.operand(term, 0)) ? 1 : NONE;
+      default -> NONE;
+    };
   }
 
   private static boolean widens(Moves.Conversion conversion) {
@@ -133,16 +174,26 @@ final class Sums {
   }
 
   private boolean isZero(int array) {
-    int term = terms.meaningOf(array) instanceof Moves.Conversion ? terms.operand(array, 0) : array;
-    int element = terms.meaningOf(term) instanceof View ? terms.operand(term, 0) : term;
-    return switch (terms.meaningOf(element)) {
-      case Symbol.Known known -> known.value().isZero();
-      case Operators.Operation operation when operation.sample().opcode() == Opcode.CONSTANT ->
-          operation.sample().shape() instanceof ArrayShape shape
-              && shape.elementCount() == 1
-              && IntArray.of(operation.sample()) instanceof IntArray value
-              && value.isZero();
-      default -> false;
+    int unconverted =
+        terms.meaningOf(array) instanceof Moves.Conversion ? terms.operand(array, 0) : array;
+    return constant(unconverted).filter(IntArray::isZero).isPresent();
+  }
+
+  private boolean isFinite(int array) {
+    return constant(array).filter(IntArray::isFinite).isPresent();
+  }
+
+  /** The small constant whose elements an array holds, in whatever order and however often. */
+  private Optional<IntArray> constant(int array) {
+    int source = terms.meaningOf(array) instanceof View ? terms.operand(array, 0) : array;
+    return switch (terms.meaningOf(source)) {
+      case Symbol.Known known -> Optional.of(known.value());
+      case Operators.Operation(_, Instruction sample, _)
+          when sample.opcode() == Opcode.CONSTANT
+              && sample.shape() instanceof ArrayShape shape
+              && shape.elementCount() == 1 ->
+          Optional.ofNullable(IntArray.of(sample));
+      default -> Optional.empty();
     };
   }
 }
