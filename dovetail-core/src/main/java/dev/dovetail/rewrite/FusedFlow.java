@@ -1,5 +1,7 @@
 package dev.dovetail.rewrite;
 
+import java.util.stream.IntStream;
+
 import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.analysis.Forwarding.Leaf;
 import dev.dovetail.hlo.ArrayShape;
@@ -116,7 +118,8 @@ final class FusedFlow {
     Instruction instruction = computation.instruction(id);
     return KernelSite.isGenerated(instruction)
         && !KernelSite.isPlaced(instruction)
-        && !Keys.OUTPUT_TO_OPERAND_ALIASING.isIn(instruction);
+        && !Keys.OUTPUT_TO_OPERAND_ALIASING.isIn(instruction)
+        && IntStream.range(0, instruction.operands().size()).noneMatch(parameter -> KernelSite.rereads(home(id), parameter, uses));
   }
 
   private Computation home(int fusionId) {

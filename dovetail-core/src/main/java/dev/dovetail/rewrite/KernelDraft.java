@@ -90,15 +90,16 @@ final class KernelDraft {
   /**
    * Puts the draft in the place of a kernel, and returns what gives each output.
    *
+   * @param name the old one only if the cost stays, as profiles go by it
    * @param operands one for each of the draft's parameters
    * @param mayShare whether an output may lie in the operand that it repeats, or needs a copy
    */
   List<Instruction> replace(
-      KernelSite site, Computation computation, List<String> operands, boolean mayShare) {
+      KernelSite site, Computation computation, String name, List<String> operands, boolean mayShare) {
     ComputationEditor caller = editor.edit(computation.name());
     Instruction issuer = caller.get(computation.instruction(site.issueId()).name());
     boolean isAsync = site.issueId() != site.resultId();
-    String name = isAsync ? editor.freshName(site.operation().name()) : issuer.name();
+    
     List<Instruction> kept = taken.stream().map(i -> caller.get(operands.get(i))).toList();
     var out = new ArrayList<Instruction>();
     Iterator<Instruction> computed =
@@ -132,7 +133,7 @@ final class KernelDraft {
       caller.insertBefore(issuer.name(), out);
       caller.replaceWithExisting(computation.instruction(site.resultId()).name(), result.name());
     } else if (keepsShape) {
-      caller.update(out.getFirst());
+      caller.replace(issuer.name(), out.subList(0, 1));
       caller.insertAfter(name, out.subList(1, out.size()));
     } else {
       caller.replace(issuer.name(), out);

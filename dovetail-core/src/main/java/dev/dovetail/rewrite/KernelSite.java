@@ -1,5 +1,7 @@
 package dev.dovetail.rewrite;
 
+import dev.dovetail.hlo.edit.ModuleEditor;
+
 import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
@@ -94,6 +96,28 @@ record KernelSite(int issueId, int resultId, Instruction operation, Computation 
     return (LibraryCall.of(call) == LibraryCall.MATMUL
             || LibraryCall.of(call) == LibraryCall.SCALED_MATMUL)
         && !Keys.OUTPUT_TO_OPERAND_ALIASING.isIn(call);
+  }
+
+  /**
+   * Whether a body updates a parameter in place and also reads it. Only XLA can tell that this is
+   * safe, so such a body stays as it is.
+   */
+  static boolean rereads(Computation body, int parameter, Uses uses) {
+    List<Uses.Use> all =
+        uses.of(body, new Forwarding.Leaf(body.parameterId(parameter), 0), Set.of(Forwarding.SAME_BUFFER));
+    return all.size() > 1
+        && all.stream()
+            .anyMatch(
+                use ->
+                    !use.isReturned()
+                        && use.operand() == 0
+                        && (body.instruction(use.userId()).opcode() == Opcode.DYNAMIC_UPDATE_SLICE
+                            || body.instruction(use.userId()).opcode() == Opcode.SCATTER));
+  }
+
+  /** A name for a kernel that does other work in this one's place. */
+  String newName(ModuleEditor editor) {
+    return editor.freshName(operation.name() + ".new");
   }
 
   /** The instructions of the body that give the elements of a multi-output result, or the one. */

@@ -145,6 +145,10 @@ final class Stacks {
             .allMatch(alias -> operands.get(alias.input()))) {
       return false;
     }
+    if (IntStream.range(0, body.parameterCount())
+        .anyMatch(parameter -> !operands.get(parameter) && KernelSite.rereads(body, parameter, uses))) {
+      return false;
+    }
     if (kernel.form() == KernelSite.Form.SLICED_CALL) {
       return IntStream.range(0, body.size())
           .allMatch(id ->
