@@ -50,6 +50,13 @@ public final class Load {
     return new Load(more, pressure, kernelShare, slowdownBesideCollective, slowdownBesideKernel);
   }
 
+  /** The same load, if a large collective slows the kernels that it slows by another share. */
+  Load withKernelSlowdown(double slowdown) {
+    return slowdownBesideCollective == 0 || slowdownBesideCollective == slowdown * kernelShare
+        ? this
+        : new Load(shares, pressure, kernelShare, slowdown * kernelShare, slowdownBesideKernel);
+  }
+
   /** The share of its time for which it keeps a resource busy, when it runs alone. */
   public double share(Resource resource) {
     return shares[resource.ordinal()];

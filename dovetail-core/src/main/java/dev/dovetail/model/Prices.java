@@ -32,8 +32,8 @@ public final class Prices {
   /** A block's operations as if they ran one after another, which no order changes. */
   private record Sum(double micros, Load load, Map<CostSource, Double> microsBySource) {}
 
-  private Prices(Plan plan) {
-    prices = new Price[plan.allBlocks().size()][];
+  private Prices(int blockCount) {
+    prices = new Price[blockCount][];
   }
 
   public static Prices of(Plan plan, CostSettings settings) {
@@ -50,7 +50,7 @@ public final class Prices {
     var model = new ModelPricer(plan, settings.cluster());
     Pricer estimated = estimator(plan, settings, model);
     var contention = new Contention(plan, settings, model);
-    var result = new Prices(plan);
+    var result = new Prices(plan.allBlocks().size());
     var sums = new HashMap<Block, Sum>();
     for (Block block : plan.allBlocks()) {
       var row = new Price[block.size()];
@@ -190,11 +190,30 @@ public final class Prices {
     return micros;
   }
 
+  /** The prices if a large collective slows kernels by another share; empty if none changes. */
+  @SuppressWarnings("ReferenceEquality") // A load that does not change is the same object.
+  public Optional<Prices> withKernelSlowdown(double slowdown) {
+    var result = new Prices(prices.length);
+    boolean changed = false;
+    for (int block = 0; block < prices.length; block++) {
+      Price[] row = prices[block].clone();
+      for (int id = 0; id < row.length; id++) {
+        Load load = row[id].load.withKernelSlowdown(slowdown);
+        if (load != row[id].load) {
+          changed |= row[id].cost.micros() > 0;
+          row[id] = new Price(row[id].cost, row[id].gapMicros, load, row[id].isOpened);
+        }
+      }
+      result.prices[block] = row;
+    }
+    return changed ? Optional.of(result) : Optional.empty();
+  }
+
   /** The same prices, for a plan of the same instructions in another order. */
   public Prices movedTo(Plan original, Plan reordered) {
     var byName = new HashMap<String, Block>();
     original.allBlocks().forEach(block -> byName.put(block.computation().name(), block));
-    var result = new Prices(reordered);
+    var result = new Prices(reordered.allBlocks().size());
     for (Block block : reordered.allBlocks()) {
       Block old = requireNonNull(byName.get(block.computation().name()));
       result.prices[block.index()] =

@@ -30,8 +30,7 @@ public final class Reordering {
   private final Prediction before;
   private final List<String> notes;
 
-  private Reordering(
-      Plan plan, CostSettings costs, SearchSettings settings, List<String> earlierNotes) {
+  Reordering(Plan plan, CostSettings costs, SearchSettings settings, List<String> earlierNotes) {
     this.settings = settings;
     notes = new ArrayList<>(earlierNotes);
     gate = new Gate(plan);
@@ -49,10 +48,26 @@ public final class Reordering {
    */
   public static Schedule of(
       Plan plan, CostSettings costs, SearchSettings settings, List<String> notes) {
-    var reordering = new Reordering(plan, costs, settings, notes);
-    return plan.module().isScheduled()
-        ? reordering.reopenAndOrder().orElseGet(() -> reordering.order(reordering.given))
-        : reordering.splitAndOrder();
+    return new Reordering(plan, costs, settings, notes).best();
+  }
+
+  Schedule best() {
+    return given.module().isScheduled()
+        ? reopenAndOrder().orElseGet(() -> order(given))
+        : splitAndOrder();
+  }
+
+  Gate gate() {
+    return gate;
+  }
+
+  /** The given module in the order from which its step is predicted. */
+  Assessment given() {
+    return given;
+  }
+
+  Prediction before() {
+    return before;
   }
 
   /** A dump has lost the starts that overlapped nothing in XLA's order, but the hook sees them. */
@@ -179,7 +194,11 @@ public final class Reordering {
   }
 
   private Schedule schedule(Assessment result, OrderSearch search, List<String> lastNotes) {
-    MemoryLimit limit = search.limit();
+    return schedule(result, search.limit(), search.seconds(), lastNotes);
+  }
+
+  Schedule schedule(
+      Assessment result, MemoryLimit limit, double searchSeconds, List<String> lastNotes) {
     var all = new ArrayList<>(notes);
     if (!limit.isStated() && before.peakBytes() > limit.newOrderBytes()) {
       all.add(
@@ -193,13 +212,13 @@ public final class Reordering {
         before,
         result.prediction(),
         limit.bytes(),
-        search.seconds(),
+        searchSeconds,
         result.simulation().costShares(),
         given.simulation().coverage(),
         all);
   }
 
-  private static String sentence(String reason) {
+  static String sentence(String reason) {
     return reason.endsWith(".") ? reason : reason + ".";
   }
 

@@ -1,10 +1,17 @@
 package dev.dovetail.optimize;
 
-import dev.dovetail.rewrite.NarrowGathers;
-import dev.dovetail.rewrite.Pass;
 import dev.dovetail.rewrite.SinkSums;
-import dev.dovetail.rewrite.SkipFills;
 import dev.dovetail.rewrite.SplitStacks;
+import dev.dovetail.rewrite.SkipFills;
+import dev.dovetail.rewrite.NarrowGathers;
+
+import dev.dovetail.rewrite.CombineCollectives;
+import dev.dovetail.rewrite.Headroom;
+import dev.dovetail.rewrite.HoistInvariants;
+import dev.dovetail.rewrite.KeepGathers;
+import dev.dovetail.rewrite.Pass;
+import dev.dovetail.rewrite.SplitCollectives;
+import dev.dovetail.rewrite.StreamsByLink;
 import dev.dovetail.rewrite.Unroll;
 
 /** The rewrites, in the order in which they are tried. */
@@ -13,9 +20,18 @@ enum RewriteKind {
   SINK("sink"),
   UNROLL("unroll"),
   UNSTACK("unstack"),
-  SKIP_FILL("skip-fill");
+  SKIP_FILL("skip-fill"),
+  KEEP("keep"),
+  HOIST("hoist"),
+  STREAMS("streams"),
+  SPLIT("split"),
+  COMBINE("combine");
 
+  /** XLA takes about a quarter of a millisecond for each, with the kernel that it stands for. */
   private static final long BUDGET_INSTRUCTIONS = 60_000;
+
+  /** So many of the largest combined collectives would fill the memory. */
+  private static final long BUCKETS_IN_MEMORY = Long.getLong("buckets", 24);
 
   final String word;
 
@@ -27,13 +43,25 @@ enum RewriteKind {
     return this == SINK;
   }
 
-  Pass pass(Assessment of, boolean forced) {
+  boolean spendsMemory() {
+    return this == KEEP || this == HOIST || this == COMBINE;
+  }
+
+  /** The pass for a draft. It may let so many bytes be live. */
+  Pass pass(Draft of, long spendableBytes, boolean forced) {
     return switch (this) {
       case NARROW -> new NarrowGathers();
       case SINK -> new SinkSums();
-      case UNROLL -> new Unroll(BUDGET_INSTRUCTIONS);
       case UNSTACK -> new SplitStacks();
       case SKIP_FILL -> new SkipFills();
+      case UNROLL -> new Unroll(BUDGET_INSTRUCTIONS);
+      case KEEP -> new KeepGathers(of.prices(), new Headroom(of::memory, spendableBytes));
+      case HOIST -> new HoistInvariants(of.prices(), new Headroom(of::memory, spendableBytes));
+      case STREAMS -> new StreamsByLink(of.links());
+      case SPLIT -> new SplitCollectives(of.links());
+      case COMBINE ->
+          new CombineCollectives(
+              of.links(), of.prices(), of.rules(), spendableBytes / BUCKETS_IN_MEMORY, forced);
     };
   }
 }

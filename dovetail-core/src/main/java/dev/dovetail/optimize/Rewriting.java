@@ -2,62 +2,226 @@ package dev.dovetail.optimize;
 
 import dev.dovetail.gate.Gate;
 import dev.dovetail.gate.Judgement;
+import dev.dovetail.memory.Orders;
 import dev.dovetail.model.CostSettings;
 import dev.dovetail.plan.Plan;
+import dev.dovetail.result.NoOrderFitsException;
 import dev.dovetail.result.Optimization;
-import dev.dovetail.result.Rewrite;
 import dev.dovetail.result.Schedule;
 import dev.dovetail.rewrite.Candidate;
+import dev.dovetail.rewrite.MakeAsync;
+import dev.dovetail.rewrite.Reopening;
+import dev.dovetail.rewrite.SyncMarks;
+import dev.dovetail.rewrite.Unroll;
+import dev.dovetail.schedule.MemoryLimit;
+import dev.dovetail.schedule.Thrift;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.IntToLongFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
+/**
+ * Finds a module the rewrites and the order that make its step shortest. The simulator picks the
+ * passes, and the gate judges what they and the order come to.
+ */
 public final class Rewriting {
-  private Rewriting() {}
+  /** The share of the limit that passes may fill. The rest is for work in flight. */
+  private static final double SPENDABLE_SHARE =
+      1 - Double.parseDouble(System.getProperty("reserve", "0.15"));
 
+  /** How often the passes are given less memory, before those that need any are left out. */
+  private static final int MAX_CUTS = 2;
+
+  private final SearchSettings settings;
+  private final RewriteSettings wanted;
+  private final Gate gate;
+  private final Assessment given;
+  private final MemoryLimit limit;
+  private final Set<RewriteKind> kinds = EnumSet.allOf(RewriteKind.class);
+  private final List<String> notes = new ArrayList<>();
+  private final long began = System.nanoTime();
+  private int refusedCandidates;
+
+  /** A chain's last draft in an order that the gate has accepted. */
+  private record Found(Chain chain, Assessment result) {}
+
+  private Rewriting(Gate gate, Assessment given, SearchSettings settings, RewriteSettings wanted) {
+    this.gate = gate;
+    this.given = given;
+    this.settings = settings;
+    this.wanted = wanted;
+    limit = settings.limitForPeak().apply(given.peakBytes());
+    kinds.removeIf(kind -> wanted.exact() && kind.reassociates());
+    kinds.removeIf(kind -> System.getProperty("skip", "").contains(kind.word));
+  }
+
+  /**
+   * The best module that the gate accepts.
+   *
+   * @throws NoOrderFitsException if there is none within the user's limits
+   */
   public static Optimization of(
       Plan plan,
       CostSettings costs,
       SearchSettings settings,
       RewriteSettings wanted,
       List<String> notes) {
-    Schedule base = Reordering.of(plan, costs, settings, notes);
-    var gate = new Gate(plan);
-    Plan current = plan.withModule(base.module());
-    var rewrites = new ArrayList<Rewrite>();
-    var all = new ArrayList<>(base.notes());
-    int refused = 0;
-    for (RewriteKind kind : RewriteKind.values()) {
-      if (wanted.exact() && kind.reassociates()) {
-        continue;
+    var reordering = new Reordering(plan, costs, settings, notes);
+    return new Rewriting(reordering.gate(), reordering.given(), settings, wanted).best(reordering);
+  }
+
+  private Optimization best(Reordering reordering) {
+    Optional<Found> found = gate.isInLockstep() ? search() : leaveAsItIs();
+    Optional<Optimization> rewritten =
+        found.map(best ->
+            new Optimization(
+                reordering.schedule(best.result, limit, (System.nanoTime() - began) / 1e9, notes),
+                best.chain.rewrites(),
+                refusedCandidates));
+    // No order of the given module can beat its bound.
+    if (rewritten.isPresent()
+        && (wanted.forced()
+            || Thrift.isGain(
+                found.get().result.simulation().stepMicros(), reordering.before().boundMicros()))) {
+      return rewritten.get();
+    }
+    try {
+      Schedule ordered = reordering.best();
+      return rewritten
+          .filter(other ->
+              Thrift.isGain(other.schedule().after().stepMicros(), ordered.after().stepMicros()))
+          .orElseGet(() -> new Optimization(withNotes(ordered), List.of(), refusedCandidates));
+    } catch (NoOrderFitsException failure) {
+      return rewritten.orElseThrow(() -> failure);
+    }
+  }
+
+  private Schedule withNotes(Schedule schedule) {
+    return new Schedule(
+        schedule.module(),
+        schedule.before(),
+        schedule.after(),
+        schedule.memoryLimitBytes(),
+        schedule.searchSeconds(),
+        schedule.costs(),
+        schedule.coverage(),
+        Stream.concat(schedule.notes().stream(), notes.stream()).toList());
+  }
+
+  private Optional<Found> leaveAsItIs() {
+    notes.add(
+        "Nothing is rewritten, as it is not proved that each collective meets only its own like."
+            + " dovetail check says more.");
+    return Optional.empty();
+  }
+
+  private Optional<Found> search() {
+    Unroll.obstacles(given.plan())
+        .forEach(remark ->
+            notes.add(
+                "The loop %"
+                    + remark.instruction()
+                    + " is not unrolled: "
+                    + remark.detail()
+                    + "."));
+    gate.prepareForRewrites(limits(false));
+    var first =
+        new Draft(
+            opened(),
+            new Draft.Setting(given.simulation().settings(), limit, settings.maxInFlight()));
+    long spendableBytes = (long) (SPENDABLE_SHARE * (double) limit.newOrderBytes());
+    for (int cuts = 0; !kinds.isEmpty(); ) {
+      Chain chain = chain(first, spendableBytes);
+      if (chain.links().isEmpty()) {
+        break;
       }
-      Optional<Candidate> candidate =
-          kind.pass(Assessment.of(current, costs), wanted.forced()).propose(current).findFirst();
-      if (candidate.isPresent()) {
-        switch (gate.judge(candidate.get().module(), Gate.Limits.NONE)) {
-          case Judgement.Accepted accepted -> {
-            current = accepted.plan();
-            rewrites.add(new Rewrite(kind.word, candidate.get().summary(), 0, kind.reassociates()));
-          }
-          case Judgement.Refused refusal -> {
-            refused++;
-            all.add(kind.word + " was refused, as " + refusal.reason());
-          }
-        }
+      Forecast order = new FinalOrder(chain.last(), settings.budget()).find();
+      long excessBytes = order.peakBytes() - limit.newOrderBytes();
+      if (excessBytes > 0 && chain.has(RewriteKind::spendsMemory) && cuts++ < MAX_CUTS) {
+        spendableBytes = Math.min(spendableBytes, order.peakBytes()) - 2 * excessBytes;
+      } else if (excessBytes > 0) {
+        kinds.remove(greediest(chain));
+      } else if (judge(chain, order.orders()) instanceof Judgement.Accepted accepted) {
+        return Optional.of(new Found(chain, given.rewritten(accepted)));
+      } else if (!dropRefused(chain)) {
+        break;
       }
     }
-    Schedule last = Reordering.of(current, costs, settings, List.of());
-    return new Optimization(
-        new Schedule(
-            last.module(),
-            base.before(),
-            last.after(),
-            last.memoryLimitBytes(),
-            last.searchSeconds(),
-            last.costs(),
-            base.coverage(),
-            all),
-        rewrites,
-        refused);
+    return Optional.empty();
+  }
+
+  /** The given module with every collective async that may be. */
+  private Plan opened() {
+    Plan plan = given.plan();
+    if (!plan.module().isScheduled()) {
+      return plan.withModule(new MakeAsync().propose(plan).findFirst().orElseThrow().module());
+    }
+    return settings.keepSync()
+        ? plan
+        : plan.withModule(
+            SyncMarks.clear(
+                new Reopening()
+                    .propose(plan)
+                    .findFirst()
+                    .map(Candidate::module)
+                    .orElse(plan.module())));
+  }
+
+  private Chain chain(Draft first, long spendableBytes) {
+    Chain chain = Chain.of(first, kinds, spendableBytes, wanted.forced());
+    if (wanted.forced() || !chain.unrollsOnTrust()) {
+      return chain;
+    }
+    Set<RewriteKind> others = EnumSet.copyOf(kinds);
+    others.remove(RewriteKind.UNROLL);
+    Chain rolled = Chain.of(first, others, spendableBytes, false);
+    return chain.last().forecast().paysAgainst(rolled.last().forecast()) ? chain : rolled;
+  }
+
+  /** The pass that has added the most live bytes. */
+  private static RewriteKind greediest(Chain chain) {
+    IntToLongFunction peakBytes = count -> chain.upTo(count).last().forecast().peakBytes();
+    return chain
+        .links()
+        .get(
+            IntStream.range(0, chain.links().size())
+                .boxed()
+                .max(
+                    Comparator.comparingLong(
+                        i -> peakBytes.applyAsLong(i + 1) - peakBytes.applyAsLong(i)))
+                .orElseThrow())
+        .kind();
+  }
+
+  private Judgement judge(Chain chain, Orders orders) {
+    return gate.judge(chain.last().ordered(orders), limits(chain.has(RewriteKind::reassociates)));
+  }
+
+  private Gate.Limits limits(boolean mayReassociate) {
+    return new Gate.Limits(limit.bytes(), settings.maxInFlight(), mayReassociate);
+  }
+
+  /**
+   * Leaves out the first pass of a chain whose result the gate refuses. False if the fault is no
+   * pass's.
+   */
+  private boolean dropRefused(Chain chain) {
+    refusedCandidates++;
+    for (int count = 0; count <= chain.links().size(); count++) {
+      Chain part = chain.upTo(count);
+      if (judge(part, part.last().forecast().orders()) instanceof Judgement.Refused refused
+          && refused.rule() != Judgement.Rule.MEMORY) {
+        String what = count == 0 ? "The order" : part.links().getLast().kind().word;
+        notes.add(what + " was refused, as " + Reordering.sentence(refused.reason()));
+        return count > 0 && kinds.remove(part.links().getLast().kind());
+      }
+    }
+    notes.add("The order was refused, as it is not proved to keep the results.");
+    return false;
   }
 }

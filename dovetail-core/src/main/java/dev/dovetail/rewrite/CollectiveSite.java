@@ -16,7 +16,6 @@ import dev.dovetail.hlo.edit.ModuleEditor;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Communication;
-import dev.dovetail.plan.Peers;
 import dev.dovetail.plan.Thunk;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,10 +27,9 @@ import java.util.stream.IntStream;
  *
  * @param issueId the plain collective or the start, whose operands are the collective's
  * @param resultId the plain collective or the done
- * @param operation the plain operation, with the groups and the shape of the result
  */
 record CollectiveSite(
-    Computation computation, int issueId, int resultId, Instruction operation, Peers peers) {
+    Computation computation, int issueId, int resultId, Communication communication) {
   /** Those of a block that have groups, and that nobody has given a place or a stream. */
   static List<CollectiveSite> in(HloModule module, Block block) {
     var sites = new ArrayList<CollectiveSite>();
@@ -45,11 +43,10 @@ record CollectiveSite(
       }
       Communication one = thunk.communications().getFirst();
       if (thunk instanceof Thunk.Collective && Collectives.isPlain(thunk.instruction())) {
-        sites.add(new CollectiveSite(computation, id, id, one.operation(), one.peers()));
+        sites.add(new CollectiveSite(computation, id, id, one));
       } else if (thunk instanceof Thunk.Start start
           && isSimplePair(module, computation, id, start)) {
-        sites.add(
-            new CollectiveSite(computation, id, start.doneId(), one.operation(), one.peers()));
+        sites.add(new CollectiveSite(computation, id, start.doneId(), one));
       }
     }
     return sites;
@@ -77,8 +74,13 @@ record CollectiveSite(
             .allMatch(i -> work.operandId(work.rootId(), i) == work.parameterId(i));
   }
 
+  /** The plain operation, with the groups and the shape of the result. */
+  Instruction operation() {
+    return communication.operation();
+  }
+
   Opcode opcode() {
-    return operation.opcode();
+    return operation().opcode();
   }
 
   Instruction issuer() {
@@ -103,8 +105,21 @@ record CollectiveSite(
             || opcode() == Opcode.ALL_REDUCE
             || opcode() == Opcode.REDUCE_SCATTER)
         && operandShapes().stream().allMatch(ArrayShape.class::isInstance)
-        && operation.shape().leafCount() == operandShapes().size()
-        && (operandShapes().size() > 1 || operation.shape() instanceof ArrayShape);
+        && operation().shape().leafCount() == operandShapes().size()
+        && (operandShapes().size() > 1 || operation().shape() instanceof ArrayShape);
+  }
+
+  /** The same collective, as a model for one that gathers or scatters along dimension 0. */
+  CollectiveSite alongFirstDimension() {
+    return new CollectiveSite(
+        computation,
+        issueId,
+        resultId,
+        new Communication(
+            Keys.DIMENSIONS.set(operation(), List.of(0L)),
+            communication.bytes(),
+            communication.peers(),
+            false));
   }
 
   /** Whether it writes its results over its operands. */
@@ -120,17 +135,17 @@ record CollectiveSite(
       List<String> operands, List<Shape> shapes, List<ArrayShape> results, ModuleEditor editor) {
     Shape shape = results.size() == 1 ? results.getFirst() : new TupleShape(List.copyOf(results));
     Instruction plain =
-        operation
-            .withOperation(operation.opcodeText(), shape)
+        operation()
+            .withOperation(operation().opcodeText(), shape)
             .withOperands(operands)
             .withControlPredecessors(List.of());
-    String name = editor.freshName(operation.opcodeText() + ".new");
+    String name = editor.freshName(operation().opcodeText() + ".new");
     if (!isAsync()) {
       return List.of(plain.withName(name));
     }
     var pair =
         AsyncPair.of(
-            plain, shapes, editor.freshName(operation.opcodeText() + "-start.new"), name, editor);
+            plain, shapes, editor.freshName(operation().opcodeText() + "-start.new"), name, editor);
     Instruction start = pair.start();
     for (Key<String> key : List.of(Keys.BACKEND_CONFIG, Keys.FRONTEND_ATTRIBUTES, Keys.METADATA)) {
       Optional<Attribute> own = key.written(issuer());

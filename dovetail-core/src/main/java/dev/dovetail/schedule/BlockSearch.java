@@ -1,6 +1,11 @@
 package dev.dovetail.schedule;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.dovetail.hlo.Computation;
+import dev.dovetail.memory.Dataflow;
 import dev.dovetail.memory.Footprint;
+import dev.dovetail.memory.Frame;
 import dev.dovetail.memory.LowMemoryOrder;
 import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
@@ -9,6 +14,7 @@ import dev.dovetail.simulate.BlockTimes;
 import dev.dovetail.util.Permutations;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
@@ -49,7 +55,7 @@ final class BlockSearch {
   private int sweeps;
   private @Nullable Lengths lengths;
 
-  BlockSearch(
+  private BlockSearch(
       ActivityGraph graph,
       Footprint footprint,
       IssueRules rules,
@@ -65,6 +71,37 @@ final class BlockSearch {
     random = new SplittableRandom(graph.size());
     leanList = Permutations.identity(graph.size());
     order = Permutations.identity(graph.block.size());
+  }
+
+  /** A search for each block of a plan. */
+  static List<BlockSearch> ofEach(OrderRules rules, Prices prices, Dataflow flow) {
+    Plan plan = rules.plan();
+    var frames = new HashMap<Computation, Frame>();
+    flow.frames().forEach(frame -> frames.putIfAbsent(frame.computation(), frame));
+    var searches = new ArrayList<BlockSearch>();
+    for (Block block : plan.blocks()) {
+      var graph =
+          new ActivityGraph(
+              block,
+              rules.dependencies(block),
+              new Machines(plan.streams(), block, prices),
+              _ -> false);
+      Footprint footprint =
+          Footprint.of(
+              flow,
+              requireNonNull(frames.get(block.computation())),
+              graph::activityOf,
+              graph.size());
+      searches.add(
+          new BlockSearch(
+              graph,
+              footprint,
+              new IssueRules(graph, footprint, plan.streams(), rules.maxInFlight()),
+              plan,
+              prices,
+              order -> rules.faultIn(block, order).isEmpty()));
+    }
+    return searches;
   }
 
   ActivityGraph graph() {
@@ -188,6 +225,15 @@ final class BlockSearch {
             ? exact.micros
             : BlockTimes.micros(plan, prices, graph.block, order, thunkMicros);
     peakBytes = footprint.peakBytes(graph.activitiesIn(order));
+  }
+
+  /**
+   * The order that a list of activities comes to, if that keeps the rules; else {@link
+   * #givenOrder}.
+   */
+  int[] legalOrder(int[] list) {
+    int[] issued = inSequence(list);
+    return isLegal.test(issued) ? issued : givenOrder();
   }
 
   /** The last round's timetable or, if the cap has a say, the best of several constructions. */

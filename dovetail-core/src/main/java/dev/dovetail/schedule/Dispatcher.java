@@ -23,7 +23,7 @@ final class Dispatcher {
   Dispatcher(Problem problem, int[] preference, int[] reference) {
     this.problem = problem;
     ranks = Permutations.inverse(preference);
-    guard = new MemoryGuard(problem, reference);
+    guard = new MemoryGuard(problem.footprint, problem.capBytes, reference);
     waiting = IntStream.range(0, problem.size()).map(problem.predecessors::count).toArray();
   }
 

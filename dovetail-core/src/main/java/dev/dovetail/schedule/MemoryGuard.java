@@ -29,9 +29,9 @@ final class MemoryGuard {
   private final long[] sums;
   private final long[] highest;
 
-  MemoryGuard(Problem problem, int[] reference) {
-    this.footprint = problem.footprint;
-    this.capBytes = problem.capBytes;
+  MemoryGuard(Footprint footprint, long capBytes, int[] reference) {
+    this.footprint = footprint;
+    this.capBytes = capBytes;
     this.reference = reference;
     places = Permutations.inverse(reference);
     tally = footprint.new Tally();

@@ -6,6 +6,7 @@ import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Thunk;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.ToLongFunction;
 
 /** Divides one cap on live bytes between the blocks of a plan. Loop bodies are served first. */
@@ -14,14 +15,14 @@ final class MemoryShares {
   private final List<BlockSearch> searches;
   private final long[][] leanLevels;
 
-  /** Finds each block's lean list, which shows what its callers must leave it. */
-  MemoryShares(Plan plan, List<BlockSearch> searches) {
+  /** Each block's lean list shows what its callers must leave it. */
+  MemoryShares(Plan plan, List<BlockSearch> searches, Function<BlockSearch, int[]> leanList) {
     this.plan = plan;
     this.searches = searches;
     leanLevels = new long[searches.size()][];
     for (BlockSearch search : searches) {
       chargeCallees(search, this::leanPeakBytes);
-      leanLevels[search.graph().block.index()] = search.footprint().levels(search.findLeanList());
+      leanLevels[search.graph().block.index()] = search.footprint().levels(leanList.apply(search));
     }
   }
 
@@ -54,11 +55,14 @@ final class MemoryShares {
 
   /** Tells a block's search what its loops and calls need, given the peak of each callee. */
   void chargeCallees(BlockSearch search, ToLongFunction<Block> peakBytes) {
-    ActivityGraph graph = search.graph();
-    search.setWorkingBytes(
-        Arrays.stream(graph.thunks)
-            .mapToLong(id -> workingBytes(graph.block.thunk(id), peakBytes))
-            .toArray());
+    search.setWorkingBytes(workingBytes(search.graph(), peakBytes));
+  }
+
+  /** What each activity of a block needs while it runs, given the peak of each callee. */
+  long[] workingBytes(ActivityGraph graph, ToLongFunction<Block> peakBytes) {
+    return Arrays.stream(graph.thunks)
+        .mapToLong(id -> workingBytes(graph.block.thunk(id), peakBytes))
+        .toArray();
   }
 
   private long workingBytes(Thunk thunk, ToLongFunction<Block> peakBytes) {

@@ -45,7 +45,7 @@ public final class OrderRules {
   }
 
   /** Each thunk's predecessors. */
-  Adjacency dependencies(Block block) {
+  public Adjacency dependencies(Block block) {
     return dependencies.get(block.index());
   }
 

@@ -1,11 +1,5 @@
 package dev.dovetail.schedule;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.dovetail.hlo.Computation;
-import dev.dovetail.memory.Dataflow;
-import dev.dovetail.memory.Footprint;
-import dev.dovetail.memory.Frame;
 import dev.dovetail.memory.MemoryModel;
 import dev.dovetail.memory.Orders;
 import dev.dovetail.model.Prices;
@@ -15,7 +9,6 @@ import dev.dovetail.simulate.BlockTimes;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -41,7 +34,7 @@ public final class Scheduler {
   private final MemoryModel memory;
   private final MemoryLimit limit;
   private final OrderRules rules;
-  private final List<BlockSearch> searches = new ArrayList<>();
+  private final List<BlockSearch> searches;
   private final MemoryShares shares;
   private final BlockTimes given;
   private final double[] executions;
@@ -68,32 +61,8 @@ public final class Scheduler {
     this.prices = prices;
     this.memory = memory;
     this.limit = limit;
-    Dataflow flow = memory.flow();
-    var frames = new HashMap<Computation, Frame>();
-    flow.frames().forEach(frame -> frames.putIfAbsent(frame.computation(), frame));
-    for (Block block : plan.blocks()) {
-      var graph =
-          new ActivityGraph(
-              block,
-              rules.dependencies(block),
-              new Machines(plan.streams(), block, prices),
-              _ -> false);
-      Footprint footprint =
-          Footprint.of(
-              flow,
-              requireNonNull(frames.get(block.computation())),
-              graph::activityOf,
-              graph.size());
-      searches.add(
-          new BlockSearch(
-              graph,
-              footprint,
-              new IssueRules(graph, footprint, plan.streams(), rules.maxInFlight()),
-              plan,
-              prices,
-              order -> rules.faultIn(block, order).isEmpty()));
-    }
-    shares = new MemoryShares(plan, searches);
+    searches = BlockSearch.ofEach(rules, prices, memory.flow());
+    shares = new MemoryShares(plan, searches, BlockSearch::findLeanList);
     given = new BlockTimes(plan, prices, Orders.AS_WRITTEN);
     executions = given.executions();
   }

@@ -10,11 +10,16 @@ public final class Thrift {
   /** Whether an order gains enough over another for whatever more memory it needs. */
   public static boolean isWorthIt(
       double micros, long peakBytes, double otherMicros, long otherPeakBytes) {
-    return peakBytes <= freeBytes(otherPeakBytes) || micros <= otherMicros * (1 - LEAST_GAIN);
+    return peakBytes <= freeBytes(otherPeakBytes) || isGain(micros, otherMicros);
+  }
+
+  /** Whether a time is enough below another to pay for memory, or for a longer compilation. */
+  public static boolean isGain(double micros, double otherMicros) {
+    return micros <= otherMicros * (1 - LEAST_GAIN);
   }
 
   /** Whether a time is so near the best that memory should decide. */
-  static boolean isAsFast(double micros, double bestMicros) {
+  public static boolean isAsFast(double micros, double bestMicros) {
     return micros <= bestMicros * (1 + LEAST_GAIN / 2);
   }
 

@@ -49,6 +49,16 @@ public final class Permutations {
     return order.toArray();
   }
 
+  /** The ids by ascending key, and equal ones by id. A key times the size must fit a long. */
+  public static int[] byKey(int size, IntToLongFunction key) {
+    long[] packed = new long[size];
+    Arrays.setAll(packed, id -> key.applyAsLong(id) * size + id);
+    Arrays.sort(packed);
+    int[] order = new int[size];
+    Arrays.setAll(order, place -> Math.floorMod(packed[place], size));
+    return order;
+  }
+
   public static int[] reversed(int[] order) {
     int[] reversed = new int[order.length];
     Arrays.setAll(reversed, i -> order[order.length - 1 - i]);

@@ -53,8 +53,7 @@ class EditorTest {
       strings = {"constant(5)", "constant(2000000000)", "parameter(2), sharding={replicated}"})
   void theExamplePassIsAcceptedWhateverTheTripCount(String bound) {
     HloModule given = layers(bound, "");
-    HloModule hoisted =
-        new HoistInvariants().propose(Judging.plan(given)).findFirst().orElseThrow().module();
+    HloModule hoisted = Passes.hoist(given).orElseThrow().module();
     assertThat(names(hoisted.computation("body"))).doesNotContain("g");
     assertThat(Judging.verdict(given, hoisted)).isEqualTo("accepted");
     assertThat(Judging.verdict(given, Dovetail.parse(Dovetail.print(hoisted))))

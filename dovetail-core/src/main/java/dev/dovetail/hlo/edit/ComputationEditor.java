@@ -3,6 +3,7 @@ package dev.dovetail.hlo.edit;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.TupleShape;
 import dev.dovetail.hlo.view.AsyncOps;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -179,6 +180,10 @@ public final class ComputationEditor {
       if (stays) {
         live.add(instruction.name());
         live.addAll(instruction.operands());
+        // An empty tuple that is waited for is there for its place in the order.
+        instruction.controlPredecessors().stream()
+            .filter(name -> now.instruction(now.idOf(name)).shape().equals(TupleShape.of()))
+            .forEach(live::add);
       }
     }
     // What waited for a dead instruction still waits for all that that one did.

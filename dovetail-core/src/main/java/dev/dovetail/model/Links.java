@@ -1,0 +1,27 @@
+package dev.dovetail.model;
+
+import dev.dovetail.cost.Cluster;
+import dev.dovetail.model.network.NetworkModel;
+import dev.dovetail.plan.Communication;
+import dev.dovetail.plan.Plan;
+
+/** What a cluster's links make of collectives that a module does not have yet. */
+public final class Links {
+  private final NetworkModel network;
+  private final Routes routes;
+
+  public Links(Plan plan, Cluster cluster) {
+    network = new NetworkModel(cluster);
+    routes = new Routes(plan, cluster);
+  }
+
+  /** The time of a collective like this one, on so many bytes. */
+  public double micros(Communication like, long bytes) {
+    return network.micros(routes.of(like), (double) bytes);
+  }
+
+  /** Whether a collective needs the network, and not only the links within a domain. */
+  public boolean crossesDomains(Communication one) {
+    return routes.of(one).domains() > 1;
+  }
+}

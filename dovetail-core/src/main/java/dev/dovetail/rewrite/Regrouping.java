@@ -1,0 +1,183 @@
+package dev.dovetail.rewrite;
+
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Layout;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.Shape;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.hlo.edit.ComputationEditor;
+import dev.dovetail.hlo.edit.ModuleEditor;
+import dev.dovetail.hlo.view.ElementOrder;
+import dev.dovetail.hlo.view.Users;
+import dev.dovetail.util.Adjacency;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Deals the arrays of some collectives that do the same to each array out to new collectives. */
+final class Regrouping {
+  private final ModuleEditor editor;
+  private final Computation computation;
+  private final ComputationEditor body;
+  private final Adjacency users;
+  private final Map<String, String> redirections = new LinkedHashMap<>();
+
+  /** One operand of a collective, and its result. */
+  record Piece(CollectiveSite site, int index) {
+    static List<Piece> of(CollectiveSite site) {
+      return IntStream.range(0, site.issuer().operands().size())
+          .mapToObj(index -> new Piece(site, index))
+          .toList();
+    }
+
+    ArrayShape operand() {
+      return (ArrayShape)
+          site.computation()
+              .instruction(site.computation().operandId(site.issueId(), index))
+              .shape();
+    }
+
+    ArrayShape result() {
+      return site.operation().shape().leaves().get(index);
+    }
+
+    long bytes() {
+      return Math.max(operand().byteSize(), result().byteSize());
+    }
+
+    /**
+     * Whether its shards lie one after another in memory, so that its shape makes no difference.
+     */
+    boolean isFlat() {
+      List<Integer> order =
+          ElementOrder.of(site.opcode() == Opcode.ALL_GATHER ? result() : operand());
+      return site.opcode() != Opcode.ALL_REDUCE
+          && operand().layout().isPresent()
+          && operand().layout().equals(result().layout())
+          && operand().dynamicDimensions().isEmpty()
+          && operand().type().bits() >= Byte.SIZE
+          && !order.isEmpty()
+          && Keys.DIMENSIONS.of(site.operation()).equals(List.of((long) order.getLast()));
+    }
+  }
+
+  Regrouping(ModuleEditor editor, Computation computation) {
+    this.editor = editor;
+    this.computation = computation;
+    body = editor.edit(computation.name());
+    users = Users.of(computation);
+  }
+
+  /** Whether a collective's arrays are only ever taken one by one. */
+  boolean isTakenApart(CollectiveSite site) {
+    return site.isArrayByArray()
+        && (!site.isAsync() || users.count(site.issueId()) == 1)
+        && (site.result().shape() instanceof ArrayShape
+            || (site.resultId() != computation.rootId()
+                && IntStream.of(users.of(site.resultId()))
+                    .allMatch(user ->
+                        computation.instruction(user).opcode() == Opcode.GET_TUPLE_ELEMENT)));
+  }
+
+  /** The instructions that give a piece's result. */
+  List<String> takers(Piece piece) {
+    CollectiveSite site = piece.site;
+    return site.result().shape() instanceof ArrayShape
+        ? List.of(site.result().name())
+        : IntStream.of(users.of(site.resultId()))
+            .mapToObj(computation::instruction)
+            .filter(element -> Keys.INDEX.of(element) == piece.index)
+            .map(Instruction::name)
+            .toList();
+  }
+
+  /**
+   * Puts a collective for each group ahead of the first old one, where all their operands must be
+   * ready. Nothing may take a piece that is in no group.
+   */
+  void replace(List<CollectiveSite> old, List<List<Piece>> groups) {
+    String anchor = old.getFirst().issuer().name();
+    List<String> awaited =
+        old.stream()
+            .flatMap(site -> Stream.of(site.issuer(), site.result()))
+            .flatMap(each -> body.get(each.name()).controlPredecessors().stream())
+            .distinct()
+            .toList();
+    for (List<Piece> group : groups) {
+      List<String> results = emit(group, anchor, awaited);
+      for (int i = 0; i < group.size(); i++) {
+        for (String taker : takers(group.get(i))) {
+          redirections.put(taker, results.get(i));
+        }
+      }
+    }
+  }
+
+  /** Gives the old collectives' users the new ones, and drops what is then dead. */
+  void finish() {
+    if (!redirections.isEmpty()) {
+      redirections.forEach(body::replaceWithExisting);
+      body.removeDeadCode();
+    }
+  }
+
+  private List<String> emit(List<Piece> group, String anchor, List<String> awaited) {
+    CollectiveSite model = group.getFirst().site;
+    boolean flattens =
+        group.stream().map(piece -> Keys.DIMENSIONS.of(piece.site.operation())).distinct().count()
+            > 1;
+    var made = new ArrayList<Instruction>();
+    var operands = new ArrayList<String>();
+    for (Piece piece : group) {
+      String operand = body.get(piece.site.issuer().name()).operands().get(piece.index);
+      operands.add(flattens ? bitcast(operand, flat(piece.operand()), made) : operand);
+    }
+    UnaryOperator<ArrayShape> seen = flattens ? Regrouping::flat : UnaryOperator.identity();
+    List<ArrayShape> shapes = group.stream().map(Piece::result).map(seen).toList();
+    List<Instruction> collective =
+        (flattens ? model.alongFirstDimension() : model)
+            .on(
+                operands,
+                group.stream().map(Piece::operand).<Shape>map(seen::apply).toList(),
+                shapes,
+                editor);
+    made.add(ControlEdges.after(collective.getFirst(), awaited));
+    made.addAll(collective.subList(1, collective.size()));
+    var results = new ArrayList<String>();
+    for (int i = 0; i < group.size(); i++) {
+      String result = collective.getLast().name();
+      if (group.size() > 1) {
+        made.add(
+            Keys.INDEX.set(
+                Instruction.of(
+                    editor.freshName("element"), shapes.get(i), Opcode.GET_TUPLE_ELEMENT, result),
+                i));
+        result = made.getLast().name();
+      }
+      results.add(flattens ? bitcast(result, group.get(i).result(), made) : result);
+    }
+    body.insertBefore(anchor, made);
+    return results;
+  }
+
+  private String bitcast(String operand, ArrayShape shape, List<Instruction> made) {
+    made.add(Instruction.of(editor.freshName("view"), shape, Opcode.BITCAST, operand));
+    return made.getLast().name();
+  }
+
+  private static ArrayShape flat(ArrayShape array) {
+    return new ArrayShape(
+        array.type(),
+        List.of(array.elementCount()),
+        Set.of(),
+        array.layout().map(layout -> new Layout(List.of(0), layout.details())),
+        false);
+  }
+}

@@ -1,0 +1,85 @@
+package dev.dovetail.rewrite;
+
+import dev.dovetail.hlo.edit.ModuleEditor;
+import dev.dovetail.model.Links;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
+import dev.dovetail.util.Units;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Takes apart a long collective on several arrays, so that each part waits only for its own
+ * operands, and holds up only its own readers.
+ *
+ * <pre>
+ * r = reduce-scatter(a, b, c)   =&gt;   r0 = reduce-scatter(a); r1 = reduce-scatter(b, c)
+ * </pre>
+ */
+public final class SplitCollectives implements Pass {
+  private final Links links;
+
+  public SplitCollectives(Links links) {
+    this.links = links;
+  }
+
+  @Override
+  public Stream<Candidate> propose(Plan plan) {
+    var editor = new ModuleEditor(plan.module());
+    int split = 0;
+    int parts = 0;
+    for (Block block : plan.blocks()) {
+      List<CollectiveSite> sites = CollectiveSite.in(plan.module(), block);
+      var buckets = new Buckets(links, sites);
+      var regrouping = new Regrouping(editor, block.computation());
+      for (CollectiveSite site : sites) {
+        if (site.isAsync() && regrouping.isTakenApart(site)) {
+          List<List<Regrouping.Piece>> groups = groups(site, buckets, regrouping);
+          if (groups.size() > 1) {
+            regrouping.replace(List.of(site), groups);
+            split++;
+            parts += groups.size();
+          }
+        }
+      }
+      regrouping.finish();
+    }
+    return split == 0
+        ? Stream.empty()
+        : Stream.of(
+            new Candidate(
+                editor.result(),
+                "Split " + Units.count(split, "collective") + " into " + parts + "."));
+  }
+
+  /**
+   * In the order in which the arrays are made; each group is at least as long as a bucket should
+   * be.
+   */
+  private static List<List<Regrouping.Piece>> groups(
+      CollectiveSite site, Buckets buckets, Regrouping regrouping) {
+    List<Regrouping.Piece> pieces =
+        Regrouping.Piece.of(site).stream()
+            .filter(piece -> !regrouping.takers(piece).isEmpty())
+            .sorted(
+                Comparator.comparingInt(
+                    piece -> site.computation().operandId(site.issueId(), piece.index())))
+            .toList();
+    var groups = new ArrayList<List<Regrouping.Piece>>();
+    long leftBytes = pieces.stream().mapToLong(Regrouping.Piece::bytes).sum();
+    long bytes = 0;
+    for (Regrouping.Piece piece : pieces) {
+      if (groups.isEmpty()
+          || buckets.micros(site, Math.min(bytes, leftBytes)) >= buckets.bestMicros(site)) {
+        groups.add(new ArrayList<>());
+        bytes = 0;
+      }
+      groups.getLast().add(piece);
+      bytes += piece.bytes();
+      leftBytes -= piece.bytes();
+    }
+    return groups;
+  }
+}
