@@ -1,16 +1,15 @@
 package dev.dovetail.optimize;
 
-import dev.dovetail.rewrite.SinkSums;
-import dev.dovetail.rewrite.SplitStacks;
-import dev.dovetail.rewrite.SkipFills;
-import dev.dovetail.rewrite.NarrowGathers;
-
 import dev.dovetail.rewrite.CombineCollectives;
 import dev.dovetail.rewrite.Headroom;
 import dev.dovetail.rewrite.HoistInvariants;
 import dev.dovetail.rewrite.KeepGathers;
+import dev.dovetail.rewrite.NarrowGathers;
 import dev.dovetail.rewrite.Pass;
+import dev.dovetail.rewrite.SinkSums;
+import dev.dovetail.rewrite.SkipFills;
 import dev.dovetail.rewrite.SplitCollectives;
+import dev.dovetail.rewrite.SplitStacks;
 import dev.dovetail.rewrite.StreamsByLink;
 import dev.dovetail.rewrite.Unroll;
 
