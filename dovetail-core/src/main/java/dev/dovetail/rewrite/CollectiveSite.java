@@ -20,7 +20,6 @@ import dev.dovetail.plan.Thunk;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 /**
  * One collective of a computation, whether plain or a start with its done.
@@ -61,17 +60,11 @@ record CollectiveSite(
 
   private static boolean isSimplePair(
       HloModule module, Computation computation, int id, Thunk.Start start) {
-    if (!start.mayTurnSync()
-        || start.doneId() < 0
-        || computation.operandId(start.doneId(), 0) != id) {
-      return false;
-    }
-    Computation work = AsyncOps.wrappedComputation(module, start.instruction());
-    int count = start.instruction().operands().size();
-    return work.size() == count + 1
-        && work.root().operands().size() == count
-        && IntStream.range(0, count)
-            .allMatch(i -> work.operandId(work.rootId(), i) == work.parameterId(i));
+    return start.mayTurnSync()
+        && start.doneId() >= 0
+        && computation.operandId(start.doneId(), 0) == id
+        && AsyncOps.isOneOperation(
+            AsyncOps.wrappedComputation(module, start.instruction()), start.instruction());
   }
 
   /** The plain operation, with the groups and the shape of the result. */
@@ -109,17 +102,13 @@ record CollectiveSite(
         && (operandShapes().size() > 1 || operation().shape() instanceof ArrayShape);
   }
 
-  /** The same collective, as a model for one that gathers or scatters along dimension 0. */
-  CollectiveSite alongFirstDimension() {
+  /** The same collective with another plain operation, as a model for {@link #on}. */
+  CollectiveSite doing(Instruction other) {
     return new CollectiveSite(
         computation,
         issueId,
         resultId,
-        new Communication(
-            Keys.DIMENSIONS.set(operation(), List.of(0L)),
-            communication.bytes(),
-            communication.peers(),
-            false));
+        new Communication(other, communication.bytes(), communication.peers(), false));
   }
 
   /** Whether it writes its results over its operands. */

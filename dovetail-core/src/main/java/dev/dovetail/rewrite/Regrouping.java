@@ -142,7 +142,7 @@ final class Regrouping {
     UnaryOperator<ArrayShape> seen = flattens ? Regrouping::flat : UnaryOperator.identity();
     List<ArrayShape> shapes = group.stream().map(Piece::result).map(seen).toList();
     List<Instruction> collective =
-        (flattens ? model.alongFirstDimension() : model)
+        (flattens ? model.doing(Keys.DIMENSIONS.set(model.operation(), List.of(0L))) : model)
             .on(
                 operands,
                 group.stream().map(Piece::operand).<Shape>map(seen::apply).toList(),

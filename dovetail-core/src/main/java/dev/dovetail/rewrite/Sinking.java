@@ -190,8 +190,7 @@ final class Sinking {
     editor.add(reducer);
     Instruction operation = Keys.TO_APPLY.set(site.operation(), reducer.name());
     late.addAll(
-        new CollectiveSite(
-                site.computation(), site.issueId(), site.resultId(), operation, site.peers())
+        site.doing(operation)
             .on(List.of(local.name()), List.of(local.shape()), List.of(result), editor));
     return late.getLast();
   }
