@@ -53,7 +53,10 @@ final class Converts {
                   maker.get(),
                   Stream.concat(body.instructions().stream(), Stream.of(convert)).toList(),
                   List.of(convert.name()))
-              .replace(maker.get(), computation, maker.get().newName(editor),
+              .replace(
+                  maker.get(),
+                  computation,
+                  maker.get().newName(editor),
                   caller.get(maker.get().operation().name()).operands(),
                   false)
               .getFirst();

@@ -1,7 +1,5 @@
 package dev.dovetail.rewrite;
 
-import java.util.stream.IntStream;
-
 import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.analysis.Forwarding.Leaf;
 import dev.dovetail.hlo.ArrayShape;
@@ -15,6 +13,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /** The dataflow of a computation as if it had no tuples, and its generated fusions were inlined. */
 final class FusedFlow {
@@ -119,7 +118,8 @@ final class FusedFlow {
     return KernelSite.isGenerated(instruction)
         && !KernelSite.isPlaced(instruction)
         && !Keys.OUTPUT_TO_OPERAND_ALIASING.isIn(instruction)
-        && IntStream.range(0, instruction.operands().size()).noneMatch(parameter -> KernelSite.rereads(home(id), parameter, uses));
+        && IntStream.range(0, instruction.operands().size())
+            .noneMatch(parameter -> KernelSite.rereads(home(id), parameter, uses));
   }
 
   private Computation home(int fusionId) {

@@ -95,11 +95,15 @@ final class KernelDraft {
    * @param mayShare whether an output may lie in the operand that it repeats, or needs a copy
    */
   List<Instruction> replace(
-      KernelSite site, Computation computation, String name, List<String> operands, boolean mayShare) {
+      KernelSite site,
+      Computation computation,
+      String name,
+      List<String> operands,
+      boolean mayShare) {
     ComputationEditor caller = editor.edit(computation.name());
     Instruction issuer = caller.get(computation.instruction(site.issueId()).name());
     boolean isAsync = site.issueId() != site.resultId();
-    
+
     List<Instruction> kept = taken.stream().map(i -> caller.get(operands.get(i))).toList();
     var out = new ArrayList<Instruction>();
     Iterator<Instruction> computed =

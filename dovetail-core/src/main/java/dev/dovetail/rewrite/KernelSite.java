@@ -1,7 +1,5 @@
 package dev.dovetail.rewrite;
 
-import dev.dovetail.hlo.edit.ModuleEditor;
-
 import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
@@ -11,6 +9,7 @@ import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.attribute.SliceOffsets;
+import dev.dovetail.hlo.edit.ModuleEditor;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.LibraryCall;
 import dev.dovetail.plan.Copies;
@@ -104,15 +103,17 @@ record KernelSite(int issueId, int resultId, Instruction operation, Computation 
    */
   static boolean rereads(Computation body, int parameter, Uses uses) {
     List<Uses.Use> all =
-        uses.of(body, new Forwarding.Leaf(body.parameterId(parameter), 0), Set.of(Forwarding.SAME_BUFFER));
+        uses.of(
+            body,
+            new Forwarding.Leaf(body.parameterId(parameter), 0),
+            Set.of(Forwarding.SAME_BUFFER));
     return all.size() > 1
         && all.stream()
-            .anyMatch(
-                use ->
-                    !use.isReturned()
-                        && use.operand() == 0
-                        && (body.instruction(use.userId()).opcode() == Opcode.DYNAMIC_UPDATE_SLICE
-                            || body.instruction(use.userId()).opcode() == Opcode.SCATTER));
+            .anyMatch(use ->
+                !use.isReturned()
+                    && use.operand() == 0
+                    && (body.instruction(use.userId()).opcode() == Opcode.DYNAMIC_UPDATE_SLICE
+                        || body.instruction(use.userId()).opcode() == Opcode.SCATTER));
   }
 
   /** A name for a kernel that does other work in this one's place. */

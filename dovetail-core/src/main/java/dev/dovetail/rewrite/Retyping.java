@@ -43,7 +43,8 @@ final class Retyping {
       List<Instruction> body = on(kernel.body(), operands);
       changed.set(id, !body.get(kernel.body().rootId()).shape().equals(old.shape()));
       new KernelDraft(editor, kernel, body, kernel.outputs())
-          .replace(kernel, computation, kernel.newName(editor), old.operands(), buffers.isOnlyRead(id));
+          .replace(
+              kernel, computation, kernel.newName(editor), old.operands(), buffers.isOnlyRead(id));
     }
   }
 

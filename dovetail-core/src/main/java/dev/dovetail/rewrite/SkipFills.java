@@ -159,7 +159,12 @@ public final class SkipFills implements Pass {
                 kernel,
                 kernel.body().instructions(),
                 IntStream.of(kept).mapToObj(kernel.outputs()::get).toList())
-            .replace(kernel, computation, kernel.newName(editor), caller.get(kernel.operation().name()).operands(), false);
+            .replace(
+                kernel,
+                computation,
+                kernel.newName(editor),
+                caller.get(kernel.operation().name()).operands(),
+                false);
     for (Use taker : takers) {
       Instruction element = computation.instruction(taker.userId());
       int position = Arrays.binarySearch(kept, Keys.INDEX.of(element));

@@ -87,7 +87,12 @@ public final class SplitStacks implements Pass {
               .computeIfAbsent(
                   new Variant(kernel.body(), accesses.stream().map(Access::operand).toList()),
                   _ -> draft(editor, accesses))
-              .replace(kernel, computation, kernel.issueId() == kernel.resultId() ? issuer : kernel.newName(editor), operands, false);
+              .replace(
+                  kernel,
+                  computation,
+                  kernel.issueId() == kernel.resultId() ? issuer : kernel.newName(editor),
+                  operands,
+                  false);
       for (Access access : accesses) {
         if (access.written().isPresent()) {
           tiles.put(access.result(), outputs.get(access.slicing().output()));

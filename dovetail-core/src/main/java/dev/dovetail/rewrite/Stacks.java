@@ -146,7 +146,8 @@ final class Stacks {
       return false;
     }
     if (IntStream.range(0, body.parameterCount())
-        .anyMatch(parameter -> !operands.get(parameter) && KernelSite.rereads(body, parameter, uses))) {
+        .anyMatch(
+            parameter -> !operands.get(parameter) && KernelSite.rereads(body, parameter, uses))) {
       return false;
     }
     if (kernel.form() == KernelSite.Form.SLICED_CALL) {

@@ -17,7 +17,11 @@ record Breach(Stage stage, Kind kind, String detail, Optional<String> result) {
     /** Comes with the stage before it. */
     DECOMPOSE_AND_SCHEDULE,
     /** Mutants that the gate accepts. */
-    GATE
+    GATE,
+    /** With forced rewrites. */
+    OPTIMIZE,
+    /** Comes with the stage before it, whose loops are too short to be unrolled by a factor. */
+    UNROLL_PARTLY
   }
 
   enum Kind {
@@ -33,7 +37,9 @@ record Breach(Stage stage, Kind kind, String detail, Optional<String> result) {
     VERDICT_WORSENS,
     NEW_HANG,
     NUMBERS_CHANGE,
-    OVER_MEMORY_LIMIT
+    OVER_MEMORY_LIMIT,
+    BYTES_VARY,
+    REASSOCIATES_THOUGH_EXACT
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.dovetail.fuzz;
 
+import dev.dovetail.Dovetail;
 import dev.dovetail.fuzz.Breach.Stage;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -34,7 +35,8 @@ public final class Fuzz {
 
   public static void main(String[] arguments) throws IOException {
     if (arguments.length < 3) {
-      System.err.println("usage: Fuzz FIRST_SEED COUNT FOLDER [given|schedule|decompose|gate ...]");
+      System.err.println(
+          "usage: Fuzz FIRST_SEED COUNT FOLDER [given|schedule|decompose|gate|optimize ...]");
       System.exit(2);
     }
     long first = Long.parseLong(arguments[0]);
@@ -52,8 +54,7 @@ public final class Fuzz {
     Iterator<Trial> trials =
         LongStream.range(first, end)
             .boxed()
-            .gather(
-                Gatherers.mapConcurrent(THREADS, seed -> Trial.of(Generator.program(seed), stages)))
+            .gather(Gatherers.mapConcurrent(THREADS, seed -> Trial.of(seed, stages)))
             .iterator();
     for (long seed = first; seed < end; seed++) {
       Trial trial = trials.next();
@@ -64,7 +65,12 @@ public final class Fuzz {
       for (Breach breach : trial.breaches()) {
         System.out.println("seed " + seed + ": " + breach);
         if (seen.merge(breach.label(), 1, Integer::sum) <= SAVED_OF_EACH_KIND) {
-          save(Generator.program(seed), breach, Path.of(arguments[2], breach.label() + "-" + seed));
+          Path folder = Path.of(arguments[2], breach.label() + "-" + seed);
+          if (Trial.isTrainingStep(seed, stages)) {
+            save(TrainingStep.subject(seed), breach, folder);
+          } else {
+            shrinkAndSave(Generator.program(seed), breach, folder);
+          }
         }
       }
     }
@@ -72,15 +78,18 @@ public final class Fuzz {
     System.exit(seen.isEmpty() ? 0 : 1);
   }
 
-  private static void save(Program program, Breach breach, Path folder) throws IOException {
+  private static void shrinkAndSave(Program program, Breach breach, Path folder)
+      throws IOException {
     Function<Program, Optional<Breach>> again =
         other ->
             Trial.of(
                     other,
                     Set.of(
-                        breach.stage() == Stage.DECOMPOSE_AND_SCHEDULE
-                            ? Stage.DECOMPOSE
-                            : breach.stage()))
+                        switch (breach.stage()) {
+                          case DECOMPOSE_AND_SCHEDULE -> Stage.DECOMPOSE;
+                          case UNROLL_PARTLY -> Stage.OPTIMIZE;
+                          default -> breach.stage();
+                        }))
                 .breaches()
                 .stream()
                 .filter(one -> one.label().equals(breach.label()))
@@ -104,5 +113,12 @@ public final class Fuzz {
     if (shown.stage() != Stage.GIVEN || shown.kind() != Breach.Kind.THROWS) {
       Subject.of(failing).saveSetting(folder);
     }
+  }
+
+  private static void save(Subject step, Breach breach, Path folder) throws IOException {
+    Files.createDirectories(folder);
+    Files.writeString(folder.resolve("module.hlo"), Dovetail.print(step.module()));
+    Files.writeString(folder.resolve("result.hlo"), breach.result().orElse(""));
+    step.saveSetting(folder);
   }
 }

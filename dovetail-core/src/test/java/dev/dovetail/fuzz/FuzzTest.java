@@ -2,6 +2,7 @@ package dev.dovetail.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dovetail.Dovetail;
 import dev.dovetail.fuzz.Breach.Stage;
 import java.util.EnumSet;
 import java.util.List;
@@ -32,10 +33,30 @@ class FuzzTest {
     assertThat(tally.share("mutants refused for buffers")).isGreaterThan(0.2);
   }
 
+  @Test
+  void forcedRewritesKeepNumbersAndVerdicts() {
+    Tally tally = tryAll(0, 200, Stage.OPTIMIZE);
+    assertThat(tally.share("applied unroll")).isGreaterThan(0.5);
+  }
+
+  /** Nothing in an unscheduled module is in place. */
+  @Test
+  void trainingStepsAreSafeInPlaceAsGiven() {
+    for (long seed = 0; seed < 40; seed++) {
+      Subject step = TrainingStep.subject(seed);
+      String unscheduled = Dovetail.print(step.module()).replace(", is_scheduled=true", "");
+      assertThat(
+              Observation.of(step)
+                  .hasNumbersOf(Observation.of(step.with(Dovetail.parse(unscheduled)))))
+          .as("seed %d", seed)
+          .isTrue();
+    }
+  }
+
   private static Tally tryAll(long firstSeed, int programs, Stage... stages) {
     var tally = new Tally();
     for (long seed = firstSeed; seed < firstSeed + programs; seed++) {
-      Trial trial = Trial.of(Generator.program(seed), EnumSet.copyOf(List.of(stages)));
+      Trial trial = Trial.of(seed, EnumSet.copyOf(List.of(stages)));
       assertThat(trial.breaches()).as("seed %d", seed).isEmpty();
       tally.add(trial);
     }

@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -22,8 +23,13 @@ final class ModuleWriter {
   }
 
   static String text(Program program) {
+    return text(program, StatementWriter::entry);
+  }
+
+  /** A module with the program's header, around what something else writes. */
+  static String text(Program program, Consumer<ModuleWriter> entry) {
     var writer = new ModuleWriter(program);
-    StatementWriter.entry(writer);
+    entry.accept(writer);
     String aliases =
         IntStream.rangeClosed(0, Program.STACK)
             .filter(program::donates)
@@ -60,15 +66,16 @@ final class ModuleWriter {
   }
 
   String reducer(String opcode) {
+    return reducer(opcode, "s32[]");
+  }
+
+  String reducer(String opcode, String scalar) {
     return reducers.computeIfAbsent(
-        opcode,
+        opcode + scalar,
         _ -> {
           var lines = new Lines(this);
           lines.add(
-              "s32[]",
-              opcode,
-              lines.add("s32[]", "parameter(0)"),
-              lines.add("s32[]", "parameter(1)"));
+              scalar, opcode, lines.add(scalar, "parameter(0)"), lines.add(scalar, "parameter(1)"));
           return lines.end(opcode);
         });
   }

@@ -8,6 +8,7 @@ import dev.dovetail.result.HangCheck;
 import dev.dovetail.result.Verdict;
 import dev.dovetail.runtime.Outcome;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
@@ -15,11 +16,17 @@ import java.util.stream.IntStream;
 /**
  * What the checker, the oracle and a run say of one module, and the promises among those.
  *
- * @param oracles for each set of inputs; the run has the first
+ * @param oracles for each set of inputs, if any; the run has the first
  */
 record Observation(Program program, HangCheck check, List<Oracle> oracles, Outcome run) {
   static Observation of(Subject subject) {
     return new Observation(subject.program(), subject.check(), subject.oracles(), subject.run());
+  }
+
+  boolean hasNumbersOf(Observation other) {
+    return run instanceof Outcome.Finished first
+        && other.run instanceof Outcome.Finished second
+        && areEqual(first.results(), second.results());
   }
 
   boolean runFinishes() {
@@ -29,19 +36,19 @@ record Observation(Program program, HangCheck check, List<Oracle> oracles, Outco
   /** Reports where the three contradict each other. */
   void judge(BiConsumer<Kind, String> report) {
     Verdict verdict = check.verdict();
-    Oracle oracle = oracles.getFirst();
+    Optional<Oracle> finishing = oracles.stream().findFirst().filter(Oracle::canFinish);
     if (verdict == Verdict.SAFE && (!runFinishes() || oracles.stream().anyMatch(Oracle::canHang))) {
       report.accept(Kind.SAFE_HANGS, toString());
     } else if (verdict == Verdict.DEADLOCK
         && (runFinishes() || oracles.stream().anyMatch(Oracle::canFinish))) {
       report.accept(Kind.DEADLOCK_FINISHES, toString());
-    } else if (!runFinishes() && oracle.canFinish()) {
+    } else if (!runFinishes() && finishing.isPresent()) {
       // The converse is no fault: a run lets kernels overlap that the oracle keeps apart.
       report.accept(Kind.RUN_ENDS_OTHERWISE, toString());
     }
     switch (run) {
       case Outcome.Finished finished -> {
-        if (oracle.canFinish() && !areEqual(finished.results(), oracle.results())) {
+        if (finishing.isPresent() && !areEqual(finished.results(), finishing.get().results())) {
           report.accept(Kind.RUN_GIVES_OTHER_NUMBERS, toString());
         }
       }
@@ -65,10 +72,7 @@ record Observation(Program program, HangCheck check, List<Oracle> oracles, Outco
       report.accept(Kind.VERDICT_WORSENS, change);
     }
     boolean hangsAnew = runFinishes() && !after.runFinishes();
-    boolean numbersChange =
-        run instanceof Outcome.Finished first
-            && after.run instanceof Outcome.Finished second
-            && !areEqual(first.results(), second.results());
+    boolean numbersChange = runFinishes() && after.runFinishes() && !hasNumbersOf(after);
     for (int inputs = 0; inputs < oracles.size(); inputs++) {
       Oracle first = oracles.get(inputs);
       Oracle second = after.oracles.get(inputs);

@@ -1,17 +1,23 @@
 package dev.dovetail.fuzz;
 
+import dev.dovetail.Dovetail;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Set;
 
-/** Writes one program with its costs, inputs and options: {@code Save SEED FOLDER}. */
+/** Writes one program with its costs, inputs and options: {@code Save SEED FOLDER [optimize]}. */
 public final class Save {
   private Save() {}
 
   public static void main(String[] arguments) throws IOException {
-    Program program = Generator.program(Long.parseLong(arguments[0]));
+    long seed = Long.parseLong(arguments[0]);
+    Subject subject =
+        arguments.length > 2 && Trial.isTrainingStep(seed, Set.of(Breach.Stage.OPTIMIZE))
+            ? TrainingStep.subject(seed)
+            : Subject.of(Generator.program(seed));
     Path folder = Files.createDirectories(Path.of(arguments[1]));
-    Files.writeString(folder.resolve("module.hlo"), ModuleWriter.text(program));
-    Subject.of(program).saveSetting(folder);
+    Files.writeString(folder.resolve("module.hlo"), Dovetail.print(subject.module()));
+    subject.saveSetting(folder);
   }
 }

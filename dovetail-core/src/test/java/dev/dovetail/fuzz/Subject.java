@@ -10,6 +10,7 @@ import dev.dovetail.eval.Npz;
 import dev.dovetail.eval.Value;
 import dev.dovetail.fuzz.oracle.Oracle;
 import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.plan.Plan;
@@ -32,18 +33,27 @@ import java.util.OptionalDouble;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 
-/** A module with all that it takes to check, reorder and run it again in the same way. */
-record Subject(Program program, HloModule module) {
+/**
+ * A module with all that it takes to check, reorder and run it again in the same way.
+ *
+ * @param suitsOracle whether it exchanges only the flat integers that the oracle knows
+ * @param hasWholeInputs whether its floats are small whole numbers, whose sums are exact
+ */
+record Subject(Program program, HloModule module, boolean suitsOracle, boolean hasWholeInputs) {
   private static final List<Integer> COSTS_MICROS = List.of(1, 10, 100, 1000, 1000);
   private static final int INPUTS_FOR_DATA_FLOW = 3;
   private static final Duration RUN_LIMIT = Duration.ofSeconds(60);
 
   static Subject of(Program program) {
-    return new Subject(program, Dovetail.parse(ModuleWriter.text(program)));
+    return new Subject(program, Dovetail.parse(ModuleWriter.text(program)), true, false);
   }
 
   Subject with(HloModule other) {
-    return new Subject(program, other);
+    return new Subject(program, other, suitsOracle, hasWholeInputs);
+  }
+
+  Subject withWholeInputs() {
+    return new Subject(program, module, suitsOracle, true);
   }
 
   /** The costs differ widely, so that nearly any order can be improved. */
@@ -51,6 +61,8 @@ record Subject(Program program, HloModule module) {
     return Options.defaults()
         .withCollectiveStreams(program.collectiveStreams())
         .withCostModel((_, instruction) -> OptionalDouble.of(micros(instruction)))
+        .withExact(isExact())
+        .withForcedRewrites(true)
         .withEffort(Effort.QUICK)
         .withKeepSync(keepsSync())
         .withSplitCycles(splitsCycles())
@@ -63,7 +75,7 @@ record Subject(Program program, HloModule module) {
 
   /** The oracle on each set of inputs. Runs and saved cases have the first. */
   List<Oracle> oracles() {
-    return IntStream.range(0, program.decidesByData() ? INPUTS_FOR_DATA_FLOW : 1)
+    return IntStream.range(0, !suitsOracle ? 0 : program.decidesByData() ? INPUTS_FOR_DATA_FLOW : 1)
         .mapToObj(inputs ->
             Oracle.of(
                 module,
@@ -106,6 +118,8 @@ record Subject(Program program, HloModule module) {
             + "\nrun: --inputs inputs.npz\nschedule: --profile costs.pbtxt --effort quick"
             + (hasTightMemory() ? " --memory-limit (the peak that analyze gives)" : "")
             + (keepsSync() ? " --keep-sync" : "")
+            + "\noptimize: as schedule, and --force-rewrites"
+            + (isExact() ? " --exact" : "")
             + "\ndecompose:"
             + (splitsCycles() ? " --split-cycles" : "")
             + (isPipelineParallel() ? " --pipeline-parallel" : "")
@@ -114,6 +128,10 @@ record Subject(Program program, HloModule module) {
 
   boolean hasTightMemory() {
     return program.seed() % 7 == 0;
+  }
+
+  boolean isExact() {
+    return program.seed() % 11 < 4;
   }
 
   private boolean keepsSync() {
@@ -142,8 +160,15 @@ record Subject(Program program, HloModule module) {
     var random =
         new SplittableRandom(
             Objects.hash(program.seed(), inputs, number, program.replicates(number) ? 0 : device));
-    return ArrayValue.of(
-        shape(number), MemorySegment.ofArray(random.ints(shape(number).elementCount()).toArray()));
+    long count = shape(number).elementCount();
+    IntStream bits =
+        shape(number).type() == ElementType.F32
+            ? random
+                .doubles(count, 0, 50)
+                .map(value -> hasWholeInputs ? Math.floor(value) : value)
+                .mapToInt(value -> Float.floatToIntBits((float) value))
+            : random.ints(count);
+    return ArrayValue.of(shape(number), MemorySegment.ofArray(bits.toArray()));
   }
 
   private ArrayShape shape(int number) {

@@ -9,9 +9,15 @@ import dev.dovetail.fuzz.oracle.Oracle;
 import dev.dovetail.gate.Gate;
 import dev.dovetail.gate.Judgement;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.proto.HloProtos;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Plan;
 import dev.dovetail.result.Decomposition;
+import dev.dovetail.result.Optimization;
+import dev.dovetail.result.Rewrite;
 import dev.dovetail.result.Schedule;
 import dev.dovetail.result.Verdict;
+import dev.dovetail.rewrite.Unroll;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -20,11 +26,14 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** Holds Dovetail to its promises on one program. */
 final class Trial {
   private static final int MUTANTS = 8;
+  private static final int REPEATED_ONE_IN = 6;
+  private static final int REASON_LETTERS = 140;
 
   private final List<Breach> breaches = new ArrayList<>();
   private final List<String> events = new ArrayList<>();
@@ -35,8 +44,24 @@ final class Trial {
 
   /** Tries the program as given, and what some stages make of it. */
   static Trial of(Program program, Set<Stage> stages) {
+    return of(() -> Subject.of(program), stages);
+  }
+
+  /** Tries what a seed stands for. */
+  static Trial of(long seed, Set<Stage> stages) {
+    return isTrainingStep(seed, stages)
+        ? of(() -> TrainingStep.subject(seed), stages)
+        : of(Generator.program(seed), stages);
+  }
+
+  /** Where only {@code optimize} is tried, most programs are of the form that it rewrites. */
+  static boolean isTrainingStep(long seed, Set<Stage> stages) {
+    return stages.equals(Set.of(Stage.OPTIMIZE)) && seed % 4 != 0;
+  }
+
+  private static Trial of(Supplier<Subject> subject, Set<Stage> stages) {
     var trial = new Trial();
-    trial.attempt(Stage.GIVEN, Optional.empty(), () -> trial.run(Subject.of(program), stages));
+    trial.attempt(Stage.GIVEN, Optional.empty(), () -> trial.run(subject.get(), stages));
     return trial;
   }
 
@@ -71,30 +96,98 @@ final class Trial {
           Optional.empty(),
           () -> {
             switch (stage) {
-              case GIVEN, DECOMPOSE_AND_SCHEDULE -> {}
+              case GIVEN, DECOMPOSE_AND_SCHEDULE, UNROLL_PARTLY -> {}
               case SCHEDULE -> trySchedule(stage, given, before);
               case DECOMPOSE -> tryDecompose(given, before);
               case GATE -> tryMutants(given, before);
+              case OPTIMIZE -> {
+                tryOptimize(given, before);
+                attempt(Stage.UNROLL_PARTLY, Optional.empty(), () -> tryUnroll(given, before));
+              }
             }
           });
     }
   }
 
   /** Now and then the memory limit is just what the given order needs. */
-  private void trySchedule(Stage stage, Subject given, Observation before) {
+  private static Options limited(Subject given) {
     Options options = given.options();
-    boolean isTight = given.hasTightMemory();
-    if (isTight) {
-      options =
-          options.withMemoryLimitBytes(
-              Dovetail.analyze(given.module(), options).prediction().peakBytes());
-    }
-    Schedule schedule = Dovetail.schedule(given.module(), options);
+    return given.hasTightMemory()
+        ? options.withMemoryLimitBytes(
+            Dovetail.analyze(given.module(), options).prediction().peakBytes())
+        : options;
+  }
+
+  private void trySchedule(Stage stage, Subject given, Observation before) {
+    Schedule schedule = Dovetail.schedule(given.module(), limited(given));
     noteRefusals(stage, schedule.notes());
+    tryOrder(stage, given, before, schedule);
+  }
+
+  private void tryOptimize(Subject given, Observation before) {
+    Options options = limited(given);
+    Optimization result = Dovetail.optimize(given.module(), options);
+    result.rewrites().stream()
+        .map(Rewrite::kind)
+        .distinct()
+        .forEach(kind -> events.add("applied " + kind));
+    if (result.refusedCandidates() > 0) {
+      events.add("refused a proposal of " + Stage.OPTIMIZE);
+    }
+    result.schedule().notes().stream()
+        .filter(note -> note.contains("was refused"))
+        .forEach(this::countRefusal);
+    String text = Dovetail.print(result.module());
+    BiConsumer<Kind, String> report = reporter(Stage.OPTIMIZE, Optional.of(text));
+    if (given.program().seed() % REPEATED_ONE_IN == 1
+        && !Arrays.equals(
+            HloProtos.write(result.module()),
+            HloProtos.write(
+                Dovetail.optimize(Dovetail.parse(Dovetail.print(given.module())), options)
+                    .module()))) {
+      report.accept(Kind.BYTES_VARY, "a second try gives another module");
+    }
+    if (result.rewrites().stream().noneMatch(Rewrite::reassociates)) {
+      tryOrder(Stage.OPTIMIZE, given, before, result.schedule());
+    } else if (given.isExact()) {
+      report.accept(Kind.REASSOCIATES_THOUGH_EXACT, result.rewrites().toString());
+    } else {
+      Subject whole = given.withWholeInputs();
+      tryOrder(Stage.OPTIMIZE, whole, Observation.of(whole), result.schedule());
+    }
+  }
+
+  private void tryUnroll(Subject given, Observation before) {
+    if (given.program().seed() % REPEATED_ONE_IN != 2 || !given.module().isScheduled()) {
+      return;
+    }
+    Plan plan = given.plan();
+    int size = plan.blocks().stream().mapToInt(Block::size).sum();
+    new Unroll(size / 2 + new Dice(given.program().seed()).below(size))
+        .propose(plan)
+        .forEach(candidate -> {
+          if (new Gate(plan).judge(candidate.module(), Gate.Limits.NONE)
+              instanceof Judgement.Refused refusal) {
+            countRefusal("a partial unroll was refused, as " + refusal.reason());
+          } else {
+            tryResult(Stage.UNROLL_PARTLY, given, before, candidate.module());
+          }
+        });
+  }
+
+  /** Reasons count as one if they differ only in names, shapes and numbers. */
+  private void countRefusal(String note) {
+    refusals.add(note);
+    String reason = note.replaceAll("%[\\w.-]+|\\w*\\d[\\w\\[\\]{},]*", "_");
+    events.add("reason: " + reason.substring(0, Math.min(reason.length(), REASON_LETTERS)));
+  }
+
+  private void tryOrder(Stage stage, Subject given, Observation before, Schedule schedule) {
     tryResult(stage, given, before, schedule.module());
-    if (isTight) {
+    if (given.hasTightMemory()) {
       String text = Dovetail.print(schedule.module());
-      long peakBytes = Dovetail.analyze(Dovetail.parse(text), options).prediction().peakBytes();
+      long peakBytes =
+          Dovetail.analyze(Dovetail.parse(text), given.options()).prediction().peakBytes();
       if (peakBytes > schedule.memoryLimitBytes()) {
         reporter(stage, Optional.of(text))
             .accept(Kind.OVER_MEMORY_LIMIT, peakBytes + " > " + schedule.memoryLimitBytes());
@@ -199,7 +292,8 @@ final class Trial {
               .limit(4)
               .map(at -> " at " + at)
               .collect(Collectors.joining());
-      reporter(stage, result).accept(Kind.THROWS, failure + places);
+      reporter(stage, result)
+          .accept(Kind.THROWS, failure.toString().lines().findFirst().orElse("") + places);
     }
   }
 }
