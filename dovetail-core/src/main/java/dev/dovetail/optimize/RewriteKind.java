@@ -7,6 +7,7 @@ import dev.dovetail.rewrite.KeepGathers;
 import dev.dovetail.rewrite.NarrowGathers;
 import dev.dovetail.rewrite.Pass;
 import dev.dovetail.rewrite.SinkSums;
+import dev.dovetail.rewrite.SkipCopies;
 import dev.dovetail.rewrite.SkipFills;
 import dev.dovetail.rewrite.SplitCollectives;
 import dev.dovetail.rewrite.SplitStacks;
@@ -20,6 +21,7 @@ enum RewriteKind {
   UNROLL("unroll"),
   UNSTACK("unstack"),
   SKIP_FILL("skip-fill"),
+  SKIP_COPY("skip-copy"),
   KEEP("keep"),
   HOIST("hoist"),
   STREAMS("streams"),
@@ -53,6 +55,7 @@ enum RewriteKind {
       case SINK -> new SinkSums();
       case UNSTACK -> new SplitStacks();
       case SKIP_FILL -> new SkipFills();
+      case SKIP_COPY -> new SkipCopies();
       case UNROLL -> new Unroll(BUDGET_INSTRUCTIONS);
       case KEEP -> new KeepGathers(of.prices(), new Headroom(of::memory, spendableBytes));
       case HOIST -> new HoistInvariants(of.prices(), new Headroom(of::memory, spendableBytes));

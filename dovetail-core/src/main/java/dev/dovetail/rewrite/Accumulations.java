@@ -6,12 +6,12 @@ import dev.dovetail.analysis.Loop;
 import dev.dovetail.collective.ReductionKind;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.view.ElementOrder;
 import dev.dovetail.plan.Block;
 import dev.dovetail.rewrite.FusedFlow.Array;
 import dev.dovetail.rewrite.FusedFlow.Reader;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -23,6 +23,9 @@ import java.util.Optional;
 final class Accumulations {
   /** A scatter's local sum is as large as its operand, which costs memory and traffic. */
   private static final long MAX_SCATTERED_BYTES = 1 << 16;
+
+  /** The gate follows a sum through no more operations. */
+  private static final int MAX_STEPS = 8;
 
   private final HloModule module;
   private final Loop loop;
@@ -106,19 +109,24 @@ final class Accumulations {
       return List.of();
     }
     var elements = new ArrayList<Integer>();
-    var open = new ArrayDeque<>(flow.readers(sum));
-    while (!open.isEmpty()) {
-      Reader reader = open.remove();
-      Integer element = accumulators.get(reader);
-      if (scatters && !flow.isAlone(reader)) {
-        return List.of();
-      } else if (element != null && keepsOrder(reader)) {
-        elements.add(element);
-      } else if (keepsBytes(reader) || (isFirstWidening(reader, sum) && keepsOrder(reader))) {
-        open.addAll(flow.readers(reader.result()));
-      } else {
-        return List.of();
+    List<Reader> readers = flow.readers(sum);
+    for (int steps = 0; !readers.isEmpty(); steps++) {
+      var next = new ArrayList<Reader>();
+      for (Reader reader : readers) {
+        Integer element = accumulators.get(reader);
+        if (steps > MAX_STEPS || (scatters && !flow.isAlone(reader))) {
+          return List.of();
+        } else if (element != null && keepsOrder(reader)) {
+          elements.add(element);
+        } else if (keepsBytes(reader)
+            || (isFirstWidening(reader, sum) && keepsOrder(reader))
+            || (!scatters && isLinear(reader))) {
+          next.addAll(flow.readers(reader.result()));
+        } else {
+          return List.of();
+        }
       }
+      readers = next;
     }
     return scatters && elements.size() > 1 ? List.of() : elements;
   }
@@ -140,6 +148,21 @@ final class Accumulations {
         && from.isFloatingPoint()
         && to.isFloatingPoint()
         && to.bits() > from.bits();
+  }
+
+  /** Whether a reader of a sum gives the sum of what it would make of the parts. */
+  private boolean isLinear(Reader reader) {
+    return flow.onlyMoves(reader)
+        || flow.is(reader, Opcode.NEGATE)
+        || (flow.is(reader, Opcode.MULTIPLY)
+            && isFinite(flow.operand(reader.result(), 1 - reader.use().operand())));
+  }
+
+  private boolean isFinite(Array factor) {
+    return flow.constantOf(factor)
+        .map(Instruction::literal)
+        .filter(text -> !text.contains("inf") && !text.contains("nan"))
+        .isPresent();
   }
 
   private boolean keepsBytes(Reader reader) {

@@ -12,6 +12,7 @@ import dev.dovetail.rewrite.Uses.Use;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -86,6 +87,15 @@ final class FusedFlow {
         return at;
       }
     }
+  }
+
+  /** The scalar constant that an array repeats. */
+  Optional<Instruction> constantOf(Array array) {
+    Array at = array;
+    while (instruction(at).opcode() == Opcode.BROADCAST) {
+      at = operand(at, 0);
+    }
+    return Fills.constantOf(module, home(at.fusionId), new Leaf(at.id, at.leaf));
   }
 
   /** Whether a reader gives some or all of an array's elements as they are, and nothing else. */

@@ -25,8 +25,9 @@ import java.util.stream.Stream;
  *                                         a = first + all-reduce(a)
  * </pre>
  *
- * The late sum is made in the accumulator's type, which is never the narrower. A tiny
- * reduce-scatter moves likewise, with a new accumulator of its operand's size.
+ * On its way an all-reduce may be sliced, transposed, widened, negated or scaled by a constant. The
+ * late sum is made in the accumulator's type, which is never the narrower. A tiny reduce-scatter
+ * moves likewise, with a new accumulator of its operand's size.
  */
 public final class SinkSums implements Pass {
   @Override
