@@ -3,7 +3,10 @@ package dev.dovetail.gate;
 import static dev.dovetail.gate.Judging.changed;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 
@@ -179,8 +182,42 @@ class SumLawsTest {
   }
 
   @Test
-  void localSumsKeepTheirOrder() {
-    new Laws("", START + "first = f32[4] add(acc, x) out = f32[4] add(first, y)")
-        .refuse(START + "first = f32[4] add(x, y) out = f32[4] add(acc, first)");
+  void aTotalFromAnEarlierLoopMayBeAddedTo() {
+    String earlier = "z = f32[4] sine(acc) before = f32[4] all-reduce(z), $ALL, to_apply=add\n";
+    new Laws("", changed(EACH, START, START + earlier, "add(acc,", "add(before,"))
+        .acceptReassociated(changed(ONCE, START, START + earlier, "add(acc,", "add(before,"), 1e-5);
+  }
+
+  @Test
+  void addendsComeInAnyOrderButEachAsOften() {
+    var names = new ArrayList<String>();
+    var arrays = new StringBuilder("v0 = f32[4] parameter(0)\n");
+    var random = new Random(1);
+    for (int i = 1; i <= 40; i++) {
+      arrays.append("v%d = f32[4] sine(v%d)\n".formatted(i, i - 1));
+      names.addAll(Collections.nCopies(1 + random.nextInt(3), "v" + i));
+    }
+    var laws = new Laws("", arrays + sumAtRandom(names, random));
+    for (int i = 0; i < 10; i++) {
+      laws.acceptReassociated(arrays + sumAtRandom(names, random), 1e-3);
+      var others = new ArrayList<>(names);
+      others.set(random.nextInt(others.size()), "v0");
+      laws.refuse(arrays + sumAtRandom(others, random));
+      others = new ArrayList<>(names);
+      others.add(names.get(random.nextInt(names.size())));
+      laws.refuse(arrays + sumAtRandom(others, random));
+    }
+  }
+
+  private static String sumAtRandom(List<String> addends, Random random) {
+    var left = new ArrayList<>(addends);
+    var text = new StringBuilder();
+    while (left.size() > 1) {
+      Collections.shuffle(left, random);
+      String sum = "sum" + left.size();
+      text.append("%s = f32[4] add(%s, %s)\n".formatted(sum, left.removeLast(), left.removeLast()));
+      left.add(sum);
+    }
+    return text.toString();
   }
 }

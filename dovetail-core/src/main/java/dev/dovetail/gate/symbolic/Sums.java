@@ -17,7 +17,7 @@ import java.util.TreeMap;
  * <pre>
  * a + all-reduce(x) + b + all-reduce(y)  =  (a + b) + all-reduce(x + y)
  * a + f(all-reduce(x))                   =  a + all-reduce(f(x))
- * 0 + a = a                                 a + b = b + a
+ * 0 + a = a        a + b = b + a        (a + b) + c = a + (b + c)
  * </pre>
  *
  * <p>There {@code f} widens, moves elements, negates or multiplies by a constant. With widening,
@@ -35,7 +35,7 @@ final class Sums {
 
   private final Terms terms;
   private final Moves moves;
-  private final int add;
+  private final Addends addends;
   private final int scattered;
 
   /** Each term {@code widen(x)} whose collective has in truth added in the type of {@code x}. */
@@ -48,8 +48,7 @@ final class Sums {
   record Total(Object collective, boolean isAllReduce) {}
 
   private enum Operator {
-    /** Of two arrays. */
-    ADD,
+
     /** Of at most one local array and of totals, no two of which have the same collective. */
     SCATTERED
   }
@@ -57,7 +56,7 @@ final class Sums {
   Sums(Terms terms) {
     this.terms = terms;
     moves = new Moves(terms);
-    add = terms.operator(Operator.ADD);
+    addends = new Addends(terms);
     scattered = terms.operator(Operator.SCATTERED);
   }
 
@@ -81,9 +80,7 @@ final class Sums {
     while (!unvisited.isEmpty()) {
       int term = unvisited.removeLast();
       boolean isLinear =
-          terms.operatorOf(term) == add
-              || terms.operatorOf(term) == scattered
-              || linearOperand(term) != NONE;
+          addends.isSum(term) || terms.operatorOf(term) == scattered || linearOperand(term) != NONE;
       for (int i = 0; isLinear && !reduced.get(term) && i < terms.operandCount(term); i++) {
         unvisited.add(terms.operand(term, i));
       }
@@ -105,7 +102,7 @@ final class Sums {
           parts.merge(
               terms.operatorOf(part), terms.operand(part, 0), (a, b) -> add(a, b, depth + 1));
         } else {
-          parts.merge(-1, part, (a, b) -> terms.apply(add, Math.min(a, b), Math.max(a, b)));
+          parts.merge(-1, part, addends::add);
         }
       }
     }
