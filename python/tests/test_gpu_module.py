@@ -51,7 +51,7 @@ def test_xla_adopts_the_order_and_keeps_the_donation(dovetail, messages):
 
 
 def test_a_dump_predicts_what_the_hook_gains(dovetail, tmp_path):
-    predicted = dovetail("schedule", compile_on("h100"), "-o", tmp_path / "out.hlo")["after"]
+    predicted = dovetail("optimize", compile_on("h100"), "-o", tmp_path / "out.hlo")["after"]
     dovetail_jax.enable()
     assert dovetail("analyze", compile_on("h100"))["step_us"] == pytest.approx(
         predicted["step_us"], rel=0.02

@@ -42,7 +42,7 @@ def train(step):
 def test_a_reordered_step_gives_the_same_numbers(step, messages):
     expected, xla_order = train(step), order_of(step)
 
-    dovetail_jax.enable(memory_limit=training.TIGHT_LIMIT_BYTES)
+    dovetail_jax.enable(memory_limit=training.TIGHT_LIMIT_BYTES, rewrites=False)
     np.testing.assert_array_equal(train(step), expected)
     line = messages()[0]
     assert re.match(
@@ -56,9 +56,25 @@ def test_a_reordered_step_gives_the_same_numbers(step, messages):
 
 def test_an_order_that_gains_nothing_is_not_applied(step, messages):
     xla_order = order_of(step)
-    dovetail_jax.enable()
+    dovetail_jax.enable(rewrites=False)
     assert order_of(step) == xla_order
     assert "no faster order" in messages()[0]
+
+
+def test_forced_rewrites_are_taken_and_logged_with_their_savings(mesh, messages):
+    @jax.jit
+    def sums(x):
+        return jax.lax.scan(lambda y, _: (jnp.sin(y + y.sum(axis=0)), None), x, length=3)[0]
+
+    x = jax.device_put(np.ones((8, 4), np.float32), NamedSharding(mesh, P("data")))
+    expected = np.asarray(sums(x))
+    dovetail_jax.enable(options=["--force-rewrites", "--exact"])
+    np.testing.assert_array_equal(sums(x), expected)
+    assert " while(" not in sums.lower(x).compile().as_text()
+    assert re.search(r"\n  order saves .* ms\n  unroll saves .* ms: Unrolled", messages()[0])
+
+    dovetail_jax.enable(options=["--force-rewrites"], rewrites=False)
+    assert " while(" in sums.lower(x).compile().as_text()
 
 
 def test_a_module_that_does_not_communicate_is_left_alone(messages):
@@ -173,13 +189,13 @@ def _persistent_cache(tmp_path):
 def test_the_persistent_cache_serves_only_what_the_same_settings_made(
     step, tmp_path, messages, caplog
 ):
-    def is_scheduled_with(file_name, devices_per_host):
+    def is_scheduled_with(file_name, devices_per_host, **settings):
         cluster = tmp_path / file_name
         cluster.write_text(
             f'{{"format_version": 1, "base": "h100", "devices_per_host": {devices_per_host}}}'
         )
         caplog.clear()
-        dovetail_jax.enable(cluster=cluster)
+        dovetail_jax.enable(cluster=cluster, **settings)
         order_of(step)
         return bool(messages())
 
@@ -187,6 +203,8 @@ def test_the_persistent_cache_serves_only_what_the_same_settings_made(
     assert is_scheduled_with("ours.json", 4)
     assert not is_scheduled_with("a copy.json", 4)
     assert is_scheduled_with("ours.json", 2)
+    assert is_scheduled_with("ours.json", 2, rewrites=False)
+    assert is_scheduled_with("ours.json", 2, options=["--exact"])
 
 
 def test_a_jax_that_loses_donations_is_refused_with_both_ways_out(monkeypatch):

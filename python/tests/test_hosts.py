@@ -63,7 +63,13 @@ def test_processes_reach_one_module_with_the_same_numbers_also_from_the_cache(ru
 
 
 @pytest.mark.parametrize(
-    "other", [[{}, "join", "train"], [TIGHT, "join", {}, "train"]], ids=["first", "second"]
+    "other",
+    [
+        [{}, "join", "train"],
+        [TIGHT, "join", {}, "train"],
+        [TIGHT | {"rewrites": False}, "join", "train"],
+    ],
+    ids=["first", "second", "rewrites"],
 )
 def test_both_raise_if_a_call_of_enable_differs(run_job, other):
     for host in run_job([TIGHT, "join", "train"], other):
@@ -100,3 +106,16 @@ def test_what_is_compared_is_the_communication_and_not_the_kernels():
 
     assert digest(0, 1, 2) == digest(2, 0, 1) != digest(1, 0, 2)
     assert digest(0, 3) != digest(3, 0)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '  %a = f32[8] all-gather-start(%x), backend_config={"c":{"communication_domain":"?"}}',
+        '  %w = (s32[]) while(%x), body=%b, backend_config={"known_trip_count":{"n":"?"}}',
+    ],
+)
+def test_streams_and_trip_counts_are_compared(line):
+    assert _hosts._communication(line.replace("?", "1")) != _hosts._communication(
+        line.replace("?", "2")
+    )

@@ -32,7 +32,9 @@ def test_a_script_runs_as_it_would_alone_but_under_the_hook(tmp_path, as_module)
     words = [*program, "--effort", "-m", "--", "-h"]
     folder = tmp_path if as_module else None
     alone = python(*words, folder=folder)
-    hooked = python("-m", "dovetail_jax", "run", "--cluster", "b200", *words, folder=folder)
+    hooked = python(
+        "-m", "dovetail_jax", "run", "--cluster", "b200", "--no-rewrites", *words, folder=folder
+    )
     assert "4.0 float64\nb'" in alone.stdout
     assert (hooked.stdout, hooked.returncode) == (alone.stdout, 7)
     assert "on b200" in hooked.stderr

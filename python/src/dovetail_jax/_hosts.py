@@ -35,9 +35,10 @@ _COLLECTIVE = (
 _MAY_HOLD_ONE = "[a-z]+-start|while|call|conditional"
 _COMMUNICATES = re.compile(rf" {_COLLECTIVE}(?:-start)?\(")
 _ORDERS_COMMUNICATION = re.compile(
-    rf"^\s+(?:ROOT )?(\S+ = .*? (?:{_COLLECTIVE}(?:-start|-done)?|{_MAY_HOLD_ONE}))\(",
+    rf"^\s+(?:ROOT )?(\S+ = .*? (?:{_COLLECTIVE}(?:-start|-done)?|{_MAY_HOLD_ONE}))\((.*)",
     re.MULTILINE,
 )
+_STREAM_OR_TRIPS = re.compile(r'"(?:communication_domain|known_trip_count)":[^,}]+')
 
 
 def is_one_of_several() -> bool:
@@ -59,7 +60,13 @@ def require_agreement(name: str, processes: Sequence[int], settings: str, text: 
 
 def _communication(text: str) -> str:
     """A digest of what must match. Kernels may be tuned, and constants be, as each host likes."""
-    computations = (_ORDERS_COMMUNICATION.findall(part) for part in text.split("\n\n"))
+    computations = (
+        [
+            [head, *_STREAM_OR_TRIPS.findall(rest)]
+            for head, rest in _ORDERS_COMMUNICATION.findall(part)
+        ]
+        for part in text.split("\n\n")
+    )
     return _digest(sorted(filter(None, computations)))
 
 

@@ -151,9 +151,11 @@ final class DiffCommand implements Callable<Integer> {
     return analysis.devices() + " x " + analysis.cluster();
   }
 
-  /** Empty if there is no profile. */
-  private static Optional<Integer> unprofiled(Analysis analysis) {
-    return analysis.coverage().map(coverage -> coverage.missing().size());
+  /** Empty if there is no profile. Unrolled copies count once. */
+  private static Optional<Long> unprofiled(Analysis analysis) {
+    return analysis
+        .coverage()
+        .map(coverage -> coverage.missing().stream().map(Profile::originalName).distinct().count());
   }
 
   private List<String> failures(Difference difference) {

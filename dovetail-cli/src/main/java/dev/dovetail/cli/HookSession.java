@@ -1,7 +1,6 @@
 package dev.dovetail.cli;
 
 import static dev.dovetail.io.JsonWriter.object;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dovetail.Dovetail;
 import dev.dovetail.Options;
@@ -23,6 +22,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -126,19 +126,22 @@ final class HookSession {
             : Dovetail.optimize(module, arguments.rewrites.applyTo(options));
     Schedule schedule = result.schedule();
     Optional<String> kept = whyNotTaken(result, resolved.poolBytes());
+    CompletableFuture<String> digest =
+        CompletableFuture.supplyAsync(
+            () -> Digests.of(kept.isPresent() ? module : schedule.module()));
     Map<String, Object> reply =
         object(
             "cluster", resolved.cluster().name(),
             "before", JsonReport.figures(schedule.before()),
             "after", JsonReport.figures(kept.isPresent() ? schedule.before() : schedule.after()),
-            "memory_limit_bytes", schedule.memoryLimitBytes(),
-            "digest", digest(kept.isPresent() ? module : schedule.module()));
+            "memory_limit_bytes", schedule.memoryLimitBytes());
     reply.putAll(JsonReport.rewrites(result));
     if (kept.isPresent()) {
       reply.putAll(object("kept", kept.get(), "order_saved_us", 0, "rewrites", List.of()));
     } else {
-      reply.put("module", Base64.getEncoder().encodeToString(HloProtos.write(schedule.module())));
+      reply.put("module", HloProtos.write(schedule.module()));
     }
+    reply.put("digest", digest.join());
     return reply;
   }
 
@@ -160,17 +163,6 @@ final class HookSession {
     return Optional.of("XLA's order stays, since no faster one fits JAX's memory pool")
         .filter(
             _ -> schedule.after().peakBytes() > poolBytes && !arguments.job.statesMemoryLimit());
-  }
-
-  /** Of what runs, in its order. The rest of a proto holds ids and paths that vary by host. */
-  private static String digest(HloModule module) {
-    return Digests.of(
-        ControlFlow.computations(module).stream()
-            .flatMap(computation -> computation.instructions().stream())
-            .map(each ->
-                each.name() + " " + each.shape() + " " + each.opcodeText() + each.operands())
-            .collect(Collectors.joining("\n"))
-            .getBytes(UTF_8));
   }
 
   private static boolean communicates(HloModule module) {

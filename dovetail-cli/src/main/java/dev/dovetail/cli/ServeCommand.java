@@ -29,7 +29,7 @@ import picocli.CommandLine.Spec;
     description = "Answer the JAX hook on the standard streams.")
 @SuppressWarnings("NullAway.Init") // picocli sets the field.
 final class ServeCommand implements Callable<Integer> {
-  private static final int LARGE_REQUEST_CHARS = 1 << 20;
+  private static final long IDLE_HEAP_BYTES = 128L << 20;
 
   @Spec private CommandSpec spec;
   private @Nullable HookSession session;
@@ -39,8 +39,9 @@ final class ServeCommand implements Callable<Integer> {
     Console console = Main.console(spec);
     var requests = new BufferedReader(new InputStreamReader(console.in(), UTF_8));
     for (String line; (line = requests.readLine()) != null; ) {
-      console.finish(JsonWriter.compact(reply(line)) + "\n", ExitCodes.SUCCESS);
-      if (line.length() > LARGE_REQUEST_CHARS) {
+      JsonWriter.compact(reply(line), console.out());
+      console.finish("\n", ExitCodes.SUCCESS);
+      if (Runtime.getRuntime().totalMemory() > IDLE_HEAP_BYTES) {
         // The process now idles beside the job, perhaps for weeks.
         System.gc();
       }

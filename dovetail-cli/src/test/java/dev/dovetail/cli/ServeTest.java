@@ -86,6 +86,37 @@ class ServeTest {
   }
 
   @Test
+  void itRewritesUnlessToldNotToAndEachWayHasItsOwnSettingsAndDigest() {
+    Object request =
+        request(Map.of(), HloProtos.write(Dovetail.read(Path.of(OptimizeCommandTest.LOOP))));
+    List<List<Json>> ways =
+        Stream.of(List.<String>of(), List.of("--exact"), List.of("--no-rewrites"))
+            .map(arguments -> replies(arguments, request))
+            .toList();
+    assertThat(ways)
+        .extracting(way -> way.getLast().get("rewrites").items().isEmpty())
+        .containsExactly(false, false, true);
+    assertThat(ways)
+        .extracting(way -> way.getFirst().get("settings").text())
+        .doesNotHaveDuplicates();
+    assertThat(ways).extracting(way -> way.getLast().get("digest").text()).doesNotHaveDuplicates();
+  }
+
+  @Test
+  void theDigestCoversGroupsAndTripCountsButNotPaths() throws IOException {
+    String text = Files.readString(Path.of(OptimizeCommandTest.LOOP));
+    Function<String, String> digest = module -> Digests.of(Dovetail.parse(module));
+    assertThat(digest.apply(text))
+        .isEqualTo(digest.apply(text.replace("train.py", "/home/train.py")))
+        .isNotEqualTo(digest.apply(text.replace("{{0,1,2,3}}", "{{0,1},{2,3}}")))
+        .isNotEqualTo(
+            digest.apply(
+                text.replace(
+                    "body=body",
+                    "body=body, backend_config={\"known_trip_count\":{\"n\":\"4\"}}")));
+  }
+
+  @Test
   void settingsGoByValuesAndContentsNotBySpellingOrName() throws IOException {
     Path copy = Files.copy(Path.of(PROFILE), folder.resolve("copy.pbtxt"));
     Function<List<String>, String> settings =

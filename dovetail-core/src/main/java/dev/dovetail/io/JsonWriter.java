@@ -3,6 +3,7 @@ package dev.dovetail.io;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.PrettyPrinter;
+import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
@@ -10,6 +11,7 @@ import com.fasterxml.jackson.core.util.Separators;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.LinkedHashMap;
@@ -17,10 +19,13 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Writes maps, lists, strings, numbers and booleans as JSON. */
+/** Writes maps, lists, strings, numbers, booleans and bytes (in base64) as JSON. */
 public final class JsonWriter {
   private static final JsonFactory FACTORY =
-      JsonFactory.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
+      JsonFactory.builder()
+          .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
+          .disable(StreamWriteFeature.AUTO_CLOSE_TARGET)
+          .build();
 
   private JsonWriter() {}
 
@@ -49,14 +54,23 @@ public final class JsonWriter {
     return text(value, null);
   }
 
+  /** The same to a stream, which stays open. */
+  public static void compact(Object value, Writer out) {
+    write(value, null, out);
+  }
+
   private static String text(Object value, @Nullable PrettyPrinter layout) {
     var text = new StringWriter();
-    try (JsonGenerator json = FACTORY.createGenerator(text)) {
+    write(value, layout, text);
+    return text.toString();
+  }
+
+  private static void write(Object value, @Nullable PrettyPrinter layout, Writer out) {
+    try (JsonGenerator json = FACTORY.createGenerator(out)) {
       write(json.setPrettyPrinter(layout), value);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return text.toString();
   }
 
   private static void write(JsonGenerator json, @Nullable Object value) throws IOException {

@@ -1,6 +1,7 @@
 package dev.dovetail.report;
 
 import dev.dovetail.cost.CostSource;
+import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.result.Analysis;
 import dev.dovetail.result.CollectiveTime;
 import dev.dovetail.result.CostShare;
@@ -14,6 +15,7 @@ import dev.dovetail.util.PlainText;
 import dev.dovetail.util.TextTable;
 import dev.dovetail.util.Units;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -72,17 +74,16 @@ public final class TextReport {
           new TextTable("rlrrrrll")
               .row("exposed", "collective", "size", "group", "runs", "each", "cause", "source");
       exposed.stream()
+          .collect(
+              Collectors.groupingBy(
+                  c -> List.of(c.computation(), OpNames.withoutCopySuffix(c.name()), c.cause()),
+                  LinkedHashMap::new,
+                  Collectors.toList()))
+          .values()
+          .stream()
+          .sorted(Comparator.comparingDouble(copies -> -exposedMicros(copies)))
           .limit(ROWS)
-          .forEach(c ->
-              table.row(
-                  Units.time(c.exposedMicros()),
-                  c.name(),
-                  Units.bytes(c.bytes()),
-                  c.groupSize(),
-                  c.executions(),
-                  Units.time(c.timeMicros()),
-                  c.cause().description(),
-                  c.source()));
+          .forEach(copies -> addRow(table, copies));
       text.append(table).append("\nWhat would help:\n");
       exposed.stream()
           .collect(
@@ -103,6 +104,24 @@ public final class TextReport {
                   .append('\n'));
     }
     return text.append(costs(analysis.costs(), analysis.coverage())).toString();
+  }
+
+  /** The unrolled copies of a collective share a row, which the most exposed of them names. */
+  private static void addRow(TextTable table, List<CollectiveTime> copies) {
+    CollectiveTime first = copies.getFirst();
+    table.row(
+        Units.time(exposedMicros(copies)),
+        first.name() + (copies.size() > 1 ? " and " + (copies.size() - 1) + " more" : ""),
+        Units.bytes(first.bytes()),
+        first.groupSize(),
+        copies.stream().mapToLong(CollectiveTime::executions).sum(),
+        Units.time(first.timeMicros()),
+        first.cause().description(),
+        first.source());
+  }
+
+  private static double exposedMicros(List<CollectiveTime> collectives) {
+    return collectives.stream().mapToDouble(CollectiveTime::exposedMicros).sum();
   }
 
   public static String of(Schedule schedule) {

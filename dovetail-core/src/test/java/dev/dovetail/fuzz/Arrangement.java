@@ -26,8 +26,9 @@ record Arrangement(int devices, int layers, String type, String narrowType, bool
 
   /** A host has eight devices: these are all, neighbours, and those that cross the network. */
   List<List<Integer>> groups(Dice dice) {
-    int size = dice.among(devices == 16 ? List.of(2, 8, 8, 16) : List.of(2, devices, devices));
-    boolean isStrided = dice.oneIn(size == 2 ? 2 : 4);
+    int size =
+        dice.among(devices == 16 ? List.of(2, 2, 2, 8, 8, 8, 16) : List.of(2, devices, devices));
+    boolean isStrided = (size == 2) != dice.oneIn(5);
     var groups = new ArrayList<List<Integer>>();
     for (int index = 0; index < devices / size; index++) {
       int group = index;

@@ -38,6 +38,8 @@ record Breach(Stage stage, Kind kind, String detail, Optional<String> result) {
     NEW_HANG,
     NUMBERS_CHANGE,
     OVER_MEMORY_LIMIT,
+    /** A trip count, a counter or a slice offset that the module notes is no longer true. */
+    ANNOTATION_STALE,
     BYTES_VARY,
     REASSOCIATES_THOUGH_EXACT
   }

@@ -7,6 +7,7 @@ import dev.dovetail.result.Finding;
 import dev.dovetail.result.HangCheck;
 import dev.dovetail.result.Verdict;
 import dev.dovetail.runtime.Outcome;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -18,9 +19,16 @@ import java.util.stream.IntStream;
  *
  * @param oracles for each set of inputs, if any; the run has the first
  */
-record Observation(Program program, HangCheck check, List<Oracle> oracles, Outcome run) {
+record Observation(
+    Program program,
+    HangCheck check,
+    List<Oracle> oracles,
+    Outcome run,
+    List<String> staleAnnotations) {
   static Observation of(Subject subject) {
-    return new Observation(subject.program(), subject.check(), subject.oracles(), subject.run());
+    var notes = new ArrayList<String>();
+    Outcome run = subject.run(notes);
+    return new Observation(subject.program(), subject.check(), subject.oracles(), run, notes);
   }
 
   boolean hasNumbersOf(Observation other) {
@@ -70,6 +78,9 @@ record Observation(Program program, HangCheck check, List<Oracle> oracles, Outco
     Verdict is = after.check.verdict();
     if (was != is && (was == Verdict.SAFE || is == Verdict.DEADLOCK)) {
       report.accept(Kind.VERDICT_WORSENS, change);
+    }
+    if (staleAnnotations.isEmpty() && !after.staleAnnotations.isEmpty()) {
+      report.accept(Kind.ANNOTATION_STALE, after.staleAnnotations.getFirst());
     }
     boolean hangsAnew = runFinishes() && !after.runFinishes();
     boolean numbersChange = runFinishes() && after.runFinishes() && !hasNumbersOf(after);

@@ -15,6 +15,10 @@ import java.util.stream.IntStream;
 /** One computation of a {@link TrainingStep}, spelled as XLA's GPU compiler would leave it. */
 final class StepScope {
   private static final String INDEX = "s32[]";
+  private static final String START_CONFIG =
+      (", backend_config={'operation_queue_id':'0','collective_backend_config':{'is_sync':false,"
+              + "'communication_domain':'COLLECTIVE_COMMUNICATION_DOMAIN_UNSPECIFIED'}}")
+          .replace('\'', '"');
 
   record Array(String name, String shape) {}
 
@@ -138,7 +142,7 @@ final class StepScope {
                 + (opcode.equals("all-reduce") ? aliasing : "")
                 + group
                 + edge()
-                + ", backend_config={\"collective_backend_config\":{\"is_sync\":false}}");
+                + START_CONFIG);
     inFlight++;
     return () -> {
       inFlight--;

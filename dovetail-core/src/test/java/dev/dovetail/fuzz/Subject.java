@@ -90,12 +90,15 @@ record Subject(Program program, HloModule module, boolean suitsOracle, boolean h
     return Plan.of(module, new DeviceGrid(1, program.devices()), program.collectiveStreams());
   }
 
-  /** What {@code run} does, without its files. */
-  Outcome run() {
+  /** What {@code run} does, without its files. It notes each annotation that is not true. */
+  Outcome run(List<String> notes) {
     Plan plan = plan();
     var executable = new Executable(plan, program.devices());
-    return new Session(executable, new VirtualTransport(), DeviceAssignment.identity(plan.grid()))
-        .run(device -> arguments(0, device), Optional.of(RUN_LIMIT));
+    var session =
+        new Session(executable, new VirtualTransport(), DeviceAssignment.identity(plan.grid()));
+    Outcome outcome = session.run(device -> arguments(0, device), Optional.of(RUN_LIMIT));
+    notes.addAll(session.notes());
+    return outcome;
   }
 
   /** Writes the module's costs, its inputs, and the options that the commands need. */
