@@ -66,6 +66,20 @@ public final class Instruction {
     this.position = position;
   }
 
+  /** Another's operation under a name and on some operands. Nothing is read anew. */
+  private Instruction(Instruction other, String name, List<String> operands) {
+    this.name = name;
+    this.operands = List.copyOf(operands);
+    origin = other.origin;
+    shape = other.shape;
+    opcode = other.opcode;
+    opcodeText = other.opcodeText;
+    literal = other.literal;
+    attributes = other.attributes;
+    calledComputations = other.calledComputations;
+    position = other.position;
+  }
+
   /** An instruction with no attributes. */
   public static Instruction of(String name, Shape shape, Opcode opcode, String... operands) {
     return new Instruction(
@@ -228,8 +242,7 @@ public final class Instruction {
 
   /** The same instruction under another name. */
   public Instruction withName(String other) {
-    return new Instruction(
-        other, shape, opcodeText, operands, literal, attributes, position, origin);
+    return new Instruction(this, other, operands);
   }
 
   /** The same instruction with another opcode and result. */
@@ -240,7 +253,7 @@ public final class Instruction {
 
   /** The same instruction on other operands. */
   public Instruction withOperands(List<String> others) {
-    return new Instruction(name, shape, opcodeText, others, literal, attributes, position, origin);
+    return new Instruction(this, name, others);
   }
 
   /** The same instruction with exactly these attributes. */

@@ -5,15 +5,20 @@ import static java.util.Objects.requireNonNull;
 import dev.dovetail.cost.Cost;
 import dev.dovetail.cost.CostSource;
 import dev.dovetail.cost.Estimator;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Shape;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Thunk;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The cost and the load of every thunk of a plan. Loops, branches and dones have no cost of their
@@ -31,6 +36,27 @@ public final class Prices {
 
   /** A block's operations as if they ran one after another, which no order changes. */
   private record Sum(double micros, Load load, Map<CostSource, Double> microsBySource) {}
+
+  /**
+   * Equal for an instruction and its copies in an unrolled loop, which share its very attributes.
+   */
+  private record Work(Instruction instruction, List<Shape> operands) {
+    @Override
+    @SuppressWarnings("ReferenceEquality")
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Work that
+          && instruction.attributes() == that.instruction.attributes()
+          && instruction.shape() == that.instruction.shape()
+          && instruction.opcodeText().equals(that.instruction.opcodeText())
+          && operands.equals(that.operands);
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * System.identityHashCode(instruction.attributes())
+          + System.identityHashCode(instruction.shape());
+    }
+  }
 
   private Prices(int blockCount) {
     prices = new Price[blockCount][];
@@ -52,6 +78,7 @@ public final class Prices {
     var contention = new Contention(plan, settings, model);
     var result = new Prices(plan.allBlocks().size());
     var sums = new HashMap<Block, Sum>();
+    var alike = new HashMap<Work, Price>();
     for (Block block : plan.allBlocks()) {
       var row = new Price[block.size()];
       for (int id = 0; id < row.length; id++) {
@@ -63,11 +90,20 @@ public final class Prices {
         if (!thunk.callees().isEmpty() && !isWhole) {
           row[id] = ofCallees(thunk, sums);
         } else if (takesTime(thunk)) {
-          Cost cost =
-              known.isPresent() ? known.get() : estimated.price(block, id).orElse(Cost.FREE);
+          int site = id;
+          Function<Cost, Price> price =
+              cost ->
+                  new Price(
+                      cost,
+                      contention.gapMicros(thunk, cost),
+                      contention.load(block, site, cost),
+                      false);
           row[id] =
-              new Price(
-                  cost, contention.gapMicros(thunk, cost), contention.load(block, id, cost), false);
+              known.isPresent()
+                  ? price.apply(known.get())
+                  : alike.computeIfAbsent(
+                      new Work(thunk.instruction(), block.computation().operandShapes(id)),
+                      _ -> price.apply(estimated.price(block, site).orElse(Cost.FREE)));
         } else {
           row[id] = Price.FREE;
         }

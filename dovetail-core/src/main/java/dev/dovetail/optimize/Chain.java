@@ -1,13 +1,9 @@
 package dev.dovetail.optimize;
 
 import dev.dovetail.result.Rewrite;
-import dev.dovetail.rewrite.Candidate;
-import dev.dovetail.util.Background;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -26,38 +22,53 @@ record Chain(Draft first, List<Link> links) {
    */
   static Chain of(Draft first, Set<RewriteKind> kinds, long spendableBytes, boolean forced) {
     var chain = new Chain(first, List.of());
-    for (RewriteKind kind : kinds.stream().sorted().toList()) {
-      Draft from = chain.last();
-      long t0 = System.nanoTime();
-      Optional<Candidate> candidate =
-          kind.pass(from, spendableBytes, forced).propose(from.plan()).findFirst();
-      long t1 = System.nanoTime();
-      if (candidate.isPresent()) {
-        Draft next = from.with(candidate.get().module());
-        if (forced || kind == RewriteKind.UNROLL || pays(next, from)) {
-          chain = chain.with(new Link(kind, candidate.get().summary(), next));
-        }
-        if (Boolean.getBoolean("trace"))
-          System.err.printf(
-              "      %s %.1f light %.1f live %.1f pays %b; pass %.2f forecast %.2f%n",
-              kind,
-              next.forecast().micros() / 1e3,
-              next.forecast().lightMicros() / 1e3,
-              next.forecast().peakBytes() / 1e9,
-              pays(next, from),
-              (t1 - t0) / 1e9,
-              (System.nanoTime() - t1) / 1e9);
+    List<RewriteKind> untried = kinds.stream().sorted().toList();
+    // Most passes pay, so each goes ahead while another core times what the last has made.
+    while (true) {
+      int checked = chain.links.size();
+      for (RewriteKind kind : untried) {
+        chain = chain.then(kind, spendableBytes, forced);
       }
+      chain.links.reversed().forEach(link -> link.draft.forecast());
+      while (checked < chain.links.size()
+          && (forced
+              || chain.links.get(checked).kind == RewriteKind.UNROLL
+              || chain.pays(checked))) {
+        checked++;
+      }
+      if (checked == chain.links.size()) {
+        return chain;
+      }
+      untried = untried.subList(untried.indexOf(chain.links.get(checked).kind) + 1, untried.size());
+      chain = chain.upTo(checked);
     }
-    return chain;
   }
 
-  private static boolean pays(Draft next, Draft from) {
-    Supplier<Forecast> earlier = Background.start(from::forecast);
+  private Chain then(RewriteKind kind, long spendableBytes, boolean forced) {
+    Draft from = last();
+    return kind.pass(from, spendableBytes, forced)
+        .propose(from.plan())
+        .findFirst()
+        .map(candidate ->
+            with(new Link(kind, candidate.summary(), from.with(candidate.module()).begun())))
+        .orElse(this);
+  }
+
+  private boolean pays(int index) {
+    Draft next = links.get(index).draft;
+    Forecast earlier = upTo(index).last().forecast();
     Forecast later = next.forecast();
-    return later.paysAgainst(earlier.get())
+    if (Boolean.getBoolean("trace"))
+      System.err.printf(
+          "      %s %.1f light %.1f live %.1f pays %b%n",
+          links.get(index).kind,
+          later.micros() / 1e3,
+          later.lightMicros() / 1e3,
+          later.peakBytes() / 1e9,
+          later.paysAgainst(earlier));
+    return later.paysAgainst(earlier)
         && later.peakBytes()
-            <= Math.max(earlier.get().peakBytes(), next.setting().limit().newOrderBytes());
+            <= Math.max(earlier.peakBytes(), next.setting().limit().newOrderBytes());
   }
 
   private Chain with(Link link) {
@@ -80,8 +91,7 @@ record Chain(Draft first, List<Link> links) {
   /** Whether it unrolls, and that alone does not pay. */
   boolean unrollsOnTrust() {
     return IntStream.range(0, links.size())
-        .anyMatch(i ->
-            links.get(i).kind == RewriteKind.UNROLL && !pays(links.get(i).draft, upTo(i).last()));
+        .anyMatch(i -> links.get(i).kind == RewriteKind.UNROLL && !pays(i));
   }
 
   /** What each pass has saved, against the draft before it. */

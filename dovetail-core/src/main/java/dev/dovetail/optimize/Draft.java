@@ -13,6 +13,7 @@ import dev.dovetail.schedule.MemoryLimit;
 import dev.dovetail.schedule.OrderRules;
 import dev.dovetail.schedule.Pace;
 import dev.dovetail.schedule.Pacing;
+import dev.dovetail.util.Background;
 import dev.dovetail.util.Lazy;
 import java.util.function.Supplier;
 
@@ -51,6 +52,12 @@ final class Draft {
 
   Draft with(HloModule other) {
     return new Draft(plan.withModule(other), setting);
+  }
+
+  /** The same draft, whose forecast another core has begun on. */
+  Draft begun() {
+    var _ = Background.start(usual);
+    return this;
   }
 
   Plan plan() {

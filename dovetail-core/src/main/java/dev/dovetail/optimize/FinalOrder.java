@@ -24,6 +24,8 @@ final class FinalOrder {
   private final Budget budget;
   private final long limitBytes;
 
+  private record Trial(Pace pace, Forecast forecast) {}
+
   FinalOrder(Draft draft, Budget budget) {
     this.draft = draft;
     this.budget = budget;
@@ -33,34 +35,37 @@ final class FinalOrder {
   /** The order, with its packed size. That is over the limit if none fits. */
   Forecast find() {
     Supplier<MemoryModel> memory = Background.start(draft::memory);
-    Pace pace = Pace.USUAL;
-    Forecast best = draft.forecast();
-    var tried = new HashSet<>(Set.of(pace));
-    for (int round = 0; round < rounds(); round++) {
-      List<Pace> others = pace.neighbours().stream().filter(tried::add).toList();
-      List<Forecast> forecasts =
-          others.parallelStream()
-              .map(other -> draft.forecast(other, draft.setting().capBytes()))
+    var best = new Trial(Pace.USUAL, draft.forecast());
+    var tried = new HashSet<>(Set.of(Pace.USUAL));
+    List<Pace> next = Pace.USUAL.neighbours();
+    for (int round = 0; round < rounds() && !next.isEmpty(); round++) {
+      Trial before = best;
+      List<Trial> gains =
+          next.stream().filter(tried::add).toList().parallelStream()
+              .map(pace -> new Trial(pace, draft.forecast(pace, draft.setting().capBytes())))
+              .peek(t -> {
+                if (Boolean.getBoolean("trace"))
+                  System.err.printf(
+                      "         %s %.2f %.2f live %.1f%n",
+                      t.pace,
+                      100 * (t.forecast.micros() / before.forecast.micros() - 1),
+                      100 * (t.forecast.lightMicros() / before.forecast.lightMicros() - 1),
+                      t.forecast.peakBytes() / 1e9);
+              })
+              .filter(trial -> isBetter(trial.forecast, before.forecast))
               .toList();
-      Forecast before = best;
-      for (int i = 0; i < others.size(); i++) {
-        if (Boolean.getBoolean("trace"))
-          System.err.printf(
-              "         %s %.2f %.2f live %.1f%n",
-              others.get(i),
-              100 * (forecasts.get(i).micros() / before.micros() - 1),
-              100 * (forecasts.get(i).lightMicros() / before.lightMicros() - 1),
-              forecasts.get(i).peakBytes() / 1e9);
-        if (isBetter(forecasts.get(i), best)) {
-          best = forecasts.get(i);
-          pace = others.get(i);
-        }
+      Pace joint = before.pace;
+      for (Trial trial : gains) {
+        best = isBetter(trial.forecast, best.forecast) ? trial : best;
+        joint = joint.moved(before.pace, trial.pace);
       }
-      if (Thrift.isAsFast(before.meanMicros(), best.meanMicros())) {
-        break;
-      }
+      // All the changes that helped at once, and more of the one that helped most.
+      next =
+          Thrift.isAsFast(before.forecast.meanMicros(), best.forecast.meanMicros())
+              ? List.of()
+              : List.of(joint, best.pace.moved(before.pace, best.pace));
     }
-    Forecast paced = packed(pace, best, memory.get());
+    Forecast paced = packed(best.pace, best.forecast, memory.get());
     return searched()
         .filter(other -> paced.peakBytes() > limitBytes || isBetter(other, paced))
         .orElse(paced);

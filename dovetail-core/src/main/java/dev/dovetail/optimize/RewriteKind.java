@@ -25,8 +25,8 @@ enum RewriteKind {
   KEEP("keep"),
   HOIST("hoist"),
   STREAMS("streams"),
-  SPLIT("split"),
-  COMBINE("combine");
+  COMBINE("combine"),
+  SPLIT("split");
 
   /** XLA takes about a quarter of a millisecond for each, with the kernel that it stands for. */
   private static final long BUDGET_INSTRUCTIONS = 60_000;

@@ -36,14 +36,21 @@ public record Communication(Instruction operation, long bytes, Peers peers, bool
    * Whether two operations may be in flight on different streams; see {@link Peers#isSafeBeside}.
    */
   public static boolean areSafeTogether(List<Communication> first, List<Communication> second) {
-    return first.stream()
-        .allMatch(one ->
-            second.stream()
-                .allMatch(other ->
-                    one.isSmallKernel
-                        || other.isSmallKernel
-                        || (one.isSendOrReceive() && other.isSendOrReceive())
-                        || one.peers.isSafeBeside(other.peers)));
+    for (int i = 0; i < first.size(); i++) {
+      for (int j = 0; j < second.size(); j++) {
+        if (!first.get(i).isSafeBeside(second.get(j))) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  private boolean isSafeBeside(Communication other) {
+    return isSmallKernel
+        || other.isSmallKernel
+        || (isSendOrReceive() && other.isSendOrReceive())
+        || peers.isSafeBeside(other.peers);
   }
 
   /** Whether what it sends is known only at run time, so that its bytes are an estimate. */

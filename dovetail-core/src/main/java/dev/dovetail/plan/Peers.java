@@ -23,7 +23,7 @@ public final class Peers {
   private final boolean isPairwise;
   private final int[] groupOfDevice;
   private final int largestGroupSize;
-  private final Map<Peers, Boolean> overlaps = new ConcurrentHashMap<>();
+  private final Map<Peers, Boolean> safeBeside = new ConcurrentHashMap<>();
 
   Peers(ReplicaGroups groups, int deviceCount) {
     this(groups, List.of(), false, deviceCount);
@@ -90,8 +90,11 @@ public final class Peers {
    * deadlock when two groups differ and yet share two devices.
    */
   public boolean isSafeBeside(Peers other) {
-    return groups.equals(other.groups)
-        || !overlaps.computeIfAbsent(other, _ -> sharesTwoDevices(other::groupOf));
+    Boolean known = safeBeside.get(other);
+    return known != null
+        ? known
+        : safeBeside.computeIfAbsent(
+            other, _ -> groups.equals(other.groups) || !sharesTwoDevices(other::groupOf));
   }
 
   /** Whether some group holds two devices of one set; a device in no set maps to -1. */

@@ -10,16 +10,16 @@ public final class Synchronization {
    * Whether a collective with only such thunks between its start and its done becomes synchronous.
    */
   public static boolean leavesGapEmpty(Block block, int id) {
-    return switch (block.thunk(id)) {
-      case Thunk.Start start -> start.mayTurnSync();
-      case Thunk.Done done -> done.startId() >= 0 && leavesGapEmpty(block, done.startId());
-      case Thunk.Compute compute ->
-          switch (compute.instruction().opcode()) {
-            case PARAMETER, CONSTANT, BITCAST, GET_TUPLE_ELEMENT -> true;
-            default -> false;
-          };
-      default -> false;
-    };
+    Thunk thunk = block.thunk(id);
+    if (thunk instanceof Thunk.Compute compute) {
+      return switch (compute.instruction().opcode()) {
+        case PARAMETER, CONSTANT, BITCAST, GET_TUPLE_ELEMENT -> true;
+        default -> false;
+      };
+    }
+    return thunk instanceof Thunk.Done done
+        ? done.startId() >= 0 && leavesGapEmpty(block, done.startId())
+        : thunk instanceof Thunk.Start start && start.mayTurnSync();
   }
 
   /** The starts that become synchronous in an order. */

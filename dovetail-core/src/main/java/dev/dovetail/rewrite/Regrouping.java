@@ -25,7 +25,6 @@ import java.util.stream.Stream;
 final class Regrouping {
   private final ModuleEditor editor;
   private final Computation computation;
-  private final ComputationEditor body;
   private final Adjacency users;
   private final Map<String, String> redirections = new LinkedHashMap<>();
 
@@ -71,7 +70,6 @@ final class Regrouping {
   Regrouping(ModuleEditor editor, Computation computation) {
     this.editor = editor;
     this.computation = computation;
-    body = editor.edit(computation.name());
     users = Users.of(computation);
   }
 
@@ -107,7 +105,7 @@ final class Regrouping {
     List<String> awaited =
         old.stream()
             .flatMap(site -> Stream.of(site.issuer(), site.result()))
-            .flatMap(each -> body.get(each.name()).controlPredecessors().stream())
+            .flatMap(each -> body().get(each.name()).controlPredecessors().stream())
             .distinct()
             .toList();
     for (List<Piece> group : groups) {
@@ -123,8 +121,8 @@ final class Regrouping {
   /** Gives the old collectives' users the new ones, and drops what is then dead. */
   void finish() {
     if (!redirections.isEmpty()) {
-      redirections.forEach(body::replaceWithExisting);
-      body.removeDeadCode();
+      redirections.forEach(body()::replaceWithExisting);
+      body().removeDeadCode();
     }
   }
 
@@ -136,7 +134,7 @@ final class Regrouping {
     var made = new ArrayList<Instruction>();
     var operands = new ArrayList<String>();
     for (Piece piece : group) {
-      String operand = body.get(piece.site.issuer().name()).operands().get(piece.index);
+      String operand = body().get(piece.site.issuer().name()).operands().get(piece.index);
       operands.add(flattens ? bitcast(operand, flat(piece.operand()), made) : operand);
     }
     UnaryOperator<ArrayShape> seen = flattens ? Regrouping::flat : UnaryOperator.identity();
@@ -163,8 +161,12 @@ final class Regrouping {
       }
       results.add(flattens ? bitcast(result, group.get(i).result(), made) : result);
     }
-    body.insertBefore(anchor, made);
+    body().insertBefore(anchor, made);
     return results;
+  }
+
+  private ComputationEditor body() {
+    return editor.edit(computation.name());
   }
 
   private String bitcast(String operand, ArrayShape shape, List<Instruction> made) {

@@ -5,6 +5,7 @@ import dev.dovetail.plan.StreamResource;
 import dev.dovetail.plan.Thunk;
 import dev.dovetail.util.IntList;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -18,6 +19,9 @@ import java.util.stream.Stream;
  * collective that runs slower than predicted.
  */
 final class Issuer {
+  private static final List<StreamResource> COMMUNICATING =
+      Arrays.stream(StreamResource.values()).filter(StreamResource::communicates).toList();
+
   private final ActivityGraph graph;
   private final Block block;
   private final IssueRules rules;
@@ -156,22 +160,22 @@ final class Issuer {
   private List<Integer> inTheWay(Thunk.Start start) {
     ArrayDeque<Integer> alike = flights(start.resource());
     int excess = alike.size() - (start.resource().inFlightLimit(rules.maxInFlight()) - 1);
-    List<Integer> oldest = excess > 0 ? alike.stream().limit(excess).toList() : List.of();
-    if (rules.streams().isOneQueue() || !start.resource().communicates()) {
-      return oldest;
+    var found =
+        new ArrayList<Integer>(excess > 0 ? alike.stream().limit(excess).toList() : List.of());
+    if (!rules.streams().isOneQueue() && start.resource().communicates()) {
+      for (StreamResource resource : COMMUNICATING) {
+        for (int other : flights(resource)) {
+          if (rules.streams().mayDeadlock(start, (Thunk.Start) block.thunk(other))) {
+            found.add(other);
+          }
+        }
+      }
     }
-    return Stream.concat(
-            oldest.stream(),
-            communicating()
-                .filter(
-                    other -> rules.streams().mayDeadlock(start, (Thunk.Start) block.thunk(other))))
-        .toList();
+    return found;
   }
 
   private Stream<Integer> communicating() {
-    return Arrays.stream(StreamResource.values())
-        .filter(StreamResource::communicates)
-        .flatMap(resource -> flights(resource).stream());
+    return COMMUNICATING.stream().flatMap(resource -> flights(resource).stream());
   }
 
   @SuppressWarnings("EnumOrdinal") // A dense index, in a hot path.

@@ -19,6 +19,16 @@ public record Pace(double reach, double delay, double lead, double thrift, boole
       new Pace(
           d("reach", 2), d("delay", 2), d("lead", 2), d("thrift", 0), Boolean.getBoolean("yields"));
 
+  /** This pace, changed as one was to make another. */
+  public Pace moved(Pace from, Pace to) {
+    return new Pace(
+        reach * to.reach / from.reach,
+        delay * to.delay / from.delay,
+        lead * to.lead / from.lead,
+        to.thrift == from.thrift ? thrift : to.thrift,
+        to.yields == from.yields ? yields : to.yields);
+  }
+
   /** The paces that differ from this one in a single respect. */
   public List<Pace> neighbours() {
     return List.of(

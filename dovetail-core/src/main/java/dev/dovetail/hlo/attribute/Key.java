@@ -129,8 +129,10 @@ public final class Key<T> {
   }
 
   public Instruction remove(Instruction instruction) {
-    return instruction.withAttributes(
-        instruction.attributes().stream().filter(each -> !names(each)).toList());
+    return isIn(instruction)
+        ? instruction.withAttributes(
+            instruction.attributes().stream().filter(each -> !names(each)).toList())
+        : instruction;
   }
 
   @Override

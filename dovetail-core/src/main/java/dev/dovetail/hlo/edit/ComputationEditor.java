@@ -4,17 +4,16 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.TupleShape;
-import dev.dovetail.hlo.view.AsyncOps;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Changes one computation. Instructions go by name, and keep their order, which in a scheduled
@@ -23,16 +22,23 @@ import java.util.stream.Stream;
 public final class ComputationEditor {
   private final ModuleEditor module;
   private final Computation original;
-  private final Map<String, Link> links = new HashMap<>();
+  private final Map<String, Link> links;
   private final Link ends;
   private Link root;
+  private Computation latest;
+
+  /** Whether there have been edits since the latest result. */
   private boolean changed;
 
   /** A ring, so that an edit costs the same anywhere. Users point at links, and not at names. */
   private static final class Link {
     final Instruction instruction;
     final List<Link> operands;
-    final List<Link> awaited;
+    List<Link> awaited;
+
+    /** Only set while dead code is being removed. */
+    boolean isLive;
+
     Link previous = this;
     Link next = this;
 
@@ -64,15 +70,17 @@ public final class ComputationEditor {
     }
 
     private static List<String> names(List<Link> links) {
-      return links.isEmpty()
-          ? List.of()
-          : links.stream().map(link -> link.current().instruction.name()).toList();
+      var names = new String[links.size()];
+      Arrays.setAll(names, i -> links.get(i).current().instruction.name());
+      return List.of(names);
     }
   }
 
   ComputationEditor(ModuleEditor module, Computation original) {
     this.module = module;
     this.original = original;
+    latest = original;
+    links = HashMap.newHashMap(original.size());
     ends = new Link(original.root(), List.of(), List.of());
     original.instructions().forEach(instruction -> link(instruction, ends));
     root = linkOf(original.root().name());
@@ -167,50 +175,69 @@ public final class ComputationEditor {
    * the gate can tell to be safe.
    */
   public void removeDeadCode() {
-    var live = new HashSet<>(Set.of(root().name()));
-    Computation now = result();
-    List<Instruction> all = now.instructions();
-    for (int id = now.size() - 1; id >= 0; id--) {
-      Instruction instruction = now.instruction(id);
-      int startId = instruction.opcode().isDone() ? AsyncOps.startOf(now, id) : -1;
-      boolean stays =
-          live.contains(instruction.name())
-              || instruction.opcode() == Opcode.PARAMETER
-              || module.hasSideEffect(startId < 0 ? instruction : now.instruction(startId));
-      if (stays) {
-        live.add(instruction.name());
-        live.addAll(instruction.operands());
+    root.current().isLive = true;
+    for (Link link = ends.previous; !link.equals(ends); link = link.previous) {
+      if (link.isLive || link.instruction.opcode() == Opcode.PARAMETER || hasSideEffect(link)) {
+        link.isLive = true;
+        for (Link operand : link.operands) {
+          operand.current().isLive = true;
+        }
         // An empty tuple that is waited for is there for its place in the order.
-        instruction.controlPredecessors().stream()
-            .filter(name -> now.instruction(now.idOf(name)).shape().equals(TupleShape.of()))
-            .forEach(live::add);
+        for (Link awaited : link.awaited) {
+          awaited.current().isLive |= awaited.current().instruction.shape().equals(TupleShape.of());
+        }
       }
     }
-    // What waited for a dead instruction still waits for all that that one did.
-    var awaited = new HashMap<String, List<String>>();
-    Function<List<String>, List<String>> living =
-        names ->
-            names.stream()
-                .flatMap(name -> awaited.getOrDefault(name, List.of(name)).stream())
-                .distinct()
-                .toList();
-    for (Instruction instruction : all) {
-      List<String> control = living.apply(instruction.controlPredecessors());
-      if (!live.contains(instruction.name())) {
-        awaited.put(
-            instruction.name(),
-            living.apply(
-                Stream.concat(instruction.operands().stream(), control.stream()).toList()));
-        unlink(instruction.name());
-        links.remove(instruction.name());
-      } else if (!control.equals(instruction.controlPredecessors())) {
-        update(instruction.withControlPredecessors(control));
+    var dead = new HashSet<Link>();
+    for (Link link = ends.next; !link.equals(ends); link = link.next) {
+      if (!link.isLive) {
+        dead.add(link);
+        links.remove(link.instruction.name());
+        unlink(link);
+      } else if (link.awaited.stream().map(Link::current).anyMatch(dead::contains)) {
+        link.awaited = living(link.awaited, dead);
       }
+      link.isLive = false;
     }
   }
 
+  /**
+   * A done has the effects of its start. One that takes that in a roundabout way is taken to have
+   * some.
+   */
+  private boolean hasSideEffect(Link link) {
+    if (link.instruction.opcode() != Opcode.ASYNC_DONE) {
+      return module.hasSideEffect(link.instruction);
+    }
+    Instruction start = link.operands.getFirst().current().instruction;
+    return !start.opcode().isStart() || module.hasSideEffect(start);
+  }
+
+  /** What waited for a dead instruction still waits for all that that one did. */
+  private static List<Link> living(List<Link> awaited, Set<Link> dead) {
+    var found = new ArrayList<Link>();
+    var seen = new HashSet<Link>();
+    for (var unread = new ArrayDeque<>(awaited); !unread.isEmpty(); ) {
+      Link link = unread.remove().current();
+      if (!seen.add(link)) {
+        continue;
+      }
+      if (dead.contains(link)) {
+        unread.addAll(link.operands);
+        unread.addAll(link.awaited);
+      } else {
+        found.add(link);
+      }
+    }
+    return found;
+  }
+
   Computation result() {
-    return changed ? original.withInstructions(instructions(), root().name()) : original;
+    if (changed) {
+      latest = original.withInstructions(instructions(), root().name());
+      changed = false;
+    }
+    return latest;
   }
 
   private Link linkOf(String name) {
@@ -221,12 +248,18 @@ public final class ComputationEditor {
     return link.current();
   }
 
+  private List<Link> linksOf(List<String> names) {
+    var found = new Link[names.size()];
+    Arrays.setAll(found, i -> linkOf(names.get(i)));
+    return List.of(found);
+  }
+
   private Link link(Instruction instruction, Link next) {
     var link =
         new Link(
             instruction,
-            instruction.operands().stream().map(this::linkOf).toList(),
-            instruction.controlPredecessors().stream().map(this::linkOf).toList());
+            linksOf(instruction.operands()),
+            linksOf(instruction.controlPredecessors()));
     Link namesake = links.put(instruction.name(), link);
     if (namesake != null && namesake.successor.equals(namesake)) {
       throw new IllegalArgumentException(
@@ -241,7 +274,10 @@ public final class ComputationEditor {
   }
 
   private Link unlink(String name) {
-    Link link = linkOf(name);
+    return unlink(linkOf(name));
+  }
+
+  private Link unlink(Link link) {
     link.previous.next = link.next;
     link.next.previous = link.previous;
     changed = true;

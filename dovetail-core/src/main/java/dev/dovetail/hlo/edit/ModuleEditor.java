@@ -11,25 +11,27 @@ import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.spelling.Renaming;
 import dev.dovetail.hlo.view.Effects;
 import dev.dovetail.hlo.view.NameSupply;
+import dev.dovetail.util.Lazy;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Collects changes to a module. What is left alone stays the same object in the result. */
 public final class ModuleEditor {
   private final HloModule original;
-  private final NameSupply names;
+  private final Supplier<NameSupply> names;
   private final Map<String, Computation> added = new HashMap<>();
   private final Map<String, ComputationEditor> editors = new HashMap<>();
 
   public ModuleEditor(HloModule original) {
     this.original = original;
-    names = NameSupply.of(original);
+    names = new Lazy<>(() -> NameSupply.of(original));
   }
 
   /** The module as it was given. */
@@ -39,7 +41,7 @@ public final class ModuleEditor {
 
   /** The stem itself if nothing in the module has that name, else the stem with a number. */
   public String freshName(String stem) {
-    return names.fresh(stem);
+    return names.get().fresh(stem);
   }
 
   /** The one editor of a computation. */
