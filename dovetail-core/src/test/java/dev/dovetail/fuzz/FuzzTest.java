@@ -36,7 +36,21 @@ class FuzzTest {
   @Test
   void forcedRewritesKeepNumbersAndVerdicts() {
     Tally tally = tryAll(0, 200, Stage.OPTIMIZE);
-    assertThat(tally.share("applied unroll")).isGreaterThan(0.5);
+    assertThat(
+            List.of(
+                "narrow",
+                "sink",
+                "unroll",
+                "unstack",
+                "skip-fill",
+                "keep",
+                "hoist",
+                "streams",
+                "split",
+                "combine"))
+        .allSatisfy(kind -> assertThat(tally.share("applied " + kind)).isGreaterThan(0.02));
+    assertThat(tally.share("changed by unroll_partly")).isGreaterThan(0.02);
+    assertThat(tally.share("refused a proposal of optimize")).isLessThan(0.05);
   }
 
   /** Nothing in an unscheduled module is in place. */

@@ -128,11 +128,6 @@ final class StepScope {
         IntStream.range(0, operands.size())
             .mapToObj(i -> (operands.size() == 1 ? "{1}" : "{1," + i + "}") + ": (" + i + ", {})")
             .collect(Collectors.joining(", ", ", output_to_operand_aliasing={", "}"));
-    // The loop around a scheduling group stays rolled.
-    String group =
-        dice.oneIn(40)
-            ? ", frontend_attributes={_scheduling_group_id=\"" + module.number() + "\"}"
-            : "";
     Array start =
         add(
             Lines.tuple(tupleShape(operands), shape),
@@ -140,14 +135,19 @@ final class StepScope {
                 + ", calls="
                 + work
                 + (opcode.equals("all-reduce") ? aliasing : "")
-                + group
                 + edge()
                 + START_CONFIG);
     inFlight++;
     return () -> {
       inFlight--;
-      return add(shape, applied("async-done", start.name) + group);
+      return add(shape, applied("async-done", start.name));
     };
+  }
+
+  /** A copy in a scheduling group, which keeps the loops around it rolled. */
+  Array pinned(Array array) {
+    String group = "_scheduling_group_id=\"" + module.number() + "\"";
+    return add(array.shape, applied("copy", array.name) + ", frontend_attributes={" + group + "}");
   }
 
   String reducer() {

@@ -62,6 +62,7 @@ final class TrainingStep {
   private final Weight table;
   private final List<List<Integer>> sumGroups;
   private final boolean editsWeights;
+  private final boolean staysRolled;
 
   private TrainingStep(Dice dice) {
     this.dice = dice;
@@ -71,6 +72,7 @@ final class TrainingStep {
     table = weight(TABLE, arrays.groups(dice));
     sumGroups = arrays.groups(dice);
     editsWeights = dice.oneIn(6);
+    staysRolled = dice.oneIn(4);
   }
 
   static Subject subject(long seed) {
@@ -145,6 +147,10 @@ final class TrainingStep {
     scope.loop(
         trips,
         body -> {
+          if (staysRolled && !dice.oneIn(4)) {
+            body.set(X, body.pinned(body.get(X)));
+            gather(body, table, arrays.type(), List.of(body.get(TABLE))).run();
+          }
           layer.accept(body, row);
           settle(body);
         });
