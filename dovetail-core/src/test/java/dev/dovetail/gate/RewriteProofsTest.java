@@ -6,6 +6,7 @@ import static dev.dovetail.gate.Judging.verdict;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dovetail.hlo.HloModule;
+import java.util.function.BinaryOperator;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 
@@ -88,6 +89,25 @@ class RewriteProofsTest {
                 module(changed(inPlace, "lt$matmul", "gemm")),
                 module(changed(apart, "lt$matmul", "gemm"))))
         .startsWith("VALUES");
+  }
+
+  @Test
+  void aNewKernelMayOverwriteItsOperandOnlyElementByElement() {
+    BinaryOperator<String> verdictOn =
+        (inner, plain) -> {
+          String donated = ", input_output_alias={ {}: (0, {}, may-alias) }";
+          String fused = "f { p = f32[4] parameter(0) ROOT q = f32[4] " + inner + " }";
+          return verdict(
+              module(
+                  donated, "", "x = f32[4] parameter(0) own = f32[4] copy(x) y = f32[4] " + plain),
+              module(
+                  donated,
+                  fused,
+                  "x = f32[4] parameter(0) y = f32[4] fusion(x), kind=kLoop, calls=f"));
+        };
+    assertThat(verdictOn.apply("negate(p)", "negate(own)")).isEqualTo("accepted");
+    assertThat(verdictOn.apply("reverse(p), dimensions={0}", "reverse(own), dimensions={0}"))
+        .startsWith("BUFFERS");
   }
 
   @Test

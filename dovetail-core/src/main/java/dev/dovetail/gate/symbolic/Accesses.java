@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
+import java.util.function.IntPredicate;
 import java.util.function.IntSupplier;
 
 /** Reads and writes the arrays of one module through their buffers, and notes what is unsafe. */
@@ -85,7 +86,15 @@ final class Accesses {
    * allows that for the kernels that can bear it, so the given module shows which those are.
    */
   void noteOverlaps(
-      Activation here, int[] results, int[] operands, IntSupplier operator, Instruction kernel) {
+      Activation here,
+      int[] results,
+      int[] operands,
+      IntPredicate isHarmless,
+      IntSupplier operator,
+      Instruction kernel) {
+    if (results.length == 1 && !sharesBuffer(here, results[0], operands)) {
+      return;
+    }
     var resultsByBuffer = new HashMap<Integer, Integer>();
     for (int i = 0; i < results.length; i++) {
       resultsByBuffer.put(here.buffers[results[i]], i);
@@ -93,7 +102,7 @@ final class Accesses {
     var updated = new BitSet();
     for (int i = 0; i < operands.length; i++) {
       Integer result = resultsByBuffer.get(here.buffers[operands[i]]);
-      if (result == null || here.leaves.isEmpty(operands[i])) {
+      if (result == null || here.leaves.isEmpty(operands[i]) || isHarmless.test(i)) {
         continue;
       }
       if (!updated.get(result) && here.updates.contains(List.of(results[result], operands[i]))) {
@@ -104,5 +113,14 @@ final class Accesses {
             kernel + " would write over an operand while it reads it");
       }
     }
+  }
+
+  private static boolean sharesBuffer(Activation here, int result, int[] operands) {
+    for (int operand : operands) {
+      if (here.buffers[operand] == here.buffers[result]) {
+        return true;
+      }
+    }
+    return false;
   }
 }

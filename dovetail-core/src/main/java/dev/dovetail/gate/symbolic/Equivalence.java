@@ -51,6 +51,7 @@ public final class Equivalence {
     var doubts = new ArrayList<Doubt>();
     Optional<Doubt> unfollowed = Optional.empty();
     for (Attempt attempt : attempts(candidate, mayReassociate)) {
+      int earlier = doubts.size();
       for (Premise premise : premises) {
         try {
           Optional<Doubt> doubt = compare(baseline(premise, attempt).get(), candidate);
@@ -67,6 +68,10 @@ public final class Equivalence {
                   ? List.of(unfollowed.get())
                   : List.of());
         }
+      }
+      if (mayReassociate && attempt == Attempt.IN_DETAIL && earlier > 0) {
+        // This attempt only stumbles over the sums, so the one before it has the true reason.
+        doubts.subList(earlier, doubts.size()).clear();
       }
     }
     return doubts.isEmpty() ? unfollowed : Optional.of(doubts.getLast());

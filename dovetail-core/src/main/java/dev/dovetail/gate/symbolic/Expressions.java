@@ -171,8 +171,17 @@ final class Expressions {
     return parts;
   }
 
+  /** Whether a kernel can bear to write its result over one array of its operands. */
+  boolean keepsIndices(Computation computation, int id, int operand) {
+    Instruction kernel = computation.instruction(id);
+    return kernel.opcode() == Opcode.FUSION
+        ? fusions.keepsIndices(kernel)
+        : kernel.opcode().isElementwise()
+            && keepsLayout(computation, id, kernel.operands().size() == 1 ? 0 : operand);
+  }
+
   /** Whether an instruction's result lies in memory as one of its operands does. */
-  static boolean keepsLayout(Computation computation, int id, int operand) {
+  private static boolean keepsLayout(Computation computation, int id, int operand) {
     List<ArrayShape> from =
         computation.instruction(computation.operandId(id, operand)).shape().leaves();
     List<ArrayShape> to = computation.instruction(id).shape().leaves();

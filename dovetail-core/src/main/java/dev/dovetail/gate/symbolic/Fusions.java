@@ -59,6 +59,15 @@ final class Fusions {
     return inside.work.isEmpty() || (goesByOffsets && onlyPointsOneCall(inside));
   }
 
+  /** Whether a fusion reads each element only to write the one at the same place. */
+  boolean keepsIndices(Instruction fusion) {
+    return Keys.FUSION_KIND.of(fusion) == FusionKind.LOOP
+        && module.callees(fusion).getFirst().instructions().stream()
+            .allMatch(each ->
+                (each.opcode() == Opcode.PARAMETER || each.opcode().isElementwise())
+                    && each.shape().equals(fusion.shape()));
+  }
+
   /** Such a fusion hands a library's call the addresses of its slices. */
   private static boolean onlyPointsOneCall(Contents inside) {
     return inside.work.size() == 1

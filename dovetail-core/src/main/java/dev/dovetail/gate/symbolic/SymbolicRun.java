@@ -161,12 +161,13 @@ final class SymbolicRun {
   /** What a plain instruction, perhaps a wrapped one, gives for some arrays of an activation. */
   int[] launch(Activation here, Computation computation, int id, int[] operands, int[] results) {
     Instruction kernel = computation.instruction(id);
-    boolean keepsIndices =
-        kernel.opcode().isElementwise() && Expressions.keepsLayout(computation, id, 0);
-    if (!keepsIndices) {
-      accesses.noteOverlaps(
-          here, results, operands, () -> expressions.operator(computation, id), kernel);
-    }
+    accesses.noteOverlaps(
+        here,
+        results,
+        operands,
+        operand -> expressions.keepsIndices(computation, id, operand),
+        () -> expressions.operator(computation, id),
+        kernel);
     return outside.perform(
         computation, id, accesses.read(here, operands, kernel), here.computation);
   }
