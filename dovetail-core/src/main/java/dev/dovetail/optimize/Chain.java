@@ -29,7 +29,7 @@ record Chain(Draft first, List<Link> links) {
       for (RewriteKind kind : untried) {
         chain = chain.then(kind, spendableBytes, forced);
       }
-      chain.links.reversed().forEach(link -> link.draft.forecast());
+      chain.links.reversed().forEach(link -> PassFailure.blaming(link.kind, link.draft::forecast));
       while (checked < chain.links.size()
           && (forced
               || chain.links.get(checked).kind == RewriteKind.UNROLL
@@ -46,12 +46,16 @@ record Chain(Draft first, List<Link> links) {
 
   private Chain then(RewriteKind kind, long spendableBytes, boolean forced) {
     Draft from = last();
-    return kind.pass(from, spendableBytes, forced)
-        .propose(from.plan())
-        .findFirst()
-        .map(candidate ->
-            with(new Link(kind, candidate.summary(), from.with(candidate.module()).begun())))
-        .orElse(this);
+    return PassFailure.blaming(
+        kind,
+        () ->
+            kind.pass(from, spendableBytes, forced)
+                .propose(from.plan())
+                .findFirst()
+                .map(candidate ->
+                    with(
+                        new Link(kind, candidate.summary(), from.with(candidate.module()).begun())))
+                .orElse(this));
   }
 
   private boolean pays(int index) {

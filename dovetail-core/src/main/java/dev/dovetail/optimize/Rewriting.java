@@ -136,7 +136,15 @@ public final class Rewriting {
             new Draft.Setting(given.simulation().settings(), limit, settings.maxInFlight()));
     long spendableBytes = (long) (SPENDABLE_SHARE * (double) limit.newOrderBytes());
     for (int cuts = 0; !kinds.isEmpty(); ) {
-      Chain chain = chain(first, spendableBytes);
+      Chain chain;
+      try {
+        chain = chain(first, spendableBytes);
+      } catch (PassFailure failure) {
+        refusedCandidates++;
+        noteRefusal(failure.kind.word, "the pass failed with " + failure.getMessage());
+        kinds.remove(failure.kind);
+        continue;
+      }
       if (chain.links().isEmpty()) {
         break;
       }
@@ -216,12 +224,16 @@ public final class Rewriting {
       Chain part = chain.upTo(count);
       if (judge(part, part.last().forecast().orders()) instanceof Judgement.Refused refused
           && refused.rule() != Judgement.Rule.MEMORY) {
-        String what = count == 0 ? "The order" : part.links().getLast().kind().word;
-        notes.add(what + " was refused, as " + Reordering.sentence(refused.reason()));
+        noteRefusal(
+            count == 0 ? "The order" : part.links().getLast().kind().word, refused.reason());
         return count > 0 && kinds.remove(part.links().getLast().kind());
       }
     }
-    notes.add("The order was refused, as it is not proved to keep the results.");
+    noteRefusal("The order", "it is not proved to keep the results");
     return false;
+  }
+
+  private void noteRefusal(String what, String reason) {
+    notes.add(what + " was refused, as " + Reordering.sentence(reason));
   }
 }

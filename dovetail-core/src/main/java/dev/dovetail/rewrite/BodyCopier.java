@@ -14,6 +14,8 @@ import dev.dovetail.hlo.spelling.Renaming;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.plan.Copies;
+import dev.dovetail.util.Permutations;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +47,30 @@ final class BodyCopier {
       }
     }
     return requireNonNull(names.get(body.root().name()));
+  }
+
+  /**
+   * Appends what some instructions of a body need on its first iteration, and returns the names of
+   * the copies. Their control edges stay behind.
+   */
+  List<String> appendNeeds(
+      Computation body, List<String> results, String state, List<Instruction> out) {
+    var names = new HashMap<>(Map.of(body.instruction(body.parameterId(0)).name(), state));
+    int[] needed =
+        Permutations.postOrder(
+            body.size(), body::operandIds, results.stream().mapToInt(body::idOf).toArray());
+    Arrays.sort(needed);
+    for (int id : needed) {
+      if (id != body.parameterId(0)) {
+        out.add(
+            copy(
+                body.instruction(id).withControlPredecessors(List.of()),
+                new Trip.Single(0),
+                0,
+                names));
+      }
+    }
+    return results.stream().map(result -> requireNonNull(names.get(result))).toList();
   }
 
   private Instruction copy(

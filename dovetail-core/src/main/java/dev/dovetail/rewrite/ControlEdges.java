@@ -1,6 +1,9 @@
 package dev.dovetail.rewrite;
 
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.edit.ModuleEditor;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -16,5 +19,11 @@ final class ControlEdges {
             Stream.concat(instruction.controlPredecessors().stream(), earlier.stream())
                 .distinct()
                 .toList());
+  }
+
+  /** A spacer, and a done that waits for it; see {@link Effects#isSpacer}. */
+  static List<Instruction> spaced(Instruction done, ModuleEditor editor) {
+    Instruction spacer = Instruction.of(editor.freshName("spacer"), TupleShape.of(), Opcode.TUPLE);
+    return List.of(spacer, after(done, List.of(spacer.name())));
   }
 }

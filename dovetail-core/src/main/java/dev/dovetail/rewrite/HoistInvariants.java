@@ -1,7 +1,5 @@
 package dev.dovetail.rewrite;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.dovetail.analysis.DeepEffects;
 import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.analysis.Loop;
@@ -10,7 +8,6 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.TupleShape;
-import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.edit.ComputationEditor;
 import dev.dovetail.hlo.edit.ModuleEditor;
@@ -29,7 +26,6 @@ import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -115,6 +111,7 @@ public final class HoistInvariants implements Pass {
   private static BitSet invariants(HloModule module, Loop loop) {
     Computation body = loop.body();
     var effects = new DeepEffects(module);
+    var unrollable = new Unrollable(module);
     var invariant = new BitSet();
     for (int id = 0; id < body.size(); id++) {
       Instruction instruction = body.instruction(id);
@@ -130,11 +127,9 @@ public final class HoistInvariants implements Pass {
             IntStream.of(body.operandIds(id)).allMatch(invariant::get)
                 && instruction.opcode() != Opcode.PARAMETER
                 && !instruction.opcode().isControlFlow()
-                && !Frontend.SEND_RECV_VALIDATION.isIn(instruction)
-                && !Frontend.SCHEDULING_GROUP.isIn(instruction)
+                && unrollable.obstacle(instruction).isEmpty()
                 && effects.of(instruction) == DeepEffects.Kind.NONE
-                && (call == LibraryCall.NONE
-                    || (call.isRepeatable() && !LibraryCall.countsExecutions(instruction))));
+                && (call == LibraryCall.NONE || call.isRepeatable()));
       }
     }
     return invariant;
@@ -152,20 +147,15 @@ public final class HoistInvariants implements Pass {
     String name = loop.instruction().name();
     Computation body = loop.body();
     List<String> results = sites.stream().map(site -> site.result().name()).toList();
-    Map<String, String> copies =
-        caller.cloneSlice(
-            body,
-            results,
-            Map.of(
-                body.instruction(body.parameterId(0)).name(),
-                caller.get(name).operands().getFirst()),
-            name);
+    var ahead = new ArrayList<Instruction>();
+    List<String> copies =
+        new BodyCopier(editor)
+            .appendNeeds(body, results, caller.get(name).operands().getFirst(), ahead);
     var shape = new TupleShape(sites.stream().map(site -> site.result().shape()).toList());
     Instruction all =
-        Instruction.of(editor.freshName("hoisted"), shape, Opcode.TUPLE)
-            .withOperands(
-                results.stream().map(result -> requireNonNull(copies.get(result))).toList());
-    caller.insertBefore(name, List.of(all));
+        Instruction.of(editor.freshName("hoisted"), shape, Opcode.TUPLE).withOperands(copies);
+    ahead.add(all);
+    caller.insertBefore(name, ahead);
     StateElement kept = editor.extendState(host, name, all.name());
     for (int index = 0; index < results.size(); index++) {
       Instruction element =

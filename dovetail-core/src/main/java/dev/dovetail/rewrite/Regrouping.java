@@ -1,5 +1,7 @@
 package dev.dovetail.rewrite;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
@@ -9,6 +11,7 @@ import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.edit.ComputationEditor;
 import dev.dovetail.hlo.edit.ModuleEditor;
+import dev.dovetail.hlo.view.Effects;
 import dev.dovetail.hlo.view.ElementOrder;
 import dev.dovetail.hlo.view.Users;
 import dev.dovetail.util.Adjacency;
@@ -18,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -97,19 +101,12 @@ final class Regrouping {
   }
 
   /**
-   * Puts a collective for each group ahead of the first old one, where all their operands must be
-   * ready. Nothing may take a piece that is in no group.
+   * Puts a collective for each group where the last old one ends. Nothing may take any of their
+   * results before there, nor a piece that is in no group at all.
    */
   void replace(List<CollectiveSite> old, List<List<Piece>> groups) {
-    String anchor = old.getFirst().issuer().name();
-    List<String> awaited =
-        old.stream()
-            .flatMap(site -> Stream.of(site.issuer(), site.result()))
-            .flatMap(each -> body().get(each.name()).controlPredecessors().stream())
-            .distinct()
-            .toList();
     for (List<Piece> group : groups) {
-      List<String> results = emit(group, anchor, awaited);
+      List<String> results = emit(group, old);
       for (int i = 0; i < group.size(); i++) {
         for (String taker : takers(group.get(i))) {
           redirections.put(taker, results.get(i));
@@ -126,7 +123,7 @@ final class Regrouping {
     }
   }
 
-  private List<String> emit(List<Piece> group, String anchor, List<String> awaited) {
+  private List<String> emit(List<Piece> group, List<CollectiveSite> old) {
     CollectiveSite model = group.getFirst().site;
     boolean flattens =
         group.stream().map(piece -> Keys.DIMENSIONS.of(piece.site.operation())).distinct().count()
@@ -146,8 +143,18 @@ final class Regrouping {
                 group.stream().map(Piece::operand).<Shape>map(seen::apply).toList(),
                 shapes,
                 editor);
-    made.add(ControlEdges.after(collective.getFirst(), awaited));
-    made.addAll(collective.subList(1, collective.size()));
+    Map<Boolean, List<String>> awaited =
+        old.stream()
+            .flatMap(site -> Stream.of(site.issuer(), site.result()))
+            .flatMap(each -> body().get(each.name()).controlPredecessors().stream())
+            .collect(Collectors.partitioningBy(name -> Effects.isSpacer(body().get(name))));
+    made.add(ControlEdges.after(collective.getFirst(), requireNonNull(awaited.get(false))));
+    if (model.isAsync()) {
+      made.addAll(
+          requireNonNull(awaited.get(true)).isEmpty()
+              ? List.of(collective.getLast())
+              : ControlEdges.spaced(collective.getLast(), editor));
+    }
     var results = new ArrayList<String>();
     for (int i = 0; i < group.size(); i++) {
       String result = collective.getLast().name();
@@ -161,7 +168,7 @@ final class Regrouping {
       }
       results.add(flattens ? bitcast(result, group.get(i).result(), made) : result);
     }
-    body().insertBefore(anchor, made);
+    body().insertBefore(old.getLast().result().name(), made);
     return results;
   }
 

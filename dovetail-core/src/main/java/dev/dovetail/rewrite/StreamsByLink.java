@@ -3,8 +3,6 @@ package dev.dovetail.rewrite;
 import static java.util.Objects.requireNonNull;
 
 import dev.dovetail.hlo.Instruction;
-import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.TupleShape;
 import dev.dovetail.hlo.attribute.BackendConfig;
 import dev.dovetail.hlo.edit.ComputationEditor;
 import dev.dovetail.hlo.edit.ModuleEditor;
@@ -59,11 +57,8 @@ public final class StreamsByLink implements Pass {
       Optional<Instruction> start = BackendConfig.onScaleUpFabric(body.get(site.issuer().name()));
       if (start.isPresent()) {
         body.update(start.get());
-        Instruction done = body.get(site.result().name());
-        Instruction spacer =
-            Instruction.of(editor.freshName("spacer"), TupleShape.of(), Opcode.TUPLE);
-        body.insertBefore(done.name(), List.of(spacer));
-        body.update(ControlEdges.after(done, List.of(spacer.name())));
+        body.replace(
+            site.result().name(), ControlEdges.spaced(body.get(site.result().name()), editor));
         moved++;
       }
     }

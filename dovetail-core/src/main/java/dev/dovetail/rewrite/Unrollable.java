@@ -58,7 +58,8 @@ final class Unrollable {
     return known;
   }
 
-  private Optional<String> obstacle(Instruction instruction) {
+  /** Why an instruction may not be copied out of its loop. */
+  Optional<String> obstacle(Instruction instruction) {
     return ownObstacle(instruction)
         .map(why -> instruction + " " + why)
         .or(() ->

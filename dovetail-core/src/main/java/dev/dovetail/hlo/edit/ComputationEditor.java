@@ -3,7 +3,7 @@ package dev.dovetail.hlo.edit;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.view.Effects;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -182,9 +182,8 @@ public final class ComputationEditor {
         for (Link operand : link.operands) {
           operand.current().isLive = true;
         }
-        // An empty tuple that is waited for is there for its place in the order.
         for (Link awaited : link.awaited) {
-          awaited.current().isLive |= awaited.current().instruction.shape().equals(TupleShape.of());
+          awaited.current().isLive |= Effects.isSpacer(awaited.current().instruction);
         }
       }
     }

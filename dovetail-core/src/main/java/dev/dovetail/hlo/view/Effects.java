@@ -2,6 +2,7 @@ package dev.dovetail.hlo.view;
 
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.Keys;
 
 /** What an instruction does besides computing its result. */
@@ -27,6 +28,14 @@ public final class Effects {
       case CUSTOM_CALL -> LibraryCall.of(instruction).isNoOp();
       default -> false;
     };
+  }
+
+  /**
+   * Whether the instruction is an empty tuple. One between a collective's start and its done costs
+   * nothing, and keeps XLA from making the collective synchronous.
+   */
+  public static boolean isSpacer(Instruction instruction) {
+    return instruction.opcode() == Opcode.TUPLE && instruction.operands().isEmpty();
   }
 
   /** Whether the instruction must keep its order among others of its kind. Unknown ones must. */
