@@ -43,6 +43,7 @@ class FuzzTest {
                 "unroll",
                 "unstack",
                 "skip-fill",
+                "skip-copy",
                 "keep",
                 "hoist",
                 "streams",

@@ -35,6 +35,12 @@ final class TrainingStep {
   private static final String LOSS = "loss";
   private static final String SUM = "sum";
   private static final int MODULUS = 61;
+  private static final String PRODUCT =
+      (", custom_call_target='__cublas$lt$matmul', output_to_operand_aliasing={{0}: (2, {})},"
+              + " backend_config={'gemm_backend_config':{'alpha_real':1,'beta':1,"
+              + "'epilogue':'DEFAULT','dot_dimension_numbers':{'lhs_contracting_dimensions':['1'],"
+              + "'rhs_contracting_dimensions':['0']}}}")
+          .replace('\'', '"');
 
   private enum Narrowing {
     NONE,
@@ -258,7 +264,7 @@ final class TrainingStep {
   }
 
   private Part extra(StepScope scope) {
-    return switch (dice.below(7)) {
+    return switch (dice.below(8)) {
       case 0, 1 -> () -> gather(scope, table, arrays.type(), List.of(scope.get(TABLE)));
       case 2, 3 -> () -> addToLoss(scope);
       case 4 ->
@@ -278,6 +284,7 @@ final class TrainingStep {
                 allReduce(scope, List.of(scope.copy(scope.get(X))), arrays.groups(dice));
             return () -> absorb(scope, done.get());
           };
+      case 6 -> () -> () -> multiply(scope);
       default -> () -> () -> patchState(scope);
     };
   }
@@ -300,6 +307,20 @@ final class TrainingStep {
     } else {
       parts.stream().map(Part::get).toList().forEach(Runnable::run);
     }
+  }
+
+  /** A library's product, which overwrites a copy of its addend. */
+  private void multiply(StepScope scope) {
+    if (arrays.isTransposed() || !arrays.type().equals("f32")) {
+      return;
+    }
+    Array factor = scope.add("f32[2,2]{1,0}", "constant({{1, 2}, {0, 1}})");
+    Array addend = scope.copy(scope.get(dice.among(List.of(X, SUM))));
+    Array product =
+        scope.add(
+            Lines.tuple(arrays.matrix(), "s8[16]{0}"),
+            applied("custom-call", scope.get(X).name(), factor.name(), addend.name()) + PRODUCT);
+    absorb(scope, scope.element(arrays.matrix(), product, 0));
   }
 
   /** Updates a part of x, on a copy if the old value is read later. */
