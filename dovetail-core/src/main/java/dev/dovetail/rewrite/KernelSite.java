@@ -5,6 +5,7 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.BackendConfig;
 import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
@@ -72,7 +73,12 @@ record KernelSite(int issueId, int resultId, Instruction operation, Computation 
     }
     List<Instruction> work =
         body.instructions().stream().filter(each -> !Copies.computesNoArray(each)).toList();
-    return work.size() == 1 && isProductOutOfPlace(work.getFirst())
+    return BackendConfig.isDynamicSliceFusion(operation)
+            && work.size() == 1
+            && isProductOutOfPlace(work.getFirst())
+            && body.instructions().stream()
+                .filter(TileAccesses::isAccess)
+                .allMatch(each -> SliceOffsets.of(each).isPresent())
         ? Optional.of(new KernelSite(issueId, resultId, operation, body, Form.SLICED_CALL))
         : Optional.empty();
   }

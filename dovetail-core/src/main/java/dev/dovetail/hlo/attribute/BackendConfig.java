@@ -196,6 +196,17 @@ public final class BackendConfig {
             .equals(COLLECTIVE_KERNEL);
   }
 
+  /** Whether a fusion hands its work the addresses of slices, which it finds by their offsets. */
+  public static boolean isDynamicSliceFusion(Instruction fusion) {
+    return Keys.FUSION_KIND.of(fusion) == FusionKind.CUSTOM
+        && of(fusion)
+            .get("fusion_backend_config")
+            .get("custom_fusion_config")
+            .get("name")
+            .text()
+            .equals("dynamic_slice_fusion");
+  }
+
   /** Whether a radix sort puts the largest key first. */
   public static boolean sortsDescending(Instruction sort) {
     return dictionary(sort).containsKey("descending")
