@@ -1,4 +1,4 @@
-"""Compiles fsdp-32.hlo.gz and pipeline-4.hlo, and writes them beside this file with a profile.
+"""Compiles the three dumps, and writes them beside this file with a profile.
 
 Needs JAX's CUDA plugin and no GPU. Usage: python examples/regenerate.py
 """
@@ -72,12 +72,25 @@ def pipeline(weights: jax.Array, batches: jax.Array) -> jax.Array:
     return summed
 
 
+@jax.jit(donate_argnums=0)
+def scanned_step(weights: Layer, x: jax.Array) -> Layer:
+    """The same model as a loop over stacked layers, which the backward pass computes again."""
+
+    def loss(weights: Layer) -> jax.Array:
+        again = jax.checkpoint(layer, prevent_cse=False)
+        h, _ = jax.lax.scan(lambda h, one: (again(one, h), None), x, weights)
+        return jnp.mean(jnp.square(h.astype(jnp.float32)))
+
+    updated: Layer = jax.tree.map(lambda w, g: w - 1e-3 * g, weights, jax.grad(loss)(weights))
+    return updated
+
+
 def mesh_of(count: int, axis: str) -> Mesh:
     devices = dovetail_jax.gpu_devices(count)
     return jax.make_mesh((count,), (axis,), (AxisType.Auto,), devices=devices)
 
 
-def array(mesh: Mesh, shape: tuple[int, ...], kind: Any, *axes: str) -> jax.ShapeDtypeStruct:
+def array(mesh: Mesh, shape: tuple[int, ...], kind: Any, *axes: str | None) -> jax.ShapeDtypeStruct:
     return jax.ShapeDtypeStruct(shape, kind, sharding=NamedSharding(mesh, P(*axes)))
 
 
@@ -104,6 +117,13 @@ def main() -> None:
     command = os.environ.get("DOVETAIL_COMMAND", "dovetail")
     analyze = [command, "analyze", "fsdp-32.hlo.gz", "--emit-profile", "fsdp-32.pbtxt"]
     subprocess.run(analyze, cwd=HERE, check=True)
+
+    stacks = {
+        name: array(mesh, (LAYERS, *one.shape), jnp.float32, None, "data")
+        for name, one in weights.items()
+    }
+    text = dumped(scanned_step, stacks, tokens, mesh=mesh)
+    (HERE / "scan-32.hlo.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
 
     mesh = mesh_of(STAGES, "stage")
     stages = jax.shard_map(pipeline, in_specs=(P("stage"), P()), out_specs=P(), check_vma=False)

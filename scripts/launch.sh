@@ -10,8 +10,8 @@ archive_classes() {
   # Renamed into place, so that a command that starts meanwhile never maps half a file.
   if "$jdk/bin/java" "${shared_java_options[@]}" -XX:ArchiveClassesAtExit="$scratch/classes.jsa" \
     -XX:+UseParallelGC -XX:TieredStopAtLevel=1 -cp "$jars/*" "$main_class" \
-    schedule "$examples/overlap.hlo" --profile "$examples/overlap.pbtxt" -o "$scratch/trial.hlo" \
-    --json </dev/null >/dev/null 2>&1; then
+    optimize "$examples/scan-32.hlo.gz" --effort quick -o "$scratch/trial.pb" --json \
+    </dev/null >/dev/null 2>&1; then
     mv "$scratch/classes.jsa" "$archive" 2>/dev/null || true
   fi
   rm -rf "$scratch"
@@ -30,6 +30,8 @@ launch() {
   serve)
     # It lives beside a training job, and its standard output carries nothing but answers.
     heap=("${small_heap[@]}")
+    # From a smaller start, collections take a tenth of an optimization. A user's limit may be less.
+    [[ ${DOVETAIL_JAVA_OPTS:-} = *-X* ]] || heap=(-XX:+UseSerialGC -Xms512m -XX:NewRatio=1)
     last=(-Xlog:all=off:stdout -XX:+DisplayVMOutputToStderr)
     ;;
   esac

@@ -8,7 +8,6 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
-import dev.dovetail.hlo.attribute.Keys;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
@@ -47,8 +46,8 @@ final class Digests {
   }
 
   private static boolean variesByHost(Instruction instruction, String attribute) {
-    return attribute.equals(Keys.METADATA.name())
-        || (attribute.equals(Keys.BACKEND_CONFIG.name())
+    return attribute.equals("metadata")
+        || (attribute.equals("backend_config")
             && (instruction.opcode() == Opcode.FUSION
                 || instruction.opcode() == Opcode.CUSTOM_CALL));
   }

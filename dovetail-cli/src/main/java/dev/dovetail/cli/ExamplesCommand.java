@@ -37,7 +37,8 @@ final class ExamplesCommand implements Callable<Integer> {
           "overlap.pbtxt",
           "pipeline-4.hlo",
           "regenerate.py",
-          "ring-deadlock.hlo");
+          "ring-deadlock.hlo",
+          "scan-32.hlo.gz");
 
   @Spec private CommandSpec spec;
 

@@ -6,7 +6,6 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.report.JsonReport;
 import dev.dovetail.report.TextReport;
 import dev.dovetail.result.Optimization;
-import dev.dovetail.runtime.Outcome;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -16,15 +15,15 @@ import picocli.CommandLine.Mixin;
     footer = {
       "",
       "Examples:",
-      "  dovetail optimize examples/fsdp-32.hlo.gz -o faster.hlo",
+      "  dovetail optimize examples/scan-32.hlo.gz -o faster.hlo",
       "  dovetail optimize dump -o faster.hlo --exact --html report.html"
     })
 final class OptimizeCommand extends SearchCommand {
   @Mixin private RewriteOptions rewrites = new RewriteOptions();
 
   @Override
-  Outcome search(HloModule module, Options options, boolean asJson) {
+  Answer search(HloModule module, Options options, boolean asJson) {
     Optimization result = Dovetail.optimize(module, rewrites.applyTo(options));
-    return new Outcome(result.schedule(), asJson ? JsonReport.of(result) : TextReport.of(result));
+    return new Answer(result.schedule(), asJson ? JsonReport.of(result) : TextReport.of(result));
   }
 }

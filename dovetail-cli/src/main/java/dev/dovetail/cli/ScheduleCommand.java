@@ -6,7 +6,6 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.report.JsonReport;
 import dev.dovetail.report.TextReport;
 import dev.dovetail.result.Schedule;
-import dev.dovetail.runtime.Outcome;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -20,8 +19,8 @@ import picocli.CommandLine.Command;
     })
 final class ScheduleCommand extends SearchCommand {
   @Override
-  Outcome search(HloModule module, Options options, boolean asJson) {
+  Answer search(HloModule module, Options options, boolean asJson) {
     Schedule schedule = Dovetail.schedule(module, options);
-    return new Outcome(schedule, asJson ? JsonReport.of(schedule) : TextReport.of(schedule));
+    return new Answer(schedule, asJson ? JsonReport.of(schedule) : TextReport.of(schedule));
   }
 }

@@ -15,7 +15,7 @@ import picocli.CommandLine.Option;
 @SuppressWarnings("NullAway.Init") // picocli sets the required option.
 abstract class SearchCommand extends ModuleCommand {
   /** What a search found, and its report in the form that was asked for. */
-  record Outcome(Schedule schedule, String report) {}
+  record Answer(Schedule schedule, String report) {}
 
   @Option(
       names = {"-o", "--output"},
@@ -37,7 +37,7 @@ abstract class SearchCommand extends ModuleCommand {
   @Option(names = "--json", description = "Print one JSON object.")
   private boolean json;
 
-  abstract Outcome search(HloModule module, Options options, boolean asJson);
+  abstract Answer search(HloModule module, Options options, boolean asJson);
 
   @Override
   final int run(Path module, Console console) {
@@ -46,24 +46,24 @@ abstract class SearchCommand extends ModuleCommand {
     if (page != null) {
       job.requireWritable(page, module);
     }
-    Outcome outcome;
+    Answer answer;
     try (var progress = Progress.start(console, "Searching")) {
-      outcome = searchAndWrite(module, console, progress);
+      answer = searchAndWrite(module, console, progress);
     } catch (NoOrderFitsException failure) {
       console.warn(String.valueOf(failure.getMessage()));
       return console.finish(json ? JsonReport.of(failure) : "", ExitCodes.FINDING);
     }
-    console.notes(outcome.schedule().notes());
-    return console.finish(outcome.report(), ExitCodes.SUCCESS);
+    console.notes(answer.schedule().notes());
+    return console.finish(answer.report(), ExitCodes.SUCCESS);
   }
 
-  private Outcome searchAndWrite(Path module, Console console, Progress progress) {
+  private Answer searchAndWrite(Path module, Console console, Progress progress) {
     progress.step("reading " + module);
     JobOptions.Loaded loaded = job.load(module, console);
     Options options = search.applyTo(loaded.options());
     progress.step("trying candidates");
-    Outcome outcome = search(loaded.module(), options, json);
-    HloModule found = outcome.schedule().module();
+    Answer answer = search(loaded.module(), options, json);
+    HloModule found = answer.schedule().module();
     progress.step("writing");
     Outputs outputs =
         new Outputs()
@@ -74,6 +74,6 @@ abstract class SearchCommand extends ModuleCommand {
                         .html(Dovetail.report(found, options)));
     Dovetail.write(found, output);
     outputs.write();
-    return outcome;
+    return answer;
   }
 }
