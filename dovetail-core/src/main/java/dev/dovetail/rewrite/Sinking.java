@@ -95,7 +95,7 @@ final class Sinking {
 
   /** A new accumulator gathers the local parts, and the old one waits. */
   private Instruction scatterLate(Accumulation sum, int element) {
-    var kept = (ArrayShape) host.instruction(loopId).shape().leaves().get(element);
+    ArrayShape kept = host.instruction(loopId).shape().leaves().get(element);
     Instruction issuer = body.get(site.issuer().name());
     Instruction part = body.get(issuer.operands().get(sum.leaf()));
     ArrayShape wide = ((ArrayShape) part.shape()).withType(kept.type());

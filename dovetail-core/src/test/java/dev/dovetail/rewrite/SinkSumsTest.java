@@ -131,6 +131,45 @@ class SinkSumsTest {
     assertThat(proposal.kernels()).endsWith("while", "reduce-scatter", "fused add");
   }
 
+  @Test
+  void aSumLeavesBothLoopsOfANest() {
+    String inner =
+        """
+        inner_more {
+          state = (s32[], f32[2]) parameter(0)
+          i = s32[] get-tuple-element(state), index=0
+          trips = s32[] constant(2)
+          ROOT again = pred[] compare(i, trips), direction=LT
+        }
+        inner_body {
+          state = (s32[], f32[2]) parameter(0)
+          i = s32[] get-tuple-element(state), index=0
+          value = f32[2] get-tuple-element(state), index=1
+          %s
+          one = s32[] constant(1)
+          j = s32[] add(i, one)
+          ROOT stepped = (s32[], f32[2]) tuple(j, next)
+        }
+        """
+            .formatted(PARTS + PLAIN);
+    Proposal proposal =
+        sink(
+            Programs.loop(
+                "is_scheduled=true, num_partitions=4",
+                inner,
+                3,
+                """
+                o = s32[] constant(0)
+                from = s32[] copy(o)
+                begin = (s32[], f32[2]) tuple(from, value)
+                nested = (s32[], f32[2]) while(begin), condition=inner_more, body=inner_body
+                next = f32[2] get-tuple-element(nested), index=1
+                """));
+    assertThat(proposal.kernels("inner_body")).doesNotContain("all-reduce");
+    assertThat(proposal.kernels("body")).doesNotContain("all-reduce");
+    assertThat(proposal.kernels()).containsOnlyOnce("all-reduce");
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {

@@ -221,4 +221,27 @@ class SplitStacksTest {
         new SplitStacks(),
         Proposal.edited(stacked("", READS), "fusion\\(%s1, %i1", "fusion(%s1, %i0"));
   }
+
+  @Test
+  void aKernelThatRereadsWhatItUpdatesStaysAsItIs() {
+    Proposal.assertLeaves(
+        new SplitStacks(),
+        stacked(
+            """
+            accumulate {
+              total = f32[2,2,4] parameter(0)
+              stack = f32[2,2,4] parameter(1)
+              i = s32[] parameter(2)
+              o = s32[] constant(0)
+              old = f32[1,2,4] dynamic-slice(total, i, o, o), dynamic_slice_sizes={1,2,4}
+              row = f32[1,2,4] dynamic-slice(stack, i, o, o), dynamic_slice_sizes={1,2,4}
+              sum = f32[1,2,4] add(old, row)
+              ROOT u = f32[2,2,4] dynamic-update-slice(total, sum, i, o, o)
+            }
+            """,
+            """
+            total = f32[2,2,4] iota(), iota_dimension=2
+            ROOT r = f32[2,2,4] fusion(total, s2, i1), kind=kLoop, calls=accumulate
+            """));
+  }
 }
