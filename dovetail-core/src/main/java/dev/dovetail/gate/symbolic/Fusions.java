@@ -5,6 +5,7 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.BackendConfig;
 import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.attribute.SliceOffsets;
@@ -48,7 +49,7 @@ final class Fusions {
     if (Keys.FUSION_KIND.of(fusion) != FusionKind.CUSTOM && !SliceOffsets.isCopyByTable(fusion)) {
       return inside.keepsLayouts;
     }
-    boolean goesByOffsets = Offsets.areNeededBy(fusion);
+    boolean goesByOffsets = BackendConfig.isDynamicSliceFusion(fusion);
     if (goesByOffsets && inside.work.isEmpty() && inside.unplaced.isPresent()) {
       throw new Unprovable(
           inside.unplaced.get() + " needs its offsets, as " + fusion + " copies by them");

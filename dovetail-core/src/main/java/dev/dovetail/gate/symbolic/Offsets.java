@@ -3,8 +3,6 @@ package dev.dovetail.gate.symbolic;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.attribute.BackendConfig;
-import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.attribute.SliceOffsets;
 import java.util.ArrayList;
@@ -34,17 +32,6 @@ final class Offsets {
   static boolean isSlice(Instruction instruction) {
     return instruction.opcode() == Opcode.DYNAMIC_SLICE
         || instruction.opcode() == Opcode.DYNAMIC_UPDATE_SLICE;
-  }
-
-  /** Whether a fusion has no other way to find its slices. */
-  static boolean areNeededBy(Instruction fusion) {
-    return Keys.FUSION_KIND.of(fusion) == FusionKind.CUSTOM
-        && BackendConfig.of(fusion)
-            .get("fusion_backend_config")
-            .get("custom_fusion_config")
-            .get("name")
-            .text()
-            .equals("dynamic_slice_fusion");
   }
 
   /** Runs some work within an iteration. */

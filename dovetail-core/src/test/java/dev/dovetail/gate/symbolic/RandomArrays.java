@@ -243,7 +243,7 @@ final class RandomArrays {
     var factors = new ArrayList<Long>();
     long rest = count;
     for (int more = random.nextInt(3); more > 0; more--) {
-      long factor = 1 + random.nextInt(3);
+      long factor = 1L + random.nextInt(3);
       factors.add(rest % factor == 0 ? factor : 1);
       rest /= factors.getLast();
     }
@@ -292,6 +292,7 @@ final class RandomArrays {
     return arrays.getLast();
   }
 
+  @SuppressWarnings("AnnotateFormatMethod") // The annotation is not among the dependencies.
   private Array emit(ArrayShape shape, String operation, Object... arguments) {
     var array = new Array("v" + lines++, shape);
     text.append(array.name + " = " + shape + " " + operation.formatted(arguments) + "\n");
