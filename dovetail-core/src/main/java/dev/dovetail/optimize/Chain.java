@@ -7,13 +7,18 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** A draft, and the passes that have made it of the first one. */
-record Chain(Draft first, List<Link> links) {
+/**
+ * A draft, and the passes that have made it of the first one.
+ *
+ * @param dropped the passes whose drafts did not pay
+ */
+record Chain(Draft first, List<Link> links, List<RewriteKind> dropped) {
   /** One pass, with what it said and made. */
   record Link(RewriteKind kind, String summary, Draft draft) {}
 
   Chain {
     links = List.copyOf(links);
+    dropped = List.copyOf(dropped);
   }
 
   /**
@@ -21,27 +26,35 @@ record Chain(Draft first, List<Link> links) {
    * gain may lie in what it lets the others do.
    */
   static Chain of(Draft first, Set<RewriteKind> kinds, long spendableBytes, boolean forced) {
-    var chain = new Chain(first, List.of());
-    List<RewriteKind> untried = kinds.stream().sorted().toList();
-    // Most passes pay, so each goes ahead while another core times what the last has made.
-    while (true) {
-      int checked = chain.links.size();
-      for (RewriteKind kind : untried) {
-        chain = chain.then(kind, spendableBytes, forced);
-      }
-      chain.links.reversed().forEach(link -> PassFailure.blaming(link.kind, link.draft::forecast));
-      while (checked < chain.links.size()
-          && (forced
-              || chain.links.get(checked).kind == RewriteKind.UNROLL
-              || chain.pays(checked))) {
-        checked++;
-      }
-      if (checked == chain.links.size()) {
-        return chain;
-      }
-      untried = untried.subList(untried.indexOf(chain.links.get(checked).kind) + 1, untried.size());
-      chain = chain.upTo(checked);
+    var tried =
+        new Chain(first, List.of(), List.of())
+            .extended(kinds.stream().sorted().toList(), spendableBytes, forced);
+    // A pass that did not pay may do so after a later one.
+    List<RewriteKind> again =
+        tried.dropped.stream()
+            .filter(kind -> tried.has(other -> other.compareTo(kind) > 0))
+            .toList();
+    return tried.extended(again, spendableBytes, forced);
+  }
+
+  /** Most passes pay, so each goes ahead while another core times what the last has made. */
+  private Chain extended(List<RewriteKind> kinds, long spendableBytes, boolean forced) {
+    Chain chain = this;
+    for (RewriteKind kind : kinds) {
+      chain = chain.then(kind, spendableBytes, forced);
     }
+    chain.links.reversed().forEach(link -> PassFailure.blaming(link.kind, link.draft::forecast));
+    for (int index = links.size(); index < chain.links.size(); index++) {
+      RewriteKind kind = chain.links.get(index).kind;
+      if (!forced && kind != RewriteKind.UNROLL && !chain.pays(index)) {
+        return new Chain(
+                first,
+                chain.links.subList(0, index),
+                Stream.concat(dropped.stream(), Stream.of(kind)).toList())
+            .extended(kinds.subList(kinds.indexOf(kind) + 1, kinds.size()), spendableBytes, forced);
+      }
+    }
+    return chain;
   }
 
   private Chain then(RewriteKind kind, long spendableBytes, boolean forced) {
@@ -76,7 +89,7 @@ record Chain(Draft first, List<Link> links) {
   }
 
   private Chain with(Link link) {
-    return new Chain(first, Stream.concat(links.stream(), Stream.of(link)).toList());
+    return new Chain(first, Stream.concat(links.stream(), Stream.of(link)).toList(), dropped);
   }
 
   Draft last() {
@@ -85,7 +98,7 @@ record Chain(Draft first, List<Link> links) {
 
   /** The chain of the first so many passes. */
   Chain upTo(int count) {
-    return new Chain(first, links.subList(0, count));
+    return new Chain(first, links.subList(0, count), dropped);
   }
 
   boolean has(Predicate<RewriteKind> test) {

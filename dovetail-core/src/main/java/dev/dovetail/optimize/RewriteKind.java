@@ -60,7 +60,7 @@ enum RewriteKind {
       case KEEP -> new KeepGathers(of.prices(), new Headroom(of::memory, spendableBytes));
       case HOIST -> new HoistInvariants(of.prices(), new Headroom(of::memory, spendableBytes));
       case STREAMS -> new StreamsByLink(of.links());
-      case SPLIT -> new SplitCollectives(of.links());
+      case SPLIT -> new SplitCollectives(of.links(), of.prices(), forced);
       case COMBINE ->
           new CombineCollectives(
               of.links(), of.prices(), of.rules(), spendableBytes / BUCKETS_IN_MEMORY, forced);

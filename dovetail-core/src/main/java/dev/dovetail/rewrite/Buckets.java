@@ -3,42 +3,82 @@ package dev.dovetail.rewrite;
 import static java.util.Objects.requireNonNull;
 
 import dev.dovetail.collective.ReplicaGroups;
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.model.Links;
+import dev.dovetail.model.Prices;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Thunk;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
 /**
- * How long a collective should be. A long one pays its latency once, but the first or last of a
- * series cannot hide. Of a total T in buckets of length B, with latency L, that costs about {@code
- * B + share * L * T / B}, which is least where B is the root of {@code share * L * T}.
+ * How long each collective of a block should be. A long one pays its latency once, but the first or
+ * last of a series cannot hide. Of a total T in buckets of length B, with latency L, that costs
+ * about {@code B + share * L * T / B}, which is least where B is the root of {@code share * L * T}.
+ * Near the block's ends, buckets are shorter still.
  */
 final class Buckets {
-  /** NCCL handles the arrays of one call one by one. Measured: 96 of them took 2 ms more. */
+  /** NCCL handles the arrays of a call one by one: a measured call on 96 took 2 ms more. */
   private static final double OPERAND_MICROS = 20;
+
+  /** A bucket takes at most this share of the time of the kernels that can hide it. */
+  private static final double RAMP = 0.1;
 
   private final Links links;
   private final Map<ReplicaGroups, Double> totalMicros = new HashMap<>();
+  private final double[] elapsedMicros;
 
-  Buckets(Links links, List<CollectiveSite> sites) {
+  Buckets(Links links, Prices prices, Block block, List<CollectiveSite> sites) {
     this.links = links;
-    sites.forEach(site ->
-        totalMicros.merge(site.communication().peers().groups(), micros(site), Double::sum));
-  }
-
-  double micros(CollectiveSite site) {
-    return micros(site, site.communication().bytes());
+    for (CollectiveSite site : sites) {
+      totalMicros.merge(
+          site.communication().peers().groups(),
+          micros(site, site.communication().bytes()),
+          Double::sum);
+    }
+    elapsedMicros = new double[block.size() + 1];
+    for (int id = 0; id < block.size(); id++) {
+      elapsedMicros[id + 1] =
+          elapsedMicros[id]
+              + (block.thunk(id) instanceof Thunk.Compute ? prices.of(block, id).micros() : 0);
+    }
   }
 
   double micros(CollectiveSite like, long bytes) {
     return links.micros(like.communication(), bytes);
   }
 
+  /** Up to this length a collective is mostly latency, and costs no more than two empty ones. */
+  double smallMicros(CollectiveSite site) {
+    return 2 * micros(site, 1);
+  }
+
+  /** The time of the kernels ahead of a collective. */
+  double elapsedMicros(CollectiveSite site) {
+    return elapsedMicros[site.issueId()];
+  }
+
+  /**
+   * The longest collective that can hide here: a gather behind earlier kernels, a sum behind later
+   * ones.
+   */
+  double hideableMicros(CollectiveSite site) {
+    double coverMicros =
+        site.opcode() == Opcode.ALL_GATHER
+            ? elapsedMicros(site)
+            : elapsedMicros[elapsedMicros.length - 1] - elapsedMicros(site);
+    return Math.max(smallMicros(site), RAMP * coverMicros);
+  }
+
   /** The best length for a bucket that holds this collective; 0 if its latency does not matter. */
   double bestMicros(CollectiveSite site) {
-    return Math.sqrt(
-        Worth.HIDDEN_SHARE
-            * Math.max(0, micros(site, 1) - OPERAND_MICROS)
-            * requireNonNull(totalMicros.get(site.communication().peers().groups())));
+    double savedMicros = Math.max(0, micros(site, 1) - OPERAND_MICROS);
+    return Math.min(
+        hideableMicros(site),
+        Math.sqrt(
+            Worth.HIDDEN_SHARE
+                * savedMicros
+                * requireNonNull(totalMicros.get(site.communication().peers().groups()))));
   }
 }

@@ -16,7 +16,6 @@ import dev.dovetail.model.Links;
 import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
-import dev.dovetail.plan.Thunk;
 import dev.dovetail.schedule.OrderRules;
 import dev.dovetail.util.Adjacency;
 import dev.dovetail.util.Permutations;
@@ -41,11 +40,6 @@ import java.util.stream.Stream;
  */
 public final class CombineCollectives implements Pass {
   private static final int MAX_OPERANDS = 32;
-
-  /**
-   * A bucket takes at most this share of the kernels' time on its short side, which has to hide it.
-   */
-  private static final double RAMP = 0.25;
 
   /**
    * A bucket holds its memory from its first member on, so they lie within so many of its lengths.
@@ -118,18 +112,12 @@ public final class CombineCollectives implements Pass {
 
   private List<List<CollectiveSite>> buckets(HloModule module, Block block) {
     List<CollectiveSite> sites = CollectiveSite.in(module, block);
-    var sizes = new Buckets(links, sites);
+    var sizes = new Buckets(links, prices, block, sites);
     Adjacency predecessors = rules.dependencies(block);
     Adjacency successors = predecessors.inverted(block.size());
     int[] before = chainLengths(block, predecessors, Permutations.identity(block.size()));
     int[] after =
         chainLengths(block, successors, Permutations.reversed(Permutations.identity(block.size())));
-    double[] elapsed = new double[block.size() + 1];
-    for (int id = 0; id < block.size(); id++) {
-      elapsed[id + 1] =
-          elapsed[id]
-              + (block.thunk(id) instanceof Thunk.Compute ? prices.of(block, id).micros() : 0);
-    }
     var regrouping = new Regrouping(new ModuleEditor(module), block.computation());
     var series = new LinkedHashMap<List<Object>, List<CollectiveSite>>();
     for (CollectiveSite site : sites) {
@@ -150,14 +138,7 @@ public final class CombineCollectives implements Pass {
       boolean gathers = like.getFirst().opcode() == Opcode.ALL_GATHER;
       List<CollectiveSite> outwards = gathers ? like : like.reversed();
       for (int from = 0, to; from < like.size(); from = to) {
-        double atMicros = elapsed[outwards.get(from).issueId()];
-        to =
-            from
-                + count(
-                    outwards.subList(from, like.size()),
-                    sizes,
-                    elapsed,
-                    gathers ? atMicros : elapsed[block.size()] - atMicros);
+        to = from + count(outwards.subList(from, like.size()), sizes);
         if (to - from > 1) {
           buckets.add(gathers ? outwards.subList(from, to) : outwards.subList(from, to).reversed());
         }
@@ -166,27 +147,18 @@ public final class CombineCollectives implements Pass {
     return buckets;
   }
 
-  /**
-   * How many of a series go into its first bucket, which has so much time of kernels to hide
-   * behind.
-   */
-  private int count(
-      List<CollectiveSite> series, Buckets sizes, double[] elapsed, double coverMicros) {
+  /** How many of a series go into its first bucket. */
+  private int count(List<CollectiveSite> series, Buckets sizes) {
     CollectiveSite first = series.getFirst();
-    // Those that are mostly latency cost no more together than two of them do apart.
-    double mostMicros =
-        forced
-            ? Double.POSITIVE_INFINITY
-            : Math.min(
-                sizes.bestMicros(first), Math.max(2 * sizes.micros(first, 1), RAMP * coverMicros));
+    double mostMicros = forced ? Double.POSITIVE_INFINITY : sizes.bestMicros(first);
     long bytes = 0;
     int operands = 0;
     int count = 0;
     for (CollectiveSite site : series) {
       bytes += site.communication().bytes();
       operands += site.issuer().operands().size();
-      double spanMicros = Math.abs(elapsed[site.issueId()] - elapsed[first.issueId()]);
-      boolean isSmall = sizes.micros(site, bytes) <= 2 * sizes.micros(first, 1);
+      double spanMicros = Math.abs(sizes.elapsedMicros(site) - sizes.elapsedMicros(first));
+      boolean isSmall = sizes.micros(site, bytes) <= sizes.smallMicros(first);
       if (count > 0
           && (operands > MAX_OPERANDS
               || bytes > maxBytes

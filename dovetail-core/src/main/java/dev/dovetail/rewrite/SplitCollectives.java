@@ -2,6 +2,7 @@ package dev.dovetail.rewrite;
 
 import dev.dovetail.hlo.edit.ModuleEditor;
 import dev.dovetail.model.Links;
+import dev.dovetail.model.Prices;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.util.Units;
@@ -11,8 +12,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Takes apart a long collective on several arrays, so that each part waits only for its own
- * operands, and holds up only its own readers.
+ * Takes apart a collective on several arrays that is too long to hide where it stands, so that each
+ * part waits only for its own operands, and holds up only its own readers.
  *
  * <pre>
  * r = reduce-scatter(a, b, c)   =&gt;   r0 = reduce-scatter(a); r1 = reduce-scatter(b, c)
@@ -21,8 +22,14 @@ import java.util.stream.Stream;
 public final class SplitCollectives implements Pass {
   private final Links links;
 
-  public SplitCollectives(Links links) {
+  private final Prices prices;
+  private final boolean forced;
+
+  /** If forced, it takes every collective apart. */
+  public SplitCollectives(Links links, Prices prices, boolean forced) {
     this.links = links;
+    this.prices = prices;
+    this.forced = forced;
   }
 
   @Override
@@ -32,7 +39,7 @@ public final class SplitCollectives implements Pass {
     int parts = 0;
     for (Block block : plan.blocks()) {
       List<CollectiveSite> sites = CollectiveSite.in(plan.module(), block);
-      var buckets = new Buckets(links, sites);
+      var buckets = new Buckets(links, prices, block, sites);
       var regrouping = new Regrouping(editor, block.computation());
       for (CollectiveSite site : sites) {
         if (site.isAsync() && regrouping.isTakenApart(site)) {
@@ -54,11 +61,8 @@ public final class SplitCollectives implements Pass {
                 "Split " + Units.count(split, "collective") + " into " + parts + "."));
   }
 
-  /**
-   * In the order in which the arrays are made; each group is at least as long as a bucket should
-   * be.
-   */
-  private static List<List<Regrouping.Piece>> groups(
+  /** In the order in which the arrays are made; no group is shorter than half of what can hide. */
+  private List<List<Regrouping.Piece>> groups(
       CollectiveSite site, Buckets buckets, Regrouping regrouping) {
     List<Regrouping.Piece> pieces =
         Regrouping.Piece.of(site).stream()
@@ -72,7 +76,9 @@ public final class SplitCollectives implements Pass {
     long bytes = 0;
     for (Regrouping.Piece piece : pieces) {
       if (groups.isEmpty()
-          || buckets.micros(site, Math.min(bytes, leftBytes)) >= buckets.bestMicros(site)) {
+          || forced
+          || buckets.micros(site, Math.min(bytes, leftBytes))
+              >= Math.max(buckets.smallMicros(site), buckets.hideableMicros(site) / 2)) {
         groups.add(new ArrayList<>());
         bytes = 0;
       }

@@ -17,7 +17,7 @@ import java.util.List;
 public record Pace(double reach, double delay, double lead, double thrift, boolean yields) {
   public static final Pace USUAL =
       new Pace(
-          d("reach", 2), d("delay", 2), d("lead", 2), d("thrift", 0), Boolean.getBoolean("yields"));
+          d("reach", 4), d("delay", 4), d("lead", 2), d("thrift", 0), !Boolean.getBoolean("eager"));
 
   /** This pace, changed as one was to make another. */
   public Pace moved(Pace from, Pace to) {

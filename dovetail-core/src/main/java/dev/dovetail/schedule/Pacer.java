@@ -3,7 +3,6 @@ package dev.dovetail.schedule;
 import dev.dovetail.util.IntHeap;
 import dev.dovetail.util.IntList;
 import dev.dovetail.util.Permutations;
-import java.util.Arrays;
 import java.util.stream.IntStream;
 
 /**
@@ -57,23 +56,11 @@ final class Pacer {
     this.queues = queues;
     this.guard = guard;
     times = urgency.at(pace);
-    ranks = Permutations.inverse(sorted(times.preferred()));
-    byDue = sorted(times.due());
+    ranks = Permutations.inverse(urgency.sorted(times.preferred()));
+    byDue = urgency.sorted(times.due());
     waiting = IntStream.range(0, graph.size()).map(graph.predecessors::count).toArray();
     readyAt = new double[graph.size()];
     slackEndsAt = new double[graph.size()];
-  }
-
-  /** By a time, then the longest tail first. */
-  private int[] sorted(double[] keys) {
-    int[] byTail = urgency.longestTailFirst();
-    int[] order = Permutations.byKey(byTail.length, place -> ticks(keys[byTail[place]]));
-    Arrays.setAll(order, place -> byTail[order[place]]);
-    return order;
-  }
-
-  private long ticks(double time) {
-    return (long) (time * urgency.ticksPerMicro);
   }
 
   /** The activities in the order in which they are issued. */
@@ -107,24 +94,24 @@ final class Pacer {
   }
 
   private void admit(int activity) {
-    unreleased.add(ticks(times.released()[activity]), activity);
+    unreleased.add(urgency.ticks(times.released()[activity]), activity);
   }
 
   private void promote() {
-    long front = ticks(front());
+    long front = urgency.ticks(front());
     while (!unreleased.isEmpty() && unreleased.firstKey() <= front) {
       int activity = unreleased.removeFirst();
-      unfinished.add(ticks(readyAt[activity]), activity);
+      unfinished.add(urgency.ticks(readyAt[activity]), activity);
     }
-    while (!unfinished.isEmpty() && unfinished.firstKey() <= ticks(now)) {
+    while (!unfinished.isEmpty() && unfinished.firstKey() <= urgency.ticks(now)) {
       int activity = unfinished.removeFirst();
       if (slackEndsAt[activity] > now) {
-        inSlack.add(ticks(slackEndsAt[activity]), activity);
+        inSlack.add(urgency.ticks(slackEndsAt[activity]), activity);
       } else {
         offer(activity);
       }
     }
-    while (!inSlack.isEmpty() && inSlack.firstKey() <= ticks(now)) {
+    while (!inSlack.isEmpty() && inSlack.firstKey() <= urgency.ticks(now)) {
       offer(inSlack.removeFirst());
     }
   }

@@ -14,6 +14,9 @@ import java.util.List;
 
 /** Orders a whole plan with a {@link Pacer}, at any pace. Any number of threads may ask at once. */
 public final class Pacing {
+  /** One of so many parts of the memory may hold what is made long before its use. */
+  private static final int HANDY_PARTS = 24;
+
   private final List<Paced> blocks = new ArrayList<>();
   private final List<BlockSearch> searches;
   private final MemoryShares shares;
@@ -43,7 +46,7 @@ public final class Pacing {
       blocks.add(
           new Paced(
               micros,
-              new Urgency(graph, micros),
+              new Urgency(graph, micros, search.footprint(), capBytes / HANDY_PARTS),
               new StreamQueues.Kinds(graph, micros, plan.streams()),
               references[graph.block.index()]));
     }
