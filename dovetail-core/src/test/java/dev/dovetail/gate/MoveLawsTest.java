@@ -90,6 +90,39 @@ class MoveLawsTest {
     laws.refuse(changed(flat, "{0}, to_apply=add", "{0}, to_apply=larger"));
   }
 
+  @Test
+  void aSliceMayWaitUntilAfterAReduction() {
+    String early = "x = f32[8,6] parameter(0) s = f32[8,2] slice(x), slice={[0:8],[2:4]}\n";
+    var scattered =
+        new Laws("", early + "y = f32[2,2] reduce-scatter(s), $ALL, dimensions={0}, to_apply=add");
+    String late =
+        """
+        x = f32[8,6] parameter(0) r = f32[2,6] reduce-scatter(x), $ALL, dimensions={0}, to_apply=add
+        y = f32[2,2] slice(r), slice={[0:2],[2:4]}
+        """;
+    scattered.accept(late);
+    scattered.refuse(changed(late, "[2:4]", "[3:5]"));
+
+    var reduced = new Laws("", early + "y = f32[8,2] all-reduce(s), $ALL, to_apply=add");
+    String whole =
+        "x = f32[8,6] parameter(0) r = f32[8,6] all-reduce(x), $ALL, to_apply=add y = f32[8,2]"
+            + " slice(r), slice={[0:8],[2:4]}";
+    reduced.accept(whole);
+    reduced.refuse(changed(whole, "[2:4]", "[0:2]"));
+  }
+
+  @Test
+  void butNotOneAlongTheScatteredDimension() {
+    String early =
+        "x = f32[8] parameter(0) s = f32[4] slice(x), slice={[0:4]} y = f32[1] reduce-scatter(s),"
+            + " $ALL, dimensions={0}, to_apply=add";
+    String late =
+        "x = f32[8] parameter(0) r = f32[2] reduce-scatter(x), $ALL, dimensions={0}, to_apply=add y"
+            + " = f32[1] slice(r), slice={[0:1]}";
+    new Laws("", early).refuse(late);
+    new Laws("", changed(early, "[0:4]", "[0:8:2]")).accept(late);
+  }
+
   private static final Laws NARROWED_LATE =
       new Laws(
           """

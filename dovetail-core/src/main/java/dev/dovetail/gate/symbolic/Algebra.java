@@ -35,13 +35,21 @@ final class Algebra {
   /** A collective on one array, which it sees as so many rows that it treats alike. */
   private record ByRows(int meeting, long rows) {}
 
+  private record Reducing(ByRows collective, int reducer, long stretches)
+      implements Moves.Reduction {}
+
   Algebra(HloModule module, Terms terms, Operators operators, Optional<Sums> sums) {
     this.module = module;
     this.terms = terms;
     this.operators = operators;
     this.sums = sums;
     stacks = new Stacks(terms);
-    moves = new Moves(terms);
+    moves =
+        new Moves(
+            terms,
+            sums.isPresent()
+                ? sums.get()::total
+                : (operator, array) -> terms.apply(operator, array));
     hasLayouts = Stage.updatesInPlace(module);
   }
 
@@ -93,21 +101,23 @@ final class Algebra {
         dimension < 0 ? 0 : View.strides(larger)[dimension] * larger.dimensions().get(dimension);
     var flat =
         new ByRows(operators.ofMeeting(collective), span == 0 ? 1 : larger.elementCount() / span);
-    return Optional.of(collective(collective, flat, to.type()));
+    return Optional.of(collective(collective, flat, from, to));
   }
 
-  private Law collective(Instruction collective, ByRows flat, ElementType type) {
+  private Law collective(Instruction collective, ByRows flat, ArrayShape from, ArrayShape to) {
     List<Computation> reducers = module.callees(collective);
     if (reducers.isEmpty()) {
       int operator = terms.operator(flat);
       return operands -> moves.apply(operator, operands[0]);
     }
-    if (sums.isPresent() && adds(reducers.getFirst(), type)) {
-      int operator = terms.operator(new Sums.Total(flat, collective.opcode() == Opcode.ALL_REDUCE));
+    long stretches = flat.rows == 1 ? from.elementCount() / to.elementCount() : 0;
+    if (sums.isPresent() && adds(reducers.getFirst(), to.type())) {
+      int operator = terms.operator(new Sums.Total(flat, stretches));
       Sums laws = sums.get();
       return operands -> laws.total(operator, operands[0]);
     }
-    int operator = terms.operator(List.of(flat, operators.ofCallee(reducers.getFirst())));
+    int operator =
+        terms.operator(new Reducing(flat, operators.ofCallee(reducers.getFirst()), stretches));
     return operands -> terms.apply(operator, operands);
   }
 

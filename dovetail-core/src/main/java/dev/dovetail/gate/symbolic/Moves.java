@@ -1,13 +1,16 @@
 package dev.dovetail.gate.symbolic;
 
 import dev.dovetail.hlo.ElementType;
+import java.util.function.IntBinaryOperator;
 
 /**
  * Operations that move elements without looking at them. Their operators name no type, and a
- * conversion is always written outside them, so the two commute.
+ * conversion is always written outside them, so the two commute. A view is written inside a
+ * reduction across devices.
  *
  * <pre>
  * move(convert(x))  =  convert(move(x))
+ * view(reduce(x))   =  reduce(view(x))
  * </pre>
  */
 final class Moves {
@@ -16,11 +19,20 @@ final class Moves {
 
   private final Terms terms;
   private final Stacks stacks;
+  private final IntBinaryOperator reduce;
 
   /** Each element in another type. */
   record Conversion(ElementType from, ElementType to) {}
 
-  Moves(Terms terms) {
+  /** An all-reduce or a reduce-scatter of one array. */
+  interface Reduction {
+    /** How many stretches its operand has, one for each device: 1 for an all-reduce, 0 if mixed. */
+    long stretches();
+  }
+
+  /** The function applies a {@link Reduction}, given as its operator, to an array. */
+  Moves(Terms terms, IntBinaryOperator reduce) {
+    this.reduce = reduce;
     this.terms = terms;
     stacks = new Stacks(terms);
   }
@@ -60,6 +72,15 @@ final class Moves {
               view(terms.operand(array, 0), view, elementCount, depth + 1));
       case View inner when inner.isFill() ->
           view(terms.operand(array, 0), View.fill(view.count()), 1, depth + 1);
+      case Reduction reduction
+          when reduction.stretches() > 0 && elementCount > 0 && !view.isFill() ->
+          reduce.applyAsInt(
+              terms.operatorOf(array),
+              view(
+                  terms.operand(array, 0),
+                  view.repeated(reduction.stretches(), elementCount),
+                  reduction.stretches() * elementCount,
+                  depth + 1));
       default ->
           stacks
               .source(array, view)

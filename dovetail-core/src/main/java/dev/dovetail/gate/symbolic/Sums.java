@@ -45,7 +45,7 @@ final class Sums {
   private final BitSet reduced = new BitSet();
 
   /** An all-reduce or a reduce-scatter by plain addition, in whatever type its operand has. */
-  record Total(Object collective, boolean isAllReduce) {}
+  record Total(Object collective, long stretches) implements Moves.Reduction {}
 
   private enum Operator {
 
@@ -55,7 +55,7 @@ final class Sums {
 
   Sums(Terms terms) {
     this.terms = terms;
-    moves = new Moves(terms);
+    moves = new Moves(terms, this::total);
     addends = new Addends(terms);
     scattered = terms.operator(Operator.SCATTERED);
   }
@@ -132,7 +132,7 @@ final class Sums {
     int index = steps == 0 ? NONE : linearOperand(term);
     int total = index == NONE ? NONE : asTotal(terms.operand(term, index), depth, steps - 1);
     boolean widens = terms.meaningOf(term) instanceof Moves.Conversion;
-    if (total == NONE || !(widens || ((Total) terms.meaningOf(total)).isAllReduce)) {
+    if (total == NONE || !(widens || ((Total) terms.meaningOf(total)).stretches == 1)) {
       return NONE;
     }
     int[] operands = terms.operands(term);

@@ -65,6 +65,13 @@ record View(long first, List<Axis> axes) {
     return new View(position, axes);
   }
 
+  /** The same walk several times, each so much further on. */
+  View repeated(long times, long stride) {
+    var all = new ArrayList<>(axes);
+    all.addFirst(new Axis(times, stride));
+    return new View(first, all);
+  }
+
   long count() {
     long count = 1;
     for (Axis axis : axes) {
