@@ -9,6 +9,7 @@ import dev.dovetail.rewrite.Pass;
 import dev.dovetail.rewrite.SinkSums;
 import dev.dovetail.rewrite.SkipCopies;
 import dev.dovetail.rewrite.SkipFills;
+import dev.dovetail.rewrite.SliceAfterScatters;
 import dev.dovetail.rewrite.SplitCollectives;
 import dev.dovetail.rewrite.SplitStacks;
 import dev.dovetail.rewrite.StreamsByLink;
@@ -17,6 +18,7 @@ import dev.dovetail.rewrite.Unroll;
 /** The rewrites, in the order in which they are tried. */
 enum RewriteKind {
   NARROW("narrow"),
+  UNSLICE("unslice"),
   SINK("sink"),
   UNROLL("unroll"),
   UNSTACK("unstack"),
@@ -52,6 +54,7 @@ enum RewriteKind {
   Pass pass(Draft of, long spendableBytes, boolean forced) {
     return switch (this) {
       case NARROW -> new NarrowGathers();
+      case UNSLICE -> new SliceAfterScatters();
       case SINK -> new SinkSums();
       case UNSTACK -> new SplitStacks();
       case SKIP_FILL -> new SkipFills();

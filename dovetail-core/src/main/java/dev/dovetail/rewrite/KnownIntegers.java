@@ -107,7 +107,8 @@ final class KnownIntegers {
     return Optional.ofNullable(kernel.get().apply(operands));
   }
 
-  private static IntOperations.@Nullable Kernel kernel(Computation computation, int id) {
+  /** What works out an instruction that gives a single integer; null for any other. */
+  static IntOperations.@Nullable Kernel kernel(Computation computation, int id) {
     Instruction instruction = computation.instruction(id);
     if (!(instruction.shape() instanceof ArrayShape array)
         || array.elementCount() != 1

@@ -102,7 +102,8 @@ final class Sinking {
     StateElement local = editor.extendState(host.name(), loopName, zeros(wide));
     var added = new ArrayList<Instruction>();
     if (!part.shape().equals(wide)) {
-      added.add(part = kernel(Opcode.CONVERT, wide, part));
+      part = kernel(Opcode.CONVERT, wide, part);
+      added.add(part);
     }
     Instruction next = kernel(Opcode.ADD, wide, body.get(local.inBody()), part);
     Instruction unchanged =

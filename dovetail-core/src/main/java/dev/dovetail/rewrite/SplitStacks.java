@@ -54,7 +54,7 @@ public final class SplitStacks implements Pass {
     List<Stack> all = found.values().stream().flatMap(List::stream).toList();
     return Stream.of(
         new Candidate(
-            Tidying.of(
+            Tidying.ofCopies(
                 editor.result(),
                 found.keySet().stream().map(Computation::name).collect(Collectors.toSet())),
             "Split "

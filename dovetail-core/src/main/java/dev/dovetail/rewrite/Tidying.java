@@ -38,8 +38,12 @@ final class Tidying {
 
   /** The module with those of the named computations tidied that it has. */
   static HloModule of(HloModule module, Set<String> computations) {
-    return edited(
-        edited(module, computations, Tidying::shortenPaths), computations, Tidying::dropCopies);
+    return ofCopies(edited(module, computations, Tidying::shortenPaths), computations);
+  }
+
+  /** The same, for computations in which only copies can have become needless. */
+  static HloModule ofCopies(HloModule module, Set<String> computations) {
+    return edited(module, computations, Tidying::dropCopies);
   }
 
   private static HloModule edited(

@@ -174,25 +174,13 @@ final class ValueNumbers {
         operators.computeIfAbsent(computation, _ -> new Operator[computation.size()]);
     if (known[id] == null) {
       Instruction instruction = computation.instruction(id);
+      boolean isScalar = instruction.shape() instanceof ArrayShape array && array.rank() == 0;
       known[id] =
-          new Operator(number(identity(instruction, instruction.shape())), kernel(computation, id));
+          new Operator(
+              number(identity(instruction, instruction.shape())),
+              isScalar ? KnownIntegers.kernel(computation, id) : null);
     }
     return known[id];
-  }
-
-  private static IntOperations.@Nullable Kernel kernel(Computation computation, int id) {
-    Instruction instruction = computation.instruction(id);
-    if (!(instruction.shape() instanceof ArrayShape array)
-        || array.rank() > 0
-        || array.type().isFloatingPoint()
-        || !IntArray.holds(array)) {
-      return null;
-    }
-    if (instruction.opcode() == Opcode.CONSTANT) {
-      IntArray value = IntArray.of(instruction);
-      return value == null ? null : _ -> value;
-    }
-    return IntOperations.of(instruction, computation.operandShapes(id));
   }
 
   private static List<Object> identity(Instruction instruction, Shape shape) {
