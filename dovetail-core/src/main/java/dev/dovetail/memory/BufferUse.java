@@ -7,7 +7,6 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.AsyncOps;
-import dev.dovetail.hlo.view.Stage;
 import dev.dovetail.util.Permutations;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -15,13 +14,13 @@ import java.util.stream.IntStream;
 
 /**
  * What one computation does to the buffer of each of its arrays. A pass asks this before it lets
- * one array stand for another. It looks at that computation alone, so it is quick. It takes
- * updates to be in place even where XLA has yet to insert copies, as an async all-reduce always is.
+ * one array stand for another. It looks at that computation alone, so it is quick. It takes updates
+ * to be in place even where XLA has yet to insert copies, as an async all-reduce always is.
  */
 public final class BufferUse {
   private final HloModule module;
   private final Computation computation;
-  
+
   private final int[] firsts;
 
   /** For each array of each result, the one that it merely names; itself where it is made. */
@@ -46,7 +45,7 @@ public final class BufferUse {
   public BufferUse(HloModule module, Computation computation) {
     this.module = module;
     this.computation = computation;
-    
+
     firsts = new int[computation.size() + 1];
     for (int id = 0; id < computation.size(); id++) {
       firsts[id + 1] = firsts[id] + computation.instruction(id).shape().leafCount();
@@ -67,14 +66,14 @@ public final class BufferUse {
 
   /** Whether an instruction's arrays keep their values to the end of the computation. */
   public boolean lasts(int id) {
-    return  arrays(id)
-            .allMatch(array ->
-                !overwritten.get(array) && (returned.get(array) || !claimed.get(buffers[array])));
+    return arrays(id)
+        .allMatch(array ->
+            !overwritten.get(array) && (returned.get(array) || !claimed.get(buffers[array])));
   }
 
   /** Whether they are only read, so that any buffer with their values would do. */
   public boolean isOnlyRead(int id) {
-    return  arrays(id).allMatch(array -> !overwritten.get(array) && !handedOn.get(buffers[array]));
+    return arrays(id).allMatch(array -> !overwritten.get(array) && !handedOn.get(buffers[array]));
   }
 
   /** Whether no other computation has their buffers, and none is a constant. */

@@ -30,11 +30,11 @@ enum RewriteKind {
   COMBINE("combine"),
   SPLIT("split");
 
-  /** XLA takes about a quarter of a millisecond for each, with the kernel that it stands for. */
-  private static final long BUDGET_INSTRUCTIONS = 60_000;
+  /** XLA's back end takes about a second for every 16,000, on one core. */
+  private static final long BUDGET_INSTRUCTIONS = 250_000;
 
   /** So many of the largest combined collectives would fill the memory. */
-  private static final long BUCKETS_IN_MEMORY = Long.getLong("buckets", 24);
+  private static final long BUCKETS_IN_MEMORY = 24;
 
   final String word;
 

@@ -2,6 +2,7 @@ package dev.dovetail.rewrite;
 
 import dev.dovetail.analysis.Loop;
 import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.Keys;
@@ -35,11 +36,8 @@ import java.util.stream.Stream;
 public final class Unroll implements Pass {
   private final long budgetInstructions;
 
-  /** A loop, and the number of its iterations. */
-  private record Site(Block caller, Thunk.Loop thunk, long trips) {
-    long bodySize() {
-      return size(thunk.body());
-    }
+  /** A loop, with the number of its iterations and of its instructions. */
+  private record Site(Block caller, Thunk.Loop thunk, long trips, long bodySize) {
 
     /** The most iterations a trip, if these and those left over may come to so many copies. */
     long factor(long copies) {
@@ -52,11 +50,11 @@ public final class Unroll implements Pass {
 
     long growth(long copies) {
       long factor = factor(copies);
-      return factor == 0 ? 0 : (factor + trips % factor - 1) * bodySize();
+      return factor == 0 ? 0 : (factor + trips % factor - 1) * bodySize;
     }
   }
 
-  /** Loops grow until the module has so many instructions outside its kernels. */
+  /** Loops grow until the module has so many instructions, those within each kernel included. */
   public Unroll(long budgetInstructions) {
     this.budgetInstructions = budgetInstructions;
   }
@@ -78,7 +76,8 @@ public final class Unroll implements Pass {
     var changed = new HashSet<String>();
     for (boolean goesOn = true; goesOn; ) {
       List<Site> sites = innermost(plan);
-      long copies = mostCopies(sites, budgetInstructions - size(plan.entry()));
+      long copies =
+          mostCopies(sites, budgetInstructions - size(plan.module(), plan.module().entry()));
       var editor = new ModuleEditor(plan.module());
       var copier = new BodyCopier(editor);
       int earlier = done.size();
@@ -110,7 +109,12 @@ public final class Unroll implements Pass {
             block.thunks().stream()
                 .flatMap(thunk ->
                     thunk instanceof Thunk.Loop loop && loop.body().communicates()
-                        ? Stream.of(new Site(block, loop, loop.assumedTrips()))
+                        ? Stream.of(
+                            new Site(
+                                block,
+                                loop,
+                                loop.assumedTrips(),
+                                size(plan.module(), loop.body().computation())))
                         : Stream.empty()));
   }
 
@@ -149,13 +153,14 @@ public final class Unroll implements Pass {
     return sites.stream().mapToLong(site -> site.growth(copies)).sum();
   }
 
-  /** Tuples and their elements mostly go when a loop does, so they do not count. */
-  private static long size(Block block) {
+  /** The elements of tuples mostly go when a loop does, so they do not count. */
+  private static long size(HloModule module, Computation computation) {
     long size = 0;
-    for (Thunk thunk : block.thunks()) {
-      size += thunk.instruction().opcode() == Opcode.GET_TUPLE_ELEMENT ? 0 : 1;
-      for (Block callee : thunk.blocks()) {
-        size += size(callee);
+    for (Instruction instruction : computation.instructions()) {
+      size += instruction.opcode() == Opcode.GET_TUPLE_ELEMENT ? 0 : 1;
+      if (instruction.opcode().isControlFlow() || Keys.CALLS.isIn(instruction)) {
+        size +=
+            module.callees(instruction).stream().mapToLong(callee -> size(module, callee)).sum();
       }
     }
     return size;

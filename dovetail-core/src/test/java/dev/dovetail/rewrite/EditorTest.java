@@ -51,9 +51,9 @@ class EditorTest {
   @ParameterizedTest
   @ValueSource(
       strings = {"constant(5)", "constant(2000000000)", "parameter(2), sharding={replicated}"})
-  void theExamplePassIsAcceptedWhateverTheTripCount(String bound) {
+  void aHoistedGatherIsAcceptedWhateverTheTripCount(String bound) {
     HloModule given = layers(bound, "");
-    HloModule hoisted = Passes.hoist(given).orElseThrow().module();
+    HloModule hoisted = Proposal.of(Passes.hoist(Passes.AMPLE_BYTES), given).result();
     assertThat(names(hoisted.computation("body"))).doesNotContain("g");
     assertThat(Judging.verdict(given, hoisted)).isEqualTo("accepted");
     assertThat(Judging.verdict(given, Dovetail.parse(Dovetail.print(hoisted))))

@@ -1,0 +1,107 @@
+package dev.dovetail.rewrite;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dovetail.gate.Judging;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.LoopAnnotations;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class UnrollTest {
+  @TempDir Path folder;
+
+  @Test
+  void aLoopWithinTheBudgetGoesWithItsCounter() {
+    Proposal unrolled = Proposal.of(new Unroll(10_000), Scans.step(3, 8)).assertSound(folder);
+    assertThat(unrolled.kernels())
+        .doesNotContain("while", "add", "copy")
+        .filteredOn("all-gather"::equals)
+        .hasSize(6);
+    assertThat(unrolled.candidate().summary())
+        .isEqualTo("Unrolled %there fully (3 trips), %back fully (3 trips).");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"12, 130, 2", "12, 230, 4", "11, 230, 2", "13, 290, 4", "7, 230, 3"})
+  void aLongerOneIsUnrolledByAFactorAfterWhatIsLeftOver(int layers, long budget, long factor) {
+    Proposal unrolled = Proposal.of(new Unroll(budget), Scans.step(layers, 8)).assertSound(folder);
+    assertThat(unrolled.kernels())
+        .filteredOn("all-gather"::equals)
+        .hasSize((int) (2 * (layers % factor)));
+    assertThat(unrolled.result().entry().instructions())
+        .filteredOn(each -> each.opcode() == Opcode.WHILE)
+        .extracting(loop -> LoopAnnotations.of(loop).tripCount().getAsLong())
+        .containsExactly(layers / factor, layers / factor);
+  }
+
+  @Test
+  void aBudgetThatIsSpentLeavesTheLoops() {
+    Proposal.assertLeaves(new Unroll(1), Scans.step(3, 8));
+  }
+
+  @Test
+  void theGateRefusesAnIndexThatIsOffByOne() {
+    assertThat(
+            Proposal.of(new Unroll(10_000), Scans.step(3, 8))
+                .verdictWith("(index[.\\d]* = s32\\[] constant)\\(1\\)", "$1(2)"))
+        .startsWith("VALUES");
+  }
+
+  @Test
+  void theGateRefusesAStaleOffset() {
+    assertThat(
+            Proposal.of(new Unroll(10_000), Scans.step(3, 8))
+                .verdictWith("\\{\"byte_offset\":\"64\"", "{\"byte_offset\":\"0\""))
+        .startsWith("VALUES");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'\"n\":\"6\"', '\"n\":\"12\"'",
+    "'\"step\":\"2\"', '\"step\":\"1\"'",
+    "'\"byte_stride\":\"128\"', '\"byte_stride\":\"64\"'"
+  })
+  void theGateRefusesWhatWasTrueOnlyOfTheOldTrips(String now, String before) {
+    assertThat(Proposal.of(new Unroll(130), Scans.step(12, 8)).verdictWith(now, before))
+        .matches("(VALUES|HANGS).*");
+  }
+
+  @Test
+  void aCopyStaysWhereItsArrayIsOverwritten() {
+    HloModule given =
+        Scans.step(
+            2,
+            8,
+            "y = $X tanh(product)",
+            "mine = $X copy(product) begun = $X all-reduce-start(mine), $ALL, to_apply=add"
+                + " sum = $X all-reduce-done(begun) y = $X subtract(sum, product)");
+    Proposal unrolled = Proposal.of(new Unroll(10_000), given).assertSound(folder);
+    assertThat(unrolled.kernels()).filteredOn("copy"::equals).hasSize(4);
+    assertThat(unrolled.verdictWith("(mine\\S* = \\S+) copy", "$1 bitcast")).startsWith("BUFFERS");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "tanh(product)|tanh(product), frontend_attributes={_scheduling_group_id=\"1\"}|belongs to a"
+            + " scheduling group",
+        "tanh(product)|custom-call(product), custom_call_target=\"__cudnn$fmhaSoftmaxDropout\"|how"
+            + " often it has run",
+        "\"loop_index\"|\"period\":\"2\",\"loop_index\"|offsets in a form",
+        "n = s32[] constant($L)|n = s32[] constant(2)|known_trip_count is not what its counter"
+            + " gives"
+      })
+  void aLoopThatIsNotUnderstoodStaysWithTheReason(String old, String replacement, String reason) {
+    HloModule given = Scans.step(3, 8, old, replacement);
+    Proposal.assertLeaves(new Unroll(10_000), given);
+    assertThat(Unroll.obstacles(Judging.plan(given)))
+        .hasSize(2)
+        .allMatch(remark -> remark.detail().contains(reason));
+  }
+}
