@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from logging.handlers import BufferingHandler
 from pathlib import Path
 
@@ -42,18 +43,12 @@ def assert_close(ours, theirs, tolerance):
         np.testing.assert_allclose(a, b, rtol=0, atol=tolerance * np.abs(b).max(), equal_nan=False)
 
 
-def under_the_hook(work):
-    """What some work gives with forced rewrites, and the kinds of those."""
-    log = BufferingHandler(capacity=1000)
-    logging.getLogger("dovetail_jax").addHandler(log)
-    dovetail_jax.enable(options=FORCED)
-    result = work()
-    dovetail_jax.disable()
-    said = "\n".join(record.getMessage() for record in log.buffer)
+def rewrites_in(record):
+    said = record.getMessage()
     assert "refused" not in said, said
     kinds = re.findall(r"^  (\S+) saves", said, re.MULTILINE)[1:]
     assert kinds, f"nothing was rewritten: {said}"
-    return result, kinds
+    return kinds
 
 
 def train(devices, choices):
@@ -75,10 +70,15 @@ def shards(tree):
     return [np.stack([np.asarray(shard.data) for shard in each]) for each in by_device]
 
 
-def compile_for_gpus(count, choices):
+def dump_for_gpus(count, choices, folder):
     step, specs, mesh = decoder.build(dovetail_jax.gpu_devices(count), **choices)
-    options = {"xla_gpu_enable_triton_gemm": False}
-    return dovetail_jax.compile_for(step, *specs, mesh=mesh, options=options)
+    options = {
+        "xla_gpu_enable_triton_gemm": False,
+        "xla_dump_to": str(folder),
+        "xla_dump_large_constants": True,
+        "xla_dump_emitter_re": "none",
+    }
+    dovetail_jax.compile_for(step, *specs, mesh=mesh, options=options)
 
 
 def dovetail(*words):
@@ -89,8 +89,9 @@ def dovetail(*words):
 
 
 def run(module):
-    inputs, outputs = module.with_name("in.npz"), module.with_name("out.npz")
-    assert dovetail("run", module, "--inputs", inputs, "-o", outputs)["notes"] == []
+    inputs, outputs = module.with_name("in.npz"), module.with_suffix(".npz")
+    notes = dovetail("run", module, "--inputs", inputs, "-o", outputs)["notes"]
+    assert notes == [], notes
     with np.load(outputs) as arrays:
         return [arrays[f"out{i}"] for i in range(len(arrays))]
 
@@ -99,24 +100,31 @@ def check(name, folder):
     count, choices = JOBS[name]
     precision = decoder.Job(**choices).precision
     devices = jax.devices()[:count]
+    given, adopted, exact = folder / "given", folder / "adopted", folder / "exact.hlo"
+
+    def made_exact():
+        assert dovetail("optimize", given, "-o", exact, "--exact", *FORCED)["rewrites"]
+        return run(exact)
 
     arguments, first, *_, last = train(devices, choices)
-    history, on_cpus = under_the_hook(lambda: train(devices, choices))
-    assert_close(history[-1], last, SAME_KERNELS_TOLERANCES[precision])
-
     np.savez(folder / "in.npz", **{f"arg{i}": x for i, x in enumerate(arguments)})
-    given, adopted, exact = (folder / f"{role}.hlo" for role in ("given", "adopted", "exact"))
-    given.write_text(compile_for_gpus(count, choices))
-    text, on_gpus = under_the_hook(lambda: compile_for_gpus(count, choices))
-    adopted.write_text(text)
-    assert dovetail("check", adopted)["verdict"] == "safe"
-    before, after = run(given), run(adopted)
-    assert_close(after, first, TOLERANCES[precision])
-    assert_close(after, before, SAME_KERNELS_TOLERANCES[precision])
+    dump_for_gpus(count, choices, given)
+    log = BufferingHandler(capacity=1000)
+    logging.getLogger("dovetail_jax").addHandler(log)
+    with ThreadPoolExecutor(1) as meanwhile:
+        before, after_exact = meanwhile.submit(run, given), meanwhile.submit(made_exact)
+        dovetail_jax.enable(options=FORCED)
+        trained = train(devices, choices)[-1]
+        dump_for_gpus(count, choices, adopted)
+        dovetail_jax.disable()
+        after = run(adopted)
 
-    made = dovetail("optimize", given, "-o", exact, "--exact", *FORCED)
-    assert made["rewrites"]
-    assert [x.tobytes() for x in run(exact)] == [x.tobytes() for x in before]
+    on_cpus, on_gpus = map(rewrites_in, log.buffer)
+    assert_close(trained, last, SAME_KERNELS_TOLERANCES[precision])
+    assert dovetail("check", adopted)["verdict"] == "safe"
+    assert_close(after, first, TOLERANCES[precision])
+    assert_close(after, before.result(), SAME_KERNELS_TOLERANCES[precision])
+    assert [x.tobytes() for x in after_exact.result()] == [x.tobytes() for x in before.result()]
     print(f"{name} is right after {on_cpus} on CPUs and {on_gpus} on GPUs", flush=True)
 
 

@@ -18,7 +18,7 @@ record Arrangement(int devices, int layers, String type, String narrowType, bool
     boolean isWhole = dice.oneIn(5);
     return new Arrangement(
         dice.among(List.of(2, 2, 4, 4, 16)),
-        dice.among(List.of(2, 2, 2, 3, 3, 4)),
+        dice.among(List.of(2, 2, 2, 2, 2, 3, 3, 4)),
         isWhole ? "s32" : "f32",
         isWhole ? "s16" : "bf16",
         dice.oneIn(4));

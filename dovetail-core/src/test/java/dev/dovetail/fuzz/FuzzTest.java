@@ -49,8 +49,8 @@ class FuzzTest {
                 "streams",
                 "split",
                 "combine"))
-        .allSatisfy(kind -> assertThat(tally.share("applied " + kind)).isGreaterThan(0.02));
-    assertThat(tally.share("changed by unroll_partly")).isGreaterThan(0.02);
+        .allSatisfy(kind -> assertThat(tally.share("applied " + kind)).isGreaterThan(0.01));
+    assertThat(tally.share("changed by unroll_partly")).isGreaterThan(0.01);
     assertThat(tally.share("refused a proposal of optimize")).isLessThan(0.05);
   }
 

@@ -65,6 +65,7 @@ final class TrainingStep {
   private final Dice dice;
   private final Arrangement arrays;
   private final List<Weight> weights;
+  private final Weight second;
   private final Weight table;
   private final List<List<Integer>> sumGroups;
   private final boolean editsWeights;
@@ -74,7 +75,8 @@ final class TrainingStep {
     this.dice = dice;
     arrays = Arrangement.of(dice);
     Weight first = weight("first", arrays.groups(dice));
-    weights = List.of(first, weight("second", dice.oneIn(3) ? arrays.groups(dice) : first.groups));
+    second = weight("second", dice.oneIn(3) ? arrays.groups(dice) : first.groups);
+    weights = dice.oneIn(3) ? List.of(first, second) : List.of(first);
     table = weight(TABLE, arrays.groups(dice));
     sumGroups = arrays.groups(dice);
     editsWeights = dice.oneIn(6);
@@ -96,16 +98,18 @@ final class TrainingStep {
 
   private void entry(ModuleWriter module) {
     var scope = new StepScope(module, dice, arrays, List.of());
-    List<String> arguments = List.of(X, weights.getFirst().name, weights.getLast().name, TABLE);
+    List<String> arguments = List.of(X, weights.getFirst().name, second.name, TABLE);
     List<String> shapes =
         List.of(
             arrays.matrix(),
             arrays.stack(weights.getFirst().length()),
-            arrays.stack(weights.getLast().length()),
+            arrays.stack(second.length()),
             arrays.matrix(arrays.type(), table.length()));
     for (int number = 0; number < arguments.size(); number++) {
       Array argument = scope.add(shapes.get(number), "parameter(" + number + ")");
-      boolean needsCopy = (number == 0 || editsWeights) && !module.program.donates(number);
+      boolean isIdle = number == 2 && !weights.contains(second);
+      boolean needsCopy =
+          (number == 0 || editsWeights || isIdle) && !module.program.donates(number);
       scope.set(arguments.get(number), needsCopy ? scope.copy(argument) : argument);
     }
     scope.set(LOSS, filled(scope, arrays.scalar()));
@@ -113,7 +117,7 @@ final class TrainingStep {
     weights.forEach(
         each -> scope.set(each.gradient(), filled(scope, scope.get(each.name).shape())));
     extras(scope, new ArrayList<>());
-    if (dice.oneIn(arrays.layers() * 2 - 1)) {
+    if (arrays.layers() == 2 && dice.oneIn(5)) {
       scope.loop(dice.oneIn(8) ? 1 : 2, this::forwardAndBackward);
     } else {
       forwardAndBackward(scope);
@@ -181,7 +185,7 @@ final class TrainingStep {
   }
 
   private List<List<Weight>> combinations() {
-    return weights.getFirst().groups.equals(weights.getLast().groups) && dice.oneIn(3)
+    return weights.getFirst().groups.equals(second.groups) && dice.oneIn(2)
         ? List.of(weights)
         : weights.stream().map(List::of).toList();
   }
@@ -257,7 +261,7 @@ final class TrainingStep {
 
   /** Runs some parts, with a few more among them. */
   private void extras(StepScope scope, List<Part> parts) {
-    for (int count = dice.among(List.of(0, 0, 1, 1, 2)); count > 0; count--) {
+    for (int count = dice.among(List.of(0, 0, 0, 1, 1, 2)); count > 0; count--) {
       parts.add(dice.below(parts.size() + 1), extra(scope));
     }
     run(parts);

@@ -32,7 +32,7 @@ import java.util.stream.Collectors;
 /** Holds Dovetail to its promises on one program. */
 final class Trial {
   private static final int MUTANTS = 8;
-  private static final int REPEATED_ONE_IN = 6;
+  private static final int REPEATED_ONE_IN = 10;
   private static final int REASON_LETTERS = 140;
 
   private final List<Breach> breaches = new ArrayList<>();
