@@ -94,11 +94,23 @@ public final class Rewriting {
       Schedule ordered = reordering.best();
       return rewritten
           .filter(other ->
-              Thrift.isGain(other.schedule().after().stepMicros(), ordered.after().stepMicros()))
+              isBetter(other.schedule().after(), ordered.after(), found.orElseThrow().chain))
           .orElseGet(() -> new Optimization(withNotes(ordered), List.of(), refusedCandidates));
     } catch (NoOrderFitsException failure) {
       return rewritten.orElseThrow(() -> failure);
     }
+  }
+
+  /** Unrolling makes XLA's compilation longer, so it must gain as much as more memory must. */
+  private static boolean isBetter(Prediction rewritten, Prediction ordered, Chain chain) {
+    return chain.has(RewriteKind.UNROLL::equals)
+        ? Thrift.isGain(rewritten.stepMicros(), ordered.stepMicros())
+        : rewritten.stepMicros() < ordered.stepMicros()
+            && Thrift.isWorthIt(
+                rewritten.stepMicros(),
+                rewritten.peakBytes(),
+                ordered.stepMicros(),
+                ordered.peakBytes());
   }
 
   private Schedule withNotes(Schedule schedule) {

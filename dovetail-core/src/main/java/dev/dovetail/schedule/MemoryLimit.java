@@ -26,10 +26,14 @@ public record MemoryLimit(long bytes, long newOrderBytes, boolean isStated) {
         bytes, givenPeakBytes <= bytes ? Math.max(margined, givenPeakBytes) : margined, true);
   }
 
-  /** The default, under which a job that ran in the given order must still run. */
+  /**
+   * The default, under which a job that ran in the given order must still run. One that needs more
+   * than the pool has been given another, of which it is only known that it holds the given order.
+   */
   public static MemoryLimit ofPool(long poolBytes, long givenPeakBytes) {
     long bytes = Math.max(givenPeakBytes, less(OTHER_ARRAYS_SHARE, poolBytes));
-    return new MemoryLimit(bytes, less(WORST_ERROR, bytes), false);
+    return new MemoryLimit(
+        bytes, givenPeakBytes > poolBytes ? bytes : less(WORST_ERROR, bytes), false);
   }
 
   private static long less(double share, long bytes) {
