@@ -7,6 +7,7 @@ import dev.dovetail.model.CostSettings;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.result.NoOrderFitsException;
 import dev.dovetail.result.Optimization;
+import dev.dovetail.result.Prediction;
 import dev.dovetail.result.Schedule;
 import dev.dovetail.rewrite.Candidate;
 import dev.dovetail.rewrite.MakeAsync;
