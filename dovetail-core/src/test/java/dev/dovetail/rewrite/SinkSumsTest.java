@@ -179,10 +179,12 @@ class SinkSumsTest {
         "SUM\nscaled = f32[2] multiply(sum, x)\nnext = f32[2] add(value, scaled)",
         "SUM\nsquare = f32[2] multiply(sum, sum)\nnext = f32[2] add(value, square)",
         "SUM\nmore = f32[2] add(value, sum)\nnext = f32[2] tanh(more)",
-        "SUM\n"
-            + "less = bf16[2] convert(sum)\n"
-            + "back = f32[2] convert(less)\n"
-            + "next = f32[2] add(value, back)"
+        """
+        SUM
+        less = bf16[2] convert(sum)
+        back = f32[2] convert(less)
+        next = f32[2] add(value, back)
+        """
       })
   void whatIsMoreThanAccumulatedStays(String body) {
     Proposal.assertLeaves(
