@@ -16,7 +16,6 @@ import dev.dovetail.hlo.view.Literals;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -31,7 +30,7 @@ final class InstructionEncoder {
       Instruction instruction, List<Attribute> attributes, Operation operation) {}
 
   /** The last that was written from each message. The copies of one seldom differ. */
-  private final Map<Origin, Written> latest = new IdentityHashMap<>();
+  private final IdentityHashMap<Origin, Written> latest = new IdentityHashMap<>();
 
   private final Shapes shapes = new Shapes();
 
