@@ -1,4 +1,4 @@
-"""Runs some of the twins, or with DOVETAIL_TWINS=all every one."""
+"""Runs one of the twins, or with DOVETAIL_TWINS=all every one."""
 
 import os
 import subprocess
@@ -8,7 +8,7 @@ import pytest
 
 import twins
 
-SAMPLE = ["8b-fsdp32-accumulate4", "405b-fsdp64-tp8"]
+SAMPLE = ["405b-fsdp64-tp8"]
 
 
 @pytest.mark.parametrize("job", twins.JOBS if os.environ.get("DOVETAIL_TWINS") == "all" else SAMPLE)

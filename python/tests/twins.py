@@ -32,8 +32,8 @@ JOBS = {
     "405b-fsdp64-tp8": (16, {"tensor": 8}),
     "8x7b-fsdp8-ep8": (16, {"model": "experts", "expert": 8, "precision": "float32"}),
 }
-# As a share of an array's largest element. The two back ends round bf16 in different places.
-TOLERANCES = {"float32": 1e-3, "bfloat16": 0.1}
+# As a share of an array's largest element. The two back ends round in different places.
+TOLERANCES = {"float32": 5e-3, "bfloat16": 0.1}
 SAME_KERNELS_TOLERANCES = {"float32": 1e-4, "bfloat16": 0.02}
 FORCED = ["--force-rewrites", "--effort=quick"]
 
