@@ -71,6 +71,18 @@ public final class Collectives {
         && !instruction.opcode().isDone();
   }
 
+  /**
+   * Whether XLA may put the arrays of an instruction, or of what it starts, in memory that it
+   * registers with NCCL. Flags that the module does not show decide that. Arguments, results and
+   * constants lie elsewhere, so XLA has then put copies in between.
+   */
+  public static boolean mayRegisterBuffers(HloModule module, Instruction instruction) {
+    Instruction work = AsyncOps.work(module, instruction);
+    return isPlain(work)
+        || Frontend.OPERAND_MEMORY_SPACES.isIn(work)
+        || Frontend.RESULT_MEMORY_SPACES.isIn(work);
+  }
+
   /** Whether XLA made a collective plain after scheduling, because it overlapped nothing. */
   public static boolean wasAsync(Instruction instruction) {
     return isPlain(instruction)

@@ -1,6 +1,7 @@
 package dev.dovetail.memory;
 
 import dev.dovetail.analysis.Forwarding;
+import dev.dovetail.collective.Collectives;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
@@ -42,6 +43,9 @@ public final class BufferUse {
   /** The buffers that go to the caller, a loop or a branch. */
   private final BitSet handedOn = new BitSet();
 
+  /** The buffers that XLA may register with NCCL. */
+  private final BitSet registered = new BitSet();
+
   public BufferUse(HloModule module, Computation computation) {
     this.module = module;
     this.computation = computation;
@@ -82,6 +86,24 @@ public final class BufferUse {
         .allMatch(array -> !borrowed.get(buffers[array]) && !handedOn.get(buffers[array]));
   }
 
+  /**
+   * Whether the readers of one instruction's arrays may have another's buffers, as far as {@link
+   * Collectives#mayRegisterBuffers} goes.
+   */
+  public boolean suitsReadersOf(int otherId, int id) {
+    return isPrivate(otherId) || isRegistered(otherId) || !isRegistered(id);
+  }
+
+  private boolean isRegistered(int id) {
+    return arrays(id).anyMatch(array -> registered.get(buffers[array]));
+  }
+
+  /** Whether the buffer of one of an instruction's arrays ends up in the computation's result. */
+  public boolean isReturned(int id, int leaf) {
+    int buffer = buffers[origins[firsts[id] + leaf]];
+    return arrays(computation.rootId()).anyMatch(array -> buffers[array] == buffer);
+  }
+
   /** Whether just one operand of one instruction reads each of them. */
   public boolean isReadOnce(int id) {
     return arrays(id).allMatch(array -> readerCounts[array] == 1);
@@ -100,9 +122,17 @@ public final class BufferUse {
       }
       return;
     }
+    int issueId =
+        instruction.opcode() == Opcode.ASYNC_DONE ? AsyncOps.startOf(computation, id) : id;
+    boolean registers =
+        issueId >= 0 && Collectives.mayRegisterBuffers(module, computation.instruction(issueId));
+    registered.set(firsts[id], firsts[id + 1], registers);
     for (int operand : computation.operandIds(id)) {
       for (int array = firsts[operand]; array < firsts[operand + 1]; array++) {
         readerCounts[origins[array]]++;
+        if (registers) {
+          registered.set(buffers[origins[array]]);
+        }
       }
     }
     if (instruction.opcode() == Opcode.PARAMETER || instruction.opcode() == Opcode.CONSTANT) {
@@ -119,9 +149,8 @@ public final class BufferUse {
       borrowed.set(firsts[id], firsts[id + 1]);
       claimed.set(firsts[id], firsts[id + 1]);
     } else if (instruction.opcode() == Opcode.ASYNC_DONE) {
-      int startId = AsyncOps.startOf(computation, id);
-      if (startId >= 0) {
-        overwrite(startId, id);
+      if (issueId >= 0) {
+        overwrite(issueId, id);
       }
     } else if (!instruction.opcode().isStart()) {
       overwrite(id, id);

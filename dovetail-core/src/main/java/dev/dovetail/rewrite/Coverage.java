@@ -8,6 +8,7 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.view.LeafRange;
+import dev.dovetail.plan.LoopLengths;
 import dev.dovetail.rewrite.TileAccesses.Access;
 import dev.dovetail.rewrite.Uses.Use;
 import java.util.ArrayList;
@@ -25,12 +26,14 @@ final class Coverage {
       EnumSet.of(Forwarding.TUPLE, Forwarding.ELEMENT, Forwarding.SAME_BUFFER);
 
   private final HloModule module;
+  private final LoopLengths lengths;
   private final Uses uses;
   private final TileAccesses accesses;
   private final SequencedSet<Tile> written = new LinkedHashSet<>();
 
   private Coverage(HloModule module, Uses uses, TileAccesses accesses) {
     this.module = module;
+    lengths = new LoopLengths(module);
     this.uses = uses;
     this.accesses = accesses;
   }
@@ -108,7 +111,7 @@ final class Coverage {
     if (trips.isEmpty()
         || counter.isEmpty()
         || !trips.equals(loop.tripCount())
-        || trips.getAsLong() > Unrollable.MAX_TRIPS
+        || !lengths.isSurelyShort(loop)
         || !usesOfState(loop.condition(), state).isEmpty()) {
       return Optional.empty();
     }

@@ -81,8 +81,8 @@ public final class HoistInvariants implements Pass {
         CollectiveSite.in(module, body).stream()
             .filter(site -> invariant.get(site.resultId()))
             .toList();
-    if (sites.isEmpty()) {
-      return sites;
+    if (sites.isEmpty() || !Uses.hasOneCaller(module, loop.body())) {
+      return List.of();
     }
     var use = new BufferUse(module, loop.body());
     int[] lastUses = Repeats.lastUses(loop.body());

@@ -65,6 +65,7 @@ final class Repeats {
       if (earlier != null
           && workId(earlier) != workId(id)
           && use.isOnlyRead(id)
+          && use.suitsReadersOf(earlier, id)
           && id != computation.rootId()) {
         found.add(repeat(id, earlier));
       }

@@ -34,7 +34,7 @@ public final class SinkSums implements Pass {
   public Stream<Candidate> propose(Plan given) {
     Plan plan = given;
     var sunk = new ArrayList<Accumulation>();
-    // Each round takes a sum out of one loop, so the rounds end. Inner loops come first.
+    // Each round takes the sums out of one loop, so the rounds end. Inner loops come first.
     for (Optional<Sinking> next = first(plan); next.isPresent(); next = first(plan)) {
       sunk.addAll(next.get().sums());
       plan = plan.withModule(next.get().apply());
@@ -64,13 +64,7 @@ public final class SinkSums implements Pass {
                   ? Accumulations.in(plan.module(), loop, thunk.body())
                   : List.of();
           if (!sums.isEmpty() && isOpenToEdits(plan, host, id, loop)) {
-            CollectiveSite site = sums.getFirst().site();
-            return Optional.of(
-                new Sinking(
-                    plan.module(),
-                    host,
-                    id,
-                    sums.stream().filter(sum -> sum.site().equals(site)).toList()));
+            return Optional.of(new Sinking(plan.module(), host, id, sums));
           }
         }
       }
@@ -86,10 +80,6 @@ public final class SinkSums implements Pass {
         && loop.body().root().opcode() == Opcode.TUPLE
         && host.instruction(host.operandId(id, 0)).opcode() == Opcode.TUPLE
         && new Uses().onlyTakeElements(host, id)
-        && plan.module().computations().stream()
-                .flatMap(computation -> computation.instructions().stream())
-                .filter(each -> each.calledComputations().contains(loop.body().name()))
-                .count()
-            == 1;
+        && Uses.hasOneCaller(plan.module(), loop.body());
   }
 }

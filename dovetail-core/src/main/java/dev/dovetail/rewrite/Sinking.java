@@ -17,20 +17,25 @@ import dev.dovetail.hlo.edit.StateElement;
 import dev.dovetail.hlo.view.Users;
 import dev.dovetail.memory.BufferUse;
 import dev.dovetail.rewrite.Accumulations.Accumulation;
+import dev.dovetail.util.Adjacency;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Moves some arrays of one collective out of one loop, as {@link SinkSums} draws it. */
+/** Moves some arrays of collectives out of one loop, as {@link SinkSums} draws it. */
 final class Sinking {
   private final ModuleEditor editor;
   private final Computation host;
   private final int loopId;
   private final String loopName;
   private final List<Accumulation> sums;
-  private final CollectiveSite site;
+  private final Computation inner;
+  private final BufferUse callerBuffers;
+  private final BufferUse bodyBuffers;
   private final ComputationEditor caller;
   private final ComputationEditor body;
 
@@ -43,9 +48,11 @@ final class Sinking {
     this.sums = sums;
     editor = new ModuleEditor(module);
     loopName = host.instruction(loopId).name();
-    site = sums.getFirst().site();
+    inner = sums.getFirst().site().computation();
+    callerBuffers = new BufferUse(module, host);
+    bodyBuffers = new BufferUse(module, inner);
     caller = editor.edit(host.name());
-    body = editor.edit(site.computation().name());
+    body = editor.edit(inner.name());
   }
 
   List<Accumulation> sums() {
@@ -58,10 +65,15 @@ final class Sinking {
       for (int element : sum.elements()) {
         totals.put(
             element,
-            site.opcode() == Opcode.ALL_REDUCE ? reduceLate(element) : scatterLate(sum, element));
+            sum.site().opcode() == Opcode.ALL_REDUCE
+                ? reduceLate(sum.site(), element)
+                : scatterLate(sum, element));
       }
     }
-    bypass();
+    Adjacency users = Users.of(inner);
+    sums.stream()
+        .collect(Collectors.groupingBy(Accumulation::site, LinkedHashMap::new, Collectors.toList()))
+        .forEach((site, leaving) -> bypass(site, leaving, users));
     caller.insertAfter(loopName, late);
     for (int userId : Users.of(host).of(loopId)) {
       Instruction user = host.instruction(userId);
@@ -76,11 +88,11 @@ final class Sinking {
   }
 
   /** The accumulator gathers the local parts. What it began with must not be counted many times. */
-  private Instruction reduceLate(int element) {
+  private Instruction reduceLate(CollectiveSite site, int element) {
     Instruction local = afterLoop(element);
-    Instruction total = across(local, (ArrayShape) local.shape());
+    Instruction total = across(site, local, (ArrayShape) local.shape());
     if (beginsWithZeros(element)) {
-      return total;
+      return callerBuffers.isReturned(loopId, element) ? apart(total, site) : total;
     }
     Instruction state = caller.get(caller.get(loopName).operands().getFirst());
     Instruction first = caller.get(state.operands().get(element));
@@ -89,12 +101,13 @@ final class Sinking {
             .withName(editor.freshName("state.new"));
     caller.insertBefore(loopName, List.of(fresh));
     caller.update(caller.get(loopName).withOperands(List.of(fresh.name())));
-    late.add(kernel(Opcode.ADD, local.shape(), first, total));
+    late.add(kernel(site, Opcode.ADD, local.shape(), first, total));
     return late.getLast();
   }
 
   /** A new accumulator gathers the local parts, and the old one waits. */
   private Instruction scatterLate(Accumulation sum, int element) {
+    CollectiveSite site = sum.site();
     ArrayShape kept = host.instruction(loopId).shape().leaves().get(element);
     Instruction issuer = body.get(site.issuer().name());
     Instruction part = body.get(issuer.operands().get(sum.leaf()));
@@ -102,45 +115,42 @@ final class Sinking {
     StateElement local = editor.extendState(host.name(), loopName, zeros(wide));
     var added = new ArrayList<Instruction>();
     if (!part.shape().equals(wide)) {
-      part = kernel(Opcode.CONVERT, wide, part);
+      part = kernel(site, Opcode.CONVERT, wide, part);
       added.add(part);
     }
-    Instruction next = kernel(Opcode.ADD, wide, body.get(local.inBody()), part);
+    Instruction next = kernel(site, Opcode.ADD, wide, body.get(local.inBody()), part);
     Instruction unchanged =
-        Kernels.element(
-            editor,
-            body.get(site.computation().instruction(site.computation().parameterId(0)).name()),
-            element);
+        Kernels.element(editor, body.get(inner.instruction(inner.parameterId(0)).name()), element);
     added.addAll(List.of(next, unchanged));
     body.insertBefore(issuer.name(), added);
     local.setNext(next.name());
     body.update(Kernels.withOperand(body.root(), element, unchanged.name()));
     Instruction total =
         across(
+            site,
             afterLoop(caller.get(loopName).shape().leafCount() - 1),
             site.operation().shape().leaves().get(sum.leaf()).withType(kept.type()));
     Instruction addend = Kernels.viewed(editor, total, kept, late);
-    late.add(kernel(Opcode.ADD, kept, afterLoop(element), addend));
+    late.add(kernel(site, Opcode.ADD, kept, afterLoop(element), addend));
     return late.getLast();
   }
 
   /** The collective keeps its other arrays. What read a sum that has left reads its local part. */
-  private void bypass() {
+  private void bypass(CollectiveSite site, List<Accumulation> leaving, Adjacency users) {
     Instruction issuer = body.get(site.issuer().name());
     Instruction result = body.get(site.result().name());
     List<ArrayShape> shapes = site.operation().shape().leaves();
     List<Integer> staying =
         IntStream.range(0, shapes.size())
-            .filter(leaf -> sums.stream().noneMatch(sum -> sum.leaf() == leaf))
+            .filter(leaf -> leaving.stream().noneMatch(sum -> sum.leaf() == leaf))
             .boxed()
             .toList();
     var arrays = new ArrayList<>(issuer.operands().stream().map(body::get).toList());
     var atStart = new ArrayList<Instruction>();
     var atDone = new ArrayList<Instruction>();
-    var buffers = new BufferUse(editor.original(), site.computation());
-    for (Accumulation sum : sums) {
+    for (Accumulation sum : leaving) {
       int partId = site.computation().operandId(site.issueId(), sum.leaf());
-      if (!site.isInPlace() && !buffers.lasts(partId)) {
+      if (!site.isInPlace() && !bodyBuffers.lasts(partId)) {
         atStart.add(Kernels.copy(editor, arrays.get(sum.leaf()), issuer));
         arrays.set(sum.leaf(), atStart.getLast());
       }
@@ -167,10 +177,16 @@ final class Sinking {
       body.replaceWithExisting(result.name(), arrays.getFirst().name());
       return;
     }
-    for (int userId : Users.of(site.computation()).of(site.resultId())) {
+    for (int userId : users.of(site.resultId())) {
       Instruction element = site.computation().instruction(userId);
       body.replaceWithExisting(element.name(), arrays.get(Keys.INDEX.of(element)).name());
     }
+  }
+
+  /** A collective's own buffer may not be a result; see {@link Collectives#mayRegisterBuffers}. */
+  private Instruction apart(Instruction total, CollectiveSite site) {
+    late.add(Kernels.copy(editor, total, site.operation()));
+    return late.getLast();
   }
 
   private boolean beginsWithZeros(int element) {
@@ -186,7 +202,7 @@ final class Sinking {
   }
 
   /** The collective on a local sum, in the type of that. */
-  private Instruction across(Instruction local, ArrayShape result) {
+  private Instruction across(CollectiveSite site, Instruction local, ArrayShape result) {
     Computation reducer = ReductionKind.SUM.computation(editor.freshName("sum.new"), result.type());
     editor.add(reducer);
     Instruction operation = Keys.TO_APPLY.set(site.operation(), reducer.name());
@@ -215,7 +231,8 @@ final class Sinking {
     return fill.name();
   }
 
-  private Instruction kernel(Opcode opcode, Shape shape, Instruction... operands) {
+  private Instruction kernel(
+      CollectiveSite site, Opcode opcode, Shape shape, Instruction... operands) {
     Instruction plain =
         Instruction.of(editor.freshName(opcode.text() + ".new"), shape, opcode)
             .withOperands(Stream.of(operands).map(Instruction::name).toList());

@@ -73,7 +73,11 @@ public final class SliceAfterScatters implements Pass {
       var regrouping = new Regrouping(editor, block.computation());
       found.forEach((site, tilings) -> {
         List<List<Part>> lasting =
-            tilings.stream().filter(parts -> buffers.lasts(parts.getFirst().whole.id)).toList();
+            tilings.stream()
+                .filter(parts ->
+                    buffers.lasts(parts.getFirst().whole.id)
+                        && buffers.suitsReadersOf(parts.getFirst().whole.id, site.resultId()))
+                .toList();
         if (!lasting.isEmpty()) {
           join(editor, site, lasting, regrouping);
           lasting.forEach(joined::addAll);

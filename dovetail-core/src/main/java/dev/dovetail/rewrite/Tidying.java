@@ -1,6 +1,7 @@
 package dev.dovetail.rewrite;
 
 import dev.dovetail.analysis.Forwarding;
+import dev.dovetail.collective.Collectives;
 import dev.dovetail.diagnostic.Position;
 import dev.dovetail.eval.IntArray;
 import dev.dovetail.hlo.ArrayShape;
@@ -17,7 +18,6 @@ import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.memory.BufferUse;
 import dev.dovetail.memory.InPlace;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -72,14 +72,16 @@ final class Tidying {
           body.replaceWithExisting(
               instruction.name(), tuple.operands().get(Keys.INDEX.of(instruction)));
         }
-      } else if (takesAnyBuffer(instruction)) {
+      } else if (takesAnyBuffer(editor.original(), instruction)) {
         foldOperands(editor, computation, id, numbers, constants);
       }
     }
   }
 
-  private static boolean takesAnyBuffer(Instruction instruction) {
-    return !Forwarding.of(instruction).keepsBuffer() && !instruction.opcode().isControlFlow();
+  private static boolean takesAnyBuffer(HloModule module, Instruction instruction) {
+    return !Forwarding.of(instruction).keepsBuffer()
+        && !instruction.opcode().isControlFlow()
+        && !Collectives.mayRegisterBuffers(module, instruction);
   }
 
   private static void foldOperands(
@@ -134,7 +136,8 @@ final class Tidying {
   /** A copy can go if neither array ever changes, or if nothing else needs the first. */
   private static void dropCopies(ModuleEditor editor, Computation computation) {
     var use = new BufferUse(editor.original(), computation);
-    var shared = new BitSet();
+    // Once a copy has gone, its array is another's, which the analysis does not know.
+    var owners = new HashMap<Integer, Integer>();
     for (int id = 0; id < computation.size(); id++) {
       Instruction copy = computation.instruction(id);
       if (copy.opcode() != Opcode.COPY
@@ -147,14 +150,16 @@ final class Tidying {
       if (!copy.shape().equals(computation.instruction(source).shape())) {
         continue;
       }
-      // Once a copy has gone, its array is another's, which the analysis does not know.
-      boolean isShared = use.isOnlyRead(id) && use.lasts(source);
+      int owner = owners.getOrDefault(maker, source);
+      boolean isShared = use.isOnlyRead(id) && use.lasts(source) && use.suitsReadersOf(owner, id);
       if (isShared
-          || (!shared.get(maker)
+          || (!owners.containsKey(maker)
               && use.isReadOnce(source)
               && use.isPrivate(source)
               && use.isPrivate(id))) {
-        shared.set(id, isShared);
+        if (isShared) {
+          owners.put(id, owner);
+        }
         editor
             .edit(computation.name())
             .replaceWithExisting(copy.name(), copy.operands().getFirst());

@@ -11,20 +11,21 @@ import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.attribute.SliceOffsets;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.LibraryCall;
+import dev.dovetail.plan.LoopLengths;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
 /** Which loops may be written out iteration by iteration. */
 final class Unrollable {
-  /** The gate follows no more. */
-  static final long MAX_TRIPS = 1 << 12;
 
   private final HloModule module;
+  private final LoopLengths lengths;
   private final Map<Computation, Optional<String>> obstacles = new HashMap<>();
 
   Unrollable(HloModule module) {
     this.module = module;
+    lengths = new LoopLengths(module);
   }
 
   /** Why a loop has to stay as it is; empty if it need not. */
@@ -35,8 +36,8 @@ final class Unrollable {
     if (!loop.countedTrips().equals(loop.tripCount())) {
       return Optional.of("its known_trip_count is not what its counter gives");
     }
-    if (loop.countedTrips().getAsLong() > MAX_TRIPS) {
-      return Optional.of("it makes more than " + MAX_TRIPS + " trips");
+    if (!lengths.isSurelyShort(loop)) {
+      return Optional.of("it is too long for the gate to follow each of its trips");
     }
     var effects = new DeepEffects(module);
     return loop.condition().instructions().stream()

@@ -4,6 +4,7 @@ import dev.dovetail.analysis.Forwarding;
 import dev.dovetail.analysis.Forwarding.Leaf;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.view.LeafRange;
@@ -78,6 +79,15 @@ final class Uses {
     return tupleId != computation.rootId()
         && IntStream.of(users.computeIfAbsent(computation, Users::of).of(tupleId))
             .allMatch(id -> computation.instruction(id).opcode() == Opcode.GET_TUPLE_ELEMENT);
+  }
+
+  /** Whether just one instruction of a module calls a computation. */
+  static boolean hasOneCaller(HloModule module, Computation callee) {
+    return module.computations().stream()
+            .flatMap(computation -> computation.instructions().stream())
+            .filter(each -> each.calledComputations().contains(callee.name()))
+            .count()
+        == 1;
   }
 
   private static boolean keepsBytes(Forwarding how, Instruction operand, Instruction user) {

@@ -97,7 +97,8 @@ class MoveLawsTest {
         new Laws("", early + "y = f32[2,2] reduce-scatter(s), $ALL, dimensions={0}, to_apply=add");
     String late =
         """
-        x = f32[8,6] parameter(0) r = f32[2,6] reduce-scatter(x), $ALL, dimensions={0}, to_apply=add
+        p = f32[8,6] parameter(0) x = f32[8,6] copy(p)
+        r = f32[2,6] reduce-scatter(x), $ALL, dimensions={0}, to_apply=add
         y = f32[2,2] slice(r), slice={[0:2],[2:4]}
         """;
     scattered.accept(late);
@@ -105,8 +106,8 @@ class MoveLawsTest {
 
     var reduced = new Laws("", early + "y = f32[8,2] all-reduce(s), $ALL, to_apply=add");
     String whole =
-        "x = f32[8,6] parameter(0) r = f32[8,6] all-reduce(x), $ALL, to_apply=add y = f32[8,2]"
-            + " slice(r), slice={[0:8],[2:4]}";
+        "p = f32[8,6] parameter(0) x = f32[8,6] copy(p) r = f32[8,6] all-reduce(x), $ALL,"
+            + " to_apply=add y = f32[8,2] slice(r), slice={[0:8],[2:4]}";
     reduced.accept(whole);
     reduced.refuse(changed(whole, "[2:4]", "[0:2]"));
   }
@@ -117,8 +118,8 @@ class MoveLawsTest {
         "x = f32[8] parameter(0) s = f32[4] slice(x), slice={[0:4]} y = f32[1] reduce-scatter(s),"
             + " $ALL, dimensions={0}, to_apply=add";
     String late =
-        "x = f32[8] parameter(0) r = f32[2] reduce-scatter(x), $ALL, dimensions={0}, to_apply=add y"
-            + " = f32[1] slice(r), slice={[0:1]}";
+        "p = f32[8] parameter(0) x = f32[8] copy(p) r = f32[2] reduce-scatter(x), $ALL,"
+            + " dimensions={0}, to_apply=add y = f32[1] slice(r), slice={[0:1]}";
     new Laws("", early).refuse(late);
     new Laws("", changed(early, "[0:4]", "[0:8:2]")).accept(late);
   }

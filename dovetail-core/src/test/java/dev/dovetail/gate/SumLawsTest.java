@@ -75,7 +75,7 @@ class SumLawsTest {
     }
     return text
         + "sum = f32[2] add(xScaled, yScaled)"
-        + (once ? " out = f32[2] all-reduce(sum), $ALL, to_apply=add" : "");
+        + (once ? " all = f32[2] all-reduce(sum), $ALL, to_apply=add out = f32[2] copy(all)" : "");
   }
 
   @Test

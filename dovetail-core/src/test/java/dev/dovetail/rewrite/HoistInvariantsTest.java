@@ -33,6 +33,13 @@ class HoistInvariantsTest {
   }
 
   @Test
+  void oneInABodyThatTwoLoopsShareStays() {
+    Proposal.assertLeaves(
+        Passes.hoist(Passes.AMPLE_BYTES),
+        Proposal.edited(Scans.step(3, 8, ONE_WEIGHT), "body=%backward", "body=%forward"));
+  }
+
+  @Test
   void oneForWhichThereIsNoMemoryStays() {
     Proposal.assertLeaves(Passes.hoist(1), Scans.step(3, 8, ONE_WEIGHT));
   }

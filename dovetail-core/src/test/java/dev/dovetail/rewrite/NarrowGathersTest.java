@@ -90,7 +90,7 @@ class NarrowGathersTest {
             "is_scheduled=true, ",
             "");
     Proposal proposal = Proposal.of(new NarrowGathers(), given).assertSound(folder);
-    assertThat(proposal.kernels()).containsExactly("convert", "all-gather", "reshape");
+    assertThat(proposal.kernels()).containsExactly("convert", "all-gather", "reshape", "copy");
     assertThat(Dovetail.print(proposal.result())).contains("(f32[8], f16[8]) all-gather");
   }
 

@@ -72,9 +72,39 @@ class SinkSumsTest {
   }
 
   @Test
-  void zerosNeedNoAdd() {
+  void zerosNeedNoAddButAResultNeedsABufferOfItsOwn() {
     HloModule given = Proposal.edited(accumulating(PLAIN), "convert\\(%number\\)", "constant(0)");
-    assertThat(sink(given).kernels()).endsWith("while", "all-reduce");
+    Proposal proposal = sink(given);
+    assertThat(proposal.kernels()).endsWith("while", "all-reduce", "copy");
+    assertThat(proposal.verdictWith("(copy.new\\S* = \\S+) copy", "$1 bitcast"))
+        .contains("registered memory");
+  }
+
+  @Test
+  void theSumsOfSeveralCollectivesLeaveTogether() {
+    Proposal proposal =
+        sink(
+            Proposal.edited(
+                accumulating(
+                    PLAIN
+                        + """
+                        start = f32[8] all-reduce-start(eight), to_apply=add, $ALL
+                        done = f32[8] all-reduce-done(start)
+                        other = f32[8] add(done, done)
+                        """),
+                "\\(s32\\[\\], f32\\[2\\]\\)",
+                "(s32[], f32[2], f32[8])",
+                "(%other = .*)add\\(%done",
+                "%old = f32[8] get-tuple-element(%state), index=2\n$1add(%old",
+                "tuple\\(%j, %next\\)",
+                "tuple(%j, %next, %other)",
+                "(%initial = .*)\\)\n",
+                "%blank = f32[8] broadcast(%real), dimensions={}\n$1, %blank)\n",
+                "ROOT (%out = .*)",
+                "$1\n%last = f32[8] get-tuple-element(%loop), index=2\n"
+                    + "ROOT %r = (f32[2], f32[8]) tuple(%out, %last)"));
+    assertThat(proposal.kernels("body")).doesNotContain("all-reduce");
+    assertThat(proposal.candidate().summary()).contains("2 arrays");
   }
 
   @Test

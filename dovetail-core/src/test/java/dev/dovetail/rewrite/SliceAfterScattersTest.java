@@ -54,7 +54,8 @@ class SliceAfterScattersTest {
             }
             """,
             """
-            x = f32[4,3] parameter(0)
+            w = f32[4,3] parameter(0)
+            x = f32[4,3] negate(w)
             parts = (f32[4,1], f32[4,2]) fusion(x), kind=kInput, calls=both
             a = f32[4,1] get-tuple-element(parts), index=0
             b = f32[4,2] get-tuple-element(parts), index=1
@@ -64,7 +65,9 @@ class SliceAfterScattersTest {
             ROOT r = (f32[1,1], f32[1,2]) tuple(p, q)
             """);
     assertThat(Proposal.of(new SliceAfterScatters(), given).assertSound(folder).kernels())
-        .containsExactly("reduce-scatter", "fused slice", "fused slice");
+        .containsExactly("negate", "reduce-scatter", "fused slice", "fused slice");
+    // An argument may not be in memory that NCCL has registered.
+    Proposal.assertLeaves(new SliceAfterScatters(), Proposal.edited(given, "negate", "bitcast"));
   }
 
   @Test

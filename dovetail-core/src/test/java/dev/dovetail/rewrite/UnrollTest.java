@@ -2,6 +2,7 @@ package dev.dovetail.rewrite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dovetail.Programs;
 import dev.dovetail.gate.Judging;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Opcode;
@@ -83,6 +84,58 @@ class UnrollTest {
     Proposal unrolled = Proposal.of(new Unroll(10_000), given).assertSound(folder);
     assertThat(unrolled.kernels()).filteredOn("copy"::equals).hasSize(4);
     assertThat(unrolled.verdictWith("(mine\\S* = \\S+) copy", "$1 bitcast")).startsWith("BUFFERS");
+  }
+
+  @Test
+  void aCopyStaysBetweenAnArgumentAndACollective() {
+    HloModule given =
+        Programs.loop(
+            3,
+            """
+            all = f32[8] all-gather(value), dimensions={0}, $ALL
+            next = f32[2] slice(all), slice={[3:5]}
+            """);
+    given =
+        Proposal.edited(
+            given,
+            "(%first = \\S+) broadcast.*",
+            "%x = f32[2] parameter(0)\n%y = f32[2] copy(%x)\n$1 copy(%y)",
+            "ROOT (%out = .*)",
+            "$1\nROOT %r = f32[2] negate(%out)");
+    Proposal unrolled = Proposal.of(new Unroll(10_000), given).assertSound(folder);
+    assertThat(unrolled.kernels()).startsWith("copy", "all-gather").containsOnlyOnce("copy");
+    assertThat(unrolled.verdictWith(" copy\\(", " bitcast(")).contains("registered memory");
+  }
+
+  @Test
+  void theLoopsWithinOneThatIsTooLongToFollowStillGo() {
+    String inner =
+        """
+        inner_more { s = (s32[], f32[2]) parameter(0) i = s32[] get-tuple-element(s), index=0
+          n = s32[] constant(100) ROOT go = pred[] compare(i, n), direction=LT }
+        inner_body { s = (s32[], f32[2]) parameter(0) i = s32[] get-tuple-element(s), index=0
+          x = f32[2] get-tuple-element(s), index=1 sum = f32[2] all-reduce(x), to_apply=add, $ALL
+          y = f32[2] tanh(sum) one = s32[] constant(1) j = s32[] add(i, one)
+          ROOT r = (s32[], f32[2]) tuple(j, y) }
+        """;
+    HloModule given =
+        Programs.loop(
+            "is_scheduled=true, num_partitions=4",
+            inner,
+            4000,
+            """
+            o = s32[] constant(0) from = s32[] copy(o) begin = (s32[], f32[2]) tuple(from, value)
+            nested = (s32[], f32[2]) while(begin), condition=inner_more, body=inner_body
+            next = f32[2] get-tuple-element(nested), index=1
+            """);
+    assertThat(Unroll.obstacles(Judging.plan(given)))
+        .singleElement()
+        .matches(
+            remark -> remark.instruction().equals("loop") && remark.detail().contains("too long"));
+    Proposal unrolled = Proposal.of(new Unroll(10_000), given);
+    assertThat(unrolled.candidate().summary()).isEqualTo("Unrolled %nested fully (100 trips).");
+    assertThat(unrolled.verdictWith()).isEqualTo("accepted");
+    assertThat(unrolled.verdictWith("(%y.trip7 = \\S+) tanh", "$1 cosine")).startsWith("VALUES");
   }
 
   @ParameterizedTest

@@ -1,5 +1,6 @@
 package dev.dovetail.gate.symbolic;
 
+import dev.dovetail.collective.Collectives;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
@@ -14,6 +15,7 @@ import java.util.BitSet;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SequencedMap;
 import java.util.Set;
 import java.util.function.Function;
@@ -64,7 +66,8 @@ final class Buffers {
 
   /**
    * The arrays that share a buffer although XLA's own copy insertion would have kept them apart: a
-   * constant with anything, and a result with another or with an argument that is not donated.
+   * constant with anything, a result with another or with an argument that is not donated, and any
+   * of these with an array that is registered with NCCL.
    */
   SequencedMap<Object, String> missingCopies() {
     int[] definers = new int[count];
@@ -101,7 +104,39 @@ final class Buffers {
       }
       taken.set(entry.buffers[results[number]]);
     }
+    if (inPlace) {
+      IntStream.of(entry.leaves.ofParameters()).forEach(leaf -> taken.set(entry.buffers[leaf]));
+      all.forEach(each -> noteRegistered(each, taken, missing));
+    }
     return missing;
+  }
+
+  /**
+   * Notes the operations that may need registered memory and have a buffer from outside. One such
+   * in the given module shows that XLA allows that for its kind.
+   */
+  private void noteRegistered(Activation here, BitSet outside, Map<Object, String> missing) {
+    for (int id = 0; id < here.computation.size(); id++) {
+      Instruction issuer = here.computation.instruction(id);
+      if (!Collectives.mayRegisterBuffers(module, issuer)) {
+        continue;
+      }
+      Instruction work = AsyncOps.work(module, issuer);
+      for (boolean writes : List.of(false, true)) {
+        int[] arrays =
+            !writes
+                ? here.leaves.ofOperands(id)
+                : issuer.opcode().isStart() ? here.leaves.producedBy(id) : here.leaves.of(id);
+        if (IntStream.of(arrays)
+            .anyMatch(leaf -> !here.leaves.isEmpty(leaf) && outside.get(here.buffers[leaf]))) {
+          missing.putIfAbsent(
+              List.of(work.opcode(), work.customCallTarget(), writes),
+              issuer
+                  + " may need registered memory, but would share a buffer with an argument, a"
+                  + " result or a constant");
+        }
+      }
+    }
   }
 
   /** The entry's arrays that hold the arguments which are not donated. */

@@ -9,6 +9,7 @@ import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
 import dev.dovetail.hlo.attribute.LoopAnnotations;
 import dev.dovetail.hlo.view.ControlFlow;
+import dev.dovetail.plan.LoopLengths;
 import dev.dovetail.util.IntList;
 import dev.dovetail.util.Permutations;
 import java.util.ArrayList;
@@ -25,7 +26,6 @@ import java.util.stream.IntStream;
 
 /** Conditionals and loops on symbols. */
 final class Decisions {
-  private static final int MAX_FOLLOWED_TRIPS = 1 << 12;
 
   private final Reading reading;
   private final SymbolicRun run;
@@ -100,8 +100,8 @@ final class Decisions {
     var iterating = new Iterating(here.calleesOf(id).getFirst(), here.calleesOf(id).getLast());
     int[] state = run.accesses.read(here, here.leaves.ofOperands(id), loop);
     long iteration = 0;
-    boolean follows = reading.inDetail() && noted.tripCount().orElse(0) <= MAX_FOLLOWED_TRIPS;
-    for (; follows && iteration <= MAX_FOLLOWED_TRIPS; iteration++) {
+    boolean follows = reading.follows(loop) && noted.tripCount().orElse(0) <= LoopLengths.MAX_TRIPS;
+    for (; follows && iteration <= LoopLengths.MAX_TRIPS; iteration++) {
       int[] tested = state;
       long number = iteration;
       Map<Integer, Integer> written = store.trial(() -> iterating.test(tested, number));

@@ -6,6 +6,7 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.LoopAnnotations;
+import dev.dovetail.plan.LoopLengths;
 import dev.dovetail.util.Background;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -119,7 +120,14 @@ public final class Equivalence {
         List.of(premise, attempt),
         _ ->
             Background.start(() -> {
-              Reading reading = Reading.of(grid, premise, attempt);
+              Reading reading =
+                  Reading.of(
+                      grid,
+                      premise,
+                      attempt,
+                      attempt == Attempt.AS_WRITTEN
+                          ? Set.of()
+                          : new LoopLengths(given).longLoops());
               SymbolicRun.Outcome outcome = SymbolicRun.of(given, reading, Integer.MAX_VALUE);
               return new Baseline(reading, outcome, reading.terms().count());
             }));

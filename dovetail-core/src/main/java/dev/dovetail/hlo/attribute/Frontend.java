@@ -17,6 +17,8 @@ public enum Frontend {
   STREAM_ANNOTATION("_xla_stream_annotation"),
   COLLECTIVES_GROUP("_collectives_group"),
   COLLECTIVE_STREAM("_xla_gpu_collective_stream"),
+  OPERAND_MEMORY_SPACES("operands_memory_spaces"),
+  RESULT_MEMORY_SPACES("results_memory_spaces"),
   SEND_RECV_PAIRS("_xla_send_recv_source_target_pairs"),
   SEND_RECV_PIPELINE("_xla_send_recv_pipeline"),
   SEND_RECV_VALIDATION("_xla_send_recv_validation"),

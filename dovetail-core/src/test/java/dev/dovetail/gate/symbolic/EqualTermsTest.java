@@ -13,6 +13,7 @@ import dev.dovetail.gate.Numbers;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** Arrays that get the same term hold the same bytes on every device. */
@@ -36,7 +37,8 @@ class EqualTermsTest {
     int equalities = 0;
     for (int seed = 0; seed < MODULES; seed++) {
       HloModule module = RandomArrays.module(seed, types, STEPS);
-      Reading reading = Reading.of(new DeviceGrid(1, DEVICES), Premise.ALL_IN_LOCKSTEP, attempt);
+      Reading reading =
+          Reading.of(new DeviceGrid(1, DEVICES), Premise.ALL_IN_LOCKSTEP, attempt, Set.of());
       List<Integer> terms = SymbolicRun.of(module, reading, Integer.MAX_VALUE).results();
       List<ArrayValue> values = Numbers.of(module);
       for (int result = 0; result < terms.size(); result++) {
