@@ -75,14 +75,6 @@ record Chain(Draft first, List<Link> links, List<RewriteKind> dropped) {
     Draft next = links.get(index).draft;
     Forecast earlier = upTo(index).last().forecast();
     Forecast later = next.forecast();
-    if (Boolean.getBoolean("trace"))
-      System.err.printf(
-          "      %s %.1f light %.1f live %.1f pays %b%n",
-          links.get(index).kind,
-          later.micros() / 1e3,
-          later.lightMicros() / 1e3,
-          later.peakBytes() / 1e9,
-          later.paysAgainst(earlier));
     return later.paysAgainst(earlier)
         && later.peakBytes()
             <= Math.max(earlier.peakBytes(), next.setting().limit().newOrderBytes());

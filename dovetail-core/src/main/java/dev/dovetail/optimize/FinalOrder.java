@@ -43,15 +43,6 @@ final class FinalOrder {
       List<Trial> gains =
           next.stream().filter(tried::add).toList().parallelStream()
               .map(pace -> new Trial(pace, draft.forecast(pace, draft.setting().capBytes())))
-              .peek(t -> {
-                if (Boolean.getBoolean("trace"))
-                  System.err.printf(
-                      "         %s %.2f %.2f live %.1f%n",
-                      t.pace,
-                      100 * (t.forecast.micros() / before.forecast.micros() - 1),
-                      100 * (t.forecast.lightMicros() / before.forecast.lightMicros() - 1),
-                      t.forecast.peakBytes() / 1e9);
-              })
               .filter(trial -> isBetter(trial.forecast, before.forecast))
               .toList();
       Pace joint = before.pace;

@@ -32,8 +32,7 @@ import java.util.stream.Stream;
  */
 public final class Rewriting {
   /** The share of the limit that passes may fill. The rest is for work in flight. */
-  private static final double SPENDABLE_SHARE =
-      1 - Double.parseDouble(System.getProperty("reserve", "0.15"));
+  private static final double SPENDABLE_SHARE = 0.85;
 
   /** How often the passes are given less memory, before those that need any are left out. */
   private static final int MAX_CUTS = 2;
@@ -58,7 +57,6 @@ public final class Rewriting {
     this.wanted = wanted;
     limit = settings.limitForPeak().apply(given.peakBytes());
     kinds.removeIf(kind -> wanted.exact() && kind.reassociates());
-    kinds.removeIf(kind -> System.getProperty("skip", "").contains(kind.word));
   }
 
   /**

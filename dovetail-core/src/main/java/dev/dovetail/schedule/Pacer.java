@@ -13,7 +13,11 @@ import java.util.stream.IntStream;
  * What hides under those terms also hides where kernels are slower or links faster.
  */
 final class Pacer {
-  private static final double KERNEL_SLOWDOWN = Pace.d("slow", 0.1);
+  private static final double KERNEL_SLOWDOWN = 0.1;
+
+  /** A wait is short if it is under this share of the kernel that would fill it. */
+  private static final double SHORT_WAIT = 0.2;
+
   private static final int REFUSALS_PER_TURN = 8;
 
   private final ActivityGraph graph;
@@ -156,7 +160,9 @@ final class Pacer {
       if (guard.hasRun(activity)) {
         continue;
       }
-      if (times.due()[activity] > front && waitMicros < pace.thrift() * micros[activity]) {
+      if (pace.isThrifty()
+          && times.due()[activity] > front
+          && waitMicros < SHORT_WAIT * micros[activity]) {
         passedOver.add(activity);
       } else if (guard.allows(activity)) {
         chosen = activity;
@@ -204,7 +210,7 @@ final class Pacer {
       now += micros[activity] + KERNEL_SLOWDOWN * queues.busyMicros(now, now + micros[activity]);
       end = now;
     }
-    double slack = times.relaxed().get(activity) ? pace.delay() * urgency.unitMicros : 0;
+    double slack = times.relaxed().get(activity) ? pace.reach() * urgency.unitMicros : 0;
     for (int i = graph.successors.begin(activity); i < graph.successors.end(activity); i++) {
       int later = graph.successors.item(i);
       readyAt[later] = Math.max(readyAt[later], end);

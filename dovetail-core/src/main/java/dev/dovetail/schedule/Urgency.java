@@ -207,7 +207,7 @@ final class Urgency {
 
   Times at(Pace pace) {
     var relaxed = new BitSet();
-    double[] due = due(pace.delay() * unitMicros, relaxed);
+    double[] due = due(pace.reach() * unitMicros, relaxed);
     double[] preferred = due.clone();
     // Early work starts in time for all that its stream has to bring after it.
     double[] nextOnMachine = new double[graph.pool.count()];
