@@ -11,6 +11,7 @@ import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.BackendConfig;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.edit.ModuleEditor;
+import dev.dovetail.hlo.view.Stage;
 import dev.dovetail.memory.Orders;
 import dev.dovetail.model.Links;
 import dev.dovetail.model.Prices;
@@ -200,7 +201,10 @@ public final class CombineCollectives implements Pass {
             .map(piece ->
                 List.of(piece.result().type(), piece.result().layout().map(Layout::memorySpace)))
             .collect(Collectors.toSet()),
-        pieces.stream().allMatch(Regrouping.Piece::isFlat) ? "flat" : Keys.DIMENSIONS.of(operation),
+        // Layouts mean nothing until XLA has assigned them.
+        Stage.updatesInPlace(module) && pieces.stream().allMatch(Regrouping.Piece::isFlat)
+            ? "flat"
+            : Keys.DIMENSIONS.of(operation),
         module.callees(operation).stream()
             .map(
                 reducer -> ReductionKind.match(reducer).<Object>map(known -> known).orElse(reducer))

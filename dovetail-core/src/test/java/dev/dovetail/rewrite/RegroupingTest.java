@@ -46,6 +46,12 @@ class RegroupingTest {
   }
 
   @Test
+  void butNotBeforeXlaHasAssignedTheirLayouts() {
+    Proposal.assertLeaves(
+        Passes.combine(true), Proposal.edited(twoGathers("negate(b)"), "is_scheduled=true, ", ""));
+  }
+
+  @Test
   void oneThatNeedsTheOtherStaysApart() {
     Proposal.assertLeaves(Passes.combine(true), twoGathers("slice(y), slice={[0:3], [0:2]}"));
   }
