@@ -8,6 +8,7 @@ import dev.dovetail.eval.IntOperations;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
@@ -16,6 +17,7 @@ import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.attribute.SliceOffsets;
 import dev.dovetail.hlo.view.AsyncOps;
+import dev.dovetail.hlo.view.ElementOrder;
 import dev.dovetail.hlo.view.Literals;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -30,7 +32,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Numbers the arrays that a computation derives from its inputs by moving, converting and gathering
  * alone, so that equal numbers mean equal values. It looks inside fusions and works out indices:
- * slice {@code i} of a forward pass equals slice {@code n - 1 - j} of a backward one.
+ * slice {@code i} of a forward pass equals slice {@code n - 1 - j} of a backward one. A number
+ * stands for elements in the order of memory, so a conversion may come before or after a bitcast.
  */
 final class ValueNumbers {
   /** The number of an array that takes real work, or is not understood. */
@@ -94,6 +97,10 @@ final class ValueNumbers {
     Forwarding forwarding = Forwarding.of(instruction);
     if (forwarding == Forwarding.TUPLE
         || forwarding == Forwarding.ELEMENT
+        || (instruction.opcode() == Opcode.BITCAST
+            && keepsElements(computation, id)
+            && elementType(instruction.shape())
+                == elementType(computation.operandShapes(id).getFirst()))
         || (forwarding.keepsValue()
             && instruction.shape().equals(computation.operandShapes(id).getFirst()))) {
       for (int leaf = 0; leaf < result.length; leaf++) {
@@ -137,6 +144,7 @@ final class ValueNumbers {
                     List.of(
                         identity(instruction, instruction.shape().leaves().get(leaf)),
                         GroupMode.of(instruction),
+                        computation.instruction(operands[leaf]).shape(),
                         shard));
       }
     } else if (result.length == 1
@@ -149,6 +157,23 @@ final class ValueNumbers {
               IntStream.of(operands).mapToObj(operand -> values[operand][0]).toList());
     }
     return result;
+  }
+
+  /** Whether each element of an operation's one operand stays at its place in memory. */
+  private static boolean keepsElements(Computation computation, int id) {
+    Instruction instruction = computation.instruction(id);
+    return instruction.shape() instanceof ArrayShape to
+        && computation.operandShapes(id).getFirst() instanceof ArrayShape from
+        && from.isOrdinary()
+        && to.isOrdinary()
+        && to.elementCount() > 1
+        && to.elementCount() == from.elementCount()
+        && (instruction.opcode() == Opcode.BITCAST
+            || ElementOrder.of(from).equals(ElementOrder.of(to)));
+  }
+
+  private static ElementType elementType(Shape array) {
+    return ((ArrayShape) array).type();
   }
 
   private static boolean isNumbered(int[] leaves) {
@@ -177,7 +202,12 @@ final class ValueNumbers {
       boolean isScalar = instruction.shape() instanceof ArrayShape array && array.rank() == 0;
       known[id] =
           new Operator(
-              number(identity(instruction, instruction.shape())),
+              number(
+                  instruction.opcode() == Opcode.CONVERT && keepsElements(computation, id)
+                      ? List.of(Opcode.CONVERT, elementType(instruction.shape()))
+                      : List.of(
+                          identity(instruction, instruction.shape()),
+                          computation.operandShapes(id))),
               isScalar ? KnownIntegers.kernel(computation, id) : null);
     }
     return known[id];

@@ -26,6 +26,23 @@ class KeepGathersTest {
   }
 
   @Test
+  void aShardIsTheSameWhetherItIsConvertedBeforeOrAfterABitcast() {
+    HloModule given =
+        Fixtures.module(
+            """
+            w = f32[1,2,4] parameter(0)
+            early = bf16[1,2,4] convert(w) a = bf16[2,4] bitcast(early)
+            x = bf16[8,4] all-gather(a), dimensions={0}, $ALL
+            y = bf16[4,4] dot(x, x), lhs_contracting_dims={0}, rhs_contracting_dims={0}
+            flat = f32[2,4] bitcast(w) b = bf16[2,4] convert(flat)
+            again = bf16[8,4] all-gather(b), dimensions={0}, $ALL
+            ROOT z = bf16[8,4] dot(again, y), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+            """);
+    assertThat(Proposal.of(Passes.keep(Passes.AMPLE_BYTES), given).assertSound(folder).kernels())
+        .containsExactly("convert", "all-gather", "dot", "dot");
+  }
+
+  @Test
   void theBackwardPassUsesTheForwardOnesWeights() {
     Proposal kept = Proposal.of(Passes.keep(Passes.AMPLE_BYTES), unrolled(8)).assertSound(folder);
     assertThat(gathers(kept)).isEqualTo(4);
