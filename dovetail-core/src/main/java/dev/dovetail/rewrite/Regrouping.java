@@ -140,7 +140,7 @@ final class Regrouping {
         (flattens ? model.doing(Keys.DIMENSIONS.set(model.operation(), List.of(0L))) : model)
             .on(
                 operands,
-                group.stream().map(Piece::operand).<Shape>map(seen::apply).toList(),
+                group.stream().map(Piece::operand).<Shape>map(seen).toList(),
                 shapes,
                 editor);
     Map<Boolean, List<String>> awaited =
