@@ -85,9 +85,11 @@ class SliceAfterScattersTest {
             Proposal.edited(
                 COMBINED,
                 "%start = ",
-                "%o = s32[] constant(0)\n"
-                    + "%u = f32[8,4] dynamic-update-slice(%x, %y, %o, %o)\n"
-                    + "$0"))) {
+                """
+                %o = s32[] constant(0)
+                %u = f32[8,4] dynamic-update-slice(%x, %y, %o, %o)
+                $0\
+                """))) {
       Proposal.assertLeaves(new SliceAfterScatters(), given);
     }
   }
