@@ -43,7 +43,7 @@ record Chain(Draft first, List<Link> links, List<RewriteKind> dropped) {
     for (RewriteKind kind : kinds) {
       chain = chain.then(kind, spendableBytes, forced);
     }
-    chain.links.reversed().forEach(link -> PassFailure.blaming(link.kind, link.draft::forecast));
+    chain.finishForecasts();
     for (int index = links.size(); index < chain.links.size(); index++) {
       RewriteKind kind = chain.links.get(index).kind;
       if (!forced && kind != RewriteKind.UNROLL && !chain.pays(index)) {
@@ -55,6 +55,18 @@ record Chain(Draft first, List<Link> links, List<RewriteKind> dropped) {
       }
     }
     return chain;
+  }
+
+  /**
+   * Works from the end, to meet the other core. A failure is laid to the first pass that shows it.
+   */
+  private void finishForecasts() {
+    try {
+      links.reversed().forEach(link -> link.draft.forecast());
+    } catch (RuntimeException failure) {
+      links.forEach(link -> PassFailure.blaming(link.kind, link.draft::forecast));
+      throw failure;
+    }
   }
 
   private Chain then(RewriteKind kind, long spendableBytes, boolean forced) {

@@ -197,6 +197,7 @@ public final class CombineCollectives implements Pass {
         site.isInPlace(),
         site.isAsync() && BackendConfig.isSync(site.issuer()),
         BackendConfig.communicationDomain(site.issuer()),
+        BackendConfig.collectivesMode(site.issuer()),
         pieces.stream()
             .map(piece ->
                 List.of(piece.result().type(), piece.result().layout().map(Layout::memorySpace)))

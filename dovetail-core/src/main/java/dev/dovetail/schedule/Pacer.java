@@ -78,10 +78,15 @@ final class Pacer {
       boolean started = startAll(0);
       int kernel = chooseKernel();
       if (kernel >= 0) {
-        if (pace.yields() && micros[kernel] > 0) {
-          startAll(micros[kernel]);
+        // What starts ahead of the kernel may take the memory that it was to have.
+        if (pace.yields()
+            && micros[kernel] > 0
+            && startAll(micros[kernel])
+            && !guard.allows(kernel)) {
+          offer(kernel);
+        } else {
+          run(kernel);
         }
-        run(kernel);
       } else if (!started) {
         idle();
       }

@@ -187,6 +187,11 @@ public final class BackendConfig {
         : Optional.empty();
   }
 
+  /** The kind of memory and of call that a collective asks NCCL for; empty if it does not say. */
+  public static String collectivesMode(Instruction start) {
+    return member(member(of(start), "collective_backend_config"), "collectives_mode").text();
+  }
+
   /** Whether a fusion is a small collective that XLA compiles with Triton, in NCCL's place. */
   public static boolean isCollectiveKernel(Instruction instruction) {
     return instruction.opcode() == Opcode.FUSION
