@@ -2,7 +2,6 @@ package dev.dovetail.rewrite;
 
 import dev.dovetail.collective.Collectives;
 import dev.dovetail.hlo.ArrayShape;
-import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
@@ -19,7 +18,6 @@ import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Thunk;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * One collective of a computation, whether plain or a start with its done.
@@ -137,8 +135,7 @@ record CollectiveSite(
             plain, shapes, editor.freshName(operation().opcodeText() + "-start.new"), name, editor);
     Instruction start = pair.start();
     for (Key<String> key : List.of(Keys.BACKEND_CONFIG, Keys.FRONTEND_ATTRIBUTES, Keys.METADATA)) {
-      Optional<Attribute> own = key.written(issuer());
-      start = own.isPresent() ? start.withAttribute(key.name(), own.get().value()) : start;
+      start = key.isIn(issuer()) ? key.set(start, key.of(issuer())) : start;
     }
     return List.of(
         isInPlace()

@@ -2,12 +2,16 @@ package dev.dovetail.rewrite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dovetail.Dovetail;
 import dev.dovetail.Programs;
 import dev.dovetail.gate.Judging;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.LoopAnnotations;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,6 +42,18 @@ class UnrollTest {
         .filteredOn(each -> each.opcode() == Opcode.WHILE)
         .extracting(loop -> LoopAnnotations.of(loop).tripCount().getAsLong())
         .containsExactly(layers / factor, layers / factor);
+  }
+
+  @Test
+  void textGivesEachCopyOfAKernelItsOwnComputationAsXlaDemands() {
+    HloModule shared = Proposal.of(new Unroll(10_000), Scans.step(3, 8)).result();
+    Function<HloModule, List<String>> callees =
+        module ->
+            module.entry().instructions().stream()
+                .flatMap(each -> each.calledComputations().stream())
+                .toList();
+    assertThat(Set.copyOf(callees.apply(shared))).hasSizeLessThan(callees.apply(shared).size());
+    assertThat(callees.apply(Dovetail.parse(Dovetail.print(shared)))).doesNotHaveDuplicates();
   }
 
   @Test

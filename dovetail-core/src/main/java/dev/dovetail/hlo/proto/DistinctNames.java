@@ -1,6 +1,7 @@
 package dev.dovetail.hlo.proto;
 
 import dev.dovetail.hlo.Computation;
+import dev.dovetail.hlo.spelling.Unshared;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;

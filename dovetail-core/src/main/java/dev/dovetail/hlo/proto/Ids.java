@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Origin;
+import dev.dovetail.hlo.spelling.Unshared;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;

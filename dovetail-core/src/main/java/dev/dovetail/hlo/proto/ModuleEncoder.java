@@ -5,14 +5,18 @@ import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.Origin;
 import dev.dovetail.hlo.proto.schema.ComputationProto;
 import dev.dovetail.hlo.proto.schema.FrontendProto;
 import dev.dovetail.hlo.proto.schema.InstructionProto;
 import dev.dovetail.hlo.proto.schema.ModuleProto;
 import dev.dovetail.hlo.proto.schema.SignatureProto;
 import dev.dovetail.hlo.spelling.Spelled;
+import dev.dovetail.hlo.spelling.Unshared;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -48,13 +52,24 @@ final class ModuleEncoder {
   private ModuleEncoder(HloModule module) {
     this.module = module;
     List<Computation> computations = Spelled.forProto(module);
-    instances = Unshared.of(computations);
+    Set<Origin> callersSeen = Collections.newSetFromMap(new IdentityHashMap<>());
+    instances =
+        Unshared.of(
+            computations,
+            caller ->
+                Kept.by(caller)
+                    .filter(kept ->
+                        callersSeen.add(kept)
+                            && kept.asRead()
+                                .calledComputations()
+                                .equals(caller.calledComputations()))
+                    .isPresent());
     ids = new Ids(instances);
     names = new DistinctNames(computations);
     for (Unshared.Instance instance : instances) {
       for (int index = 0; index < instance.source().size(); index++) {
         if (instance.source().instruction(index).opcode() == Opcode.FUSION) {
-          fused.addAll(instance.callees(index));
+          fused.addAll(callees(instance, index));
         }
       }
     }
@@ -192,7 +207,7 @@ final class ModuleEncoder {
     wire.nested(InstructionProto.CONTROL_PREDECESSOR_IDS_FIELD_NUMBER, idsWire);
     if (!instruction.calledComputations().isEmpty()) {
       idsWire.clear();
-      instance.callees(index).forEach(callee -> idsWire.varint(ids.of(callee)));
+      callees(instance, index).forEach(callee -> idsWire.varint(ids.of(callee)));
       wire.nested(InstructionProto.CALLEE_IDS_FIELD_NUMBER, idsWire);
     }
     return wire;
@@ -213,5 +228,11 @@ final class ModuleEncoder {
                       : ""));
     }
     return signature.build();
+  }
+
+  /** The names of an instruction's callees, in the proto's order. */
+  private static List<String> callees(Unshared.Instance instance, int index) {
+    String own = instance.ownCallees().get(index);
+    return own == null ? Callees.of(instance.source().instruction(index)) : List.of(own);
   }
 }

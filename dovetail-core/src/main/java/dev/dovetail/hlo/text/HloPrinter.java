@@ -1,5 +1,6 @@
 package dev.dovetail.hlo.text;
 
+import dev.dovetail.diagnostic.Position;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.Computation;
@@ -8,15 +9,20 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.TupleShape;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.spelling.ImplicitElements;
 import dev.dovetail.hlo.spelling.Spelled;
+import dev.dovetail.hlo.spelling.Unshared;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.io.Writer;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Writes a module as XLA writes its dumps: one instruction to a line, operands by name alone. */
 public final class HloPrinter {
@@ -41,8 +47,12 @@ public final class HloPrinter {
   public static void print(HloModule module, Writer out) throws IOException {
     var printer = new HloPrinter();
     printer.header(module);
-    for (Computation computation : Spelled.forText(module)) {
-      printer.computation(computation, computation.name().equals(module.entry().name()));
+    // A pass's copies of an instruction have its place, and its new instructions have none.
+    Set<Position> placesSeen = Collections.newSetFromMap(new IdentityHashMap<>());
+    placesSeen.add(Position.NONE);
+    for (Unshared.Instance instance :
+        Unshared.of(Spelled.forText(module), caller -> placesSeen.add(caller.position()))) {
+      printer.computation(instance, instance.name().equals(module.entry().name()));
       out.append(printer.text);
       printer.text.setLength(0);
     }
@@ -64,8 +74,9 @@ public final class HloPrinter {
     }
   }
 
-  private void computation(Computation computation, boolean isEntry) {
-    text.append(isEntry ? "ENTRY %" : "%").append(computation.name()).append(" (");
+  private void computation(Unshared.Instance instance, boolean isEntry) {
+    Computation computation = instance.source();
+    text.append(isEntry ? "ENTRY %" : "%").append(instance.name()).append(" (");
     for (int number = 0; number < computation.parameterCount(); number++) {
       Instruction parameter = computation.instruction(computation.parameterId(number));
       text.append(number > 0 ? ", " : "").append(parameter.name()).append(": ");
@@ -77,7 +88,11 @@ public final class HloPrinter {
     for (int id = 0; id < computation.size(); id++) {
       if (!ImplicitElements.isImplicit(computation.instruction(id))) {
         text.append(id == computation.rootId() ? "  ROOT %" : "  %");
-        instruction(computation.instruction(id));
+        String own = instance.ownCallees().get(id);
+        instruction(
+            own == null
+                ? computation.instruction(id)
+                : Keys.CALLS.set(computation.instruction(id), own));
       }
     }
     text.append('}');

@@ -1,55 +1,54 @@
-package dev.dovetail.hlo.proto;
+package dev.dovetail.hlo.spelling;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.dovetail.hlo.Computation;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.Origin;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.NameSupply;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
- * Lists the computations that XLA wants: one of its own for each fusion and each async start. Text
- * and the IR let those share. An unrolled loop needs tens of thousands of copies, so none is built.
+ * Lists the computations that XLA wants: one of its own for each fusion and each async start. The
+ * IR lets those share. An unrolled loop needs tens of thousands of copies, so none is built.
  */
-final class Unshared {
+public final class Unshared {
   /**
-   * A computation of the proto.
+   * A computation as it is to be written.
    *
    * @param source what it holds, under another name if it is a copy
    * @param ownCallees the copies that its instructions call, by their index
    */
-  record Instance(String name, Computation source, Map<Integer, String> ownCallees) {
-    boolean isCopy() {
+  public record Instance(String name, Computation source, Map<Integer, String> ownCallees) {
+    public boolean isCopy() {
       return !name.equals(source.name());
-    }
-
-    /** The names of an instruction's callees, in the proto's order. */
-    List<String> callees(int index) {
-      String own = ownCallees.get(index);
-      return own == null ? Callees.of(source.instruction(index)) : List.of(own);
     }
   }
 
   private final Map<String, Computation> byName = new HashMap<>();
   private final Set<String> owned = new HashSet<>();
-  private final Set<Origin> callersSeen = Collections.newSetFromMap(new IdentityHashMap<>());
+  private final Predicate<Instruction> isAsRead;
   private final List<Instance> result = new ArrayList<>();
   private final NameSupply names = new NameSupply();
 
-  private Unshared() {}
+  private Unshared(Predicate<Instruction> isAsRead) {
+    this.isAsRead = isAsRead;
+  }
 
-  static List<Instance> of(List<Computation> computations) {
-    var unshared = new Unshared();
+  /**
+   * The computations to write, callees first.
+   *
+   * @param isAsRead asked once of each caller. What was shared when it was read stays shared
+   */
+  public static List<Instance> of(List<Computation> computations, Predicate<Instruction> isAsRead) {
+    var unshared = new Unshared(isAsRead);
     computations.forEach(each -> unshared.names.fresh(each.name()));
     for (Computation computation : computations) {
       unshared.byName.put(computation.name(), computation);
@@ -78,13 +77,7 @@ final class Unshared {
         || caller.attribute("calls").isEmpty()) {
       return false;
     }
-    // Where XLA itself has shared a computation, it stays shared.
-    boolean isAsRead =
-        Kept.by(caller)
-            .filter(kept ->
-                callersSeen.add(kept)
-                    && kept.asRead().calledComputations().equals(caller.calledComputations()))
-            .isPresent();
-    return !owned.add(caller.calledComputations().getFirst()) && !isAsRead;
+    boolean stays = isAsRead.test(caller);
+    return !owned.add(caller.calledComputations().getFirst()) && !stays;
   }
 }
