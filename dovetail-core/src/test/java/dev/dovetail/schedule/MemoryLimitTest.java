@@ -9,6 +9,7 @@ import dev.dovetail.Options;
 import dev.dovetail.cost.Cluster;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.load.MemoryPool;
+import dev.dovetail.memory.MemoryModel;
 import dev.dovetail.result.Schedule;
 import java.util.Map;
 import java.util.function.Function;
@@ -59,12 +60,21 @@ class MemoryLimitTest {
   }
 
   @Test
-  void anOrderThatAlreadyNeedsMoreIsNeverReplacedByOneThatMight() {
-    Schedule schedule = Dovetail.schedule(layers(4), costs(4, 200, 1).withMemoryPoolBytes(1));
+  void anOrderThatFillsThePoolIsNeverReplacedByOneThatMightNotFit() {
+    long poolBytes = MemoryModel.of(layers(4)).peakBytes();
+    Schedule schedule =
+        Dovetail.schedule(layers(4), costs(4, 200, 1).withMemoryPoolBytes(poolBytes));
     assertThat(schedule.memoryLimitBytes()).isEqualTo(schedule.before().peakBytes());
     assertThat(Fixtures.names(schedule.module().entry()))
         .isEqualTo(Fixtures.names(layers(4).entry()));
     assertThat(schedule.notes()).anyMatch(note -> note.contains("--memory-limit"));
+  }
+
+  @Test
+  void anOrderThatIsOverThePoolSetsTheLimitItself() {
+    Schedule schedule = Dovetail.schedule(layers(4), costs(4, 200, 1).withMemoryPoolBytes(1));
+    assertThat(schedule.memoryLimitBytes()).isEqualTo(schedule.before().peakBytes());
+    assertThat(schedule.after().peakBytes()).isLessThanOrEqualTo(schedule.before().peakBytes());
   }
 
   @Test
