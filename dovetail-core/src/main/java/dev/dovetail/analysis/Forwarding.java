@@ -78,6 +78,15 @@ public enum Forwarding {
     };
   }
 
+  /** Where the array is made whose buffer one of an instruction's arrays is. */
+  public static Leaf maker(Computation computation, Leaf array) {
+    Leaf at = array;
+    while (of(computation.instruction(at.id)).keepsBuffer()) {
+      at = source(computation, at);
+    }
+    return at;
+  }
+
   /** The arrays of its operand that a {@code get-tuple-element} takes. */
   public static LeafRange element(Computation computation, int id) {
     return LeafRange.ofElement(

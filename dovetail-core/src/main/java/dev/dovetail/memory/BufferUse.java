@@ -197,10 +197,7 @@ public final class BufferUse {
   }
 
   private static boolean staysInItsBuffer(Computation body, int leaf) {
-    var at = new Forwarding.Leaf(body.rootId(), leaf);
-    while (Forwarding.of(body.instruction(at.id())).keepsBuffer()) {
-      at = Forwarding.source(body, at);
-    }
+    Forwarding.Leaf at = Forwarding.maker(body, new Forwarding.Leaf(body.rootId(), leaf));
     return at.id() == body.parameterId(0) && at.leaf() == leaf;
   }
 }

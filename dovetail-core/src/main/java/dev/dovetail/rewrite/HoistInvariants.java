@@ -8,7 +8,6 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.TupleShape;
-import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.edit.ComputationEditor;
 import dev.dovetail.hlo.edit.ModuleEditor;
 import dev.dovetail.hlo.edit.StateElement;
@@ -158,13 +157,8 @@ public final class HoistInvariants implements Pass {
     caller.insertBefore(name, ahead);
     StateElement kept = editor.extendState(host, name, all.name());
     for (int index = 0; index < results.size(); index++) {
-      Instruction element =
-          Instruction.of(
-              editor.freshName("hoisted"),
-              shape.elements().get(index),
-              Opcode.GET_TUPLE_ELEMENT,
-              kept.inBody());
-      kept.body().insertAfter(kept.inBody(), List.of(Keys.INDEX.set(element, index)));
+      Instruction element = Kernels.element(editor, kept.body().get(kept.inBody()), index);
+      kept.body().insertAfter(kept.inBody(), List.of(element));
       kept.body().replaceWithExisting(results.get(index), element.name());
     }
     kept.body().removeDeadCode();

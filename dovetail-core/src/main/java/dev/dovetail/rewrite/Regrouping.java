@@ -128,13 +128,14 @@ final class Regrouping {
     boolean flattens =
         group.stream().map(piece -> Keys.DIMENSIONS.of(piece.site.operation())).distinct().count()
             > 1;
+    UnaryOperator<ArrayShape> seen = flattens ? Regrouping::flat : UnaryOperator.identity();
     var made = new ArrayList<Instruction>();
     var operands = new ArrayList<String>();
     for (Piece piece : group) {
       String operand = body().get(piece.site.issuer().name()).operands().get(piece.index);
-      operands.add(flattens ? bitcast(operand, flat(piece.operand()), made) : operand);
+      operands.add(
+          Kernels.viewed(editor, body().get(operand), seen.apply(piece.operand()), made).name());
     }
-    UnaryOperator<ArrayShape> seen = flattens ? Regrouping::flat : UnaryOperator.identity();
     List<ArrayShape> shapes = group.stream().map(Piece::result).map(seen).toList();
     List<Instruction> collective =
         (flattens ? model.doing(Keys.DIMENSIONS.set(model.operation(), List.of(0L))) : model)
@@ -157,16 +158,12 @@ final class Regrouping {
     }
     var results = new ArrayList<String>();
     for (int i = 0; i < group.size(); i++) {
-      String result = collective.getLast().name();
+      Instruction result = collective.getLast();
       if (group.size() > 1) {
-        made.add(
-            Keys.INDEX.set(
-                Instruction.of(
-                    editor.freshName("element"), shapes.get(i), Opcode.GET_TUPLE_ELEMENT, result),
-                i));
-        result = made.getLast().name();
+        result = Kernels.element(editor, result, i);
+        made.add(result);
       }
-      results.add(flattens ? bitcast(result, group.get(i).result(), made) : result);
+      results.add(Kernels.viewed(editor, result, group.get(i).result(), made).name());
     }
     body().insertBefore(old.getLast().result().name(), made);
     return results;
@@ -174,11 +171,6 @@ final class Regrouping {
 
   private ComputationEditor body() {
     return editor.edit(computation.name());
-  }
-
-  private String bitcast(String operand, ArrayShape shape, List<Instruction> made) {
-    made.add(Instruction.of(editor.freshName("view"), shape, Opcode.BITCAST, operand));
-    return made.getLast().name();
   }
 
   private static ArrayShape flat(ArrayShape array) {

@@ -146,7 +146,7 @@ final class Tidying {
         continue;
       }
       int source = computation.operandId(id, 0);
-      int maker = maker(computation, source);
+      int maker = Forwarding.maker(computation, new Forwarding.Leaf(source, 0)).id();
       if (!copy.shape().equals(computation.instruction(source).shape())) {
         continue;
       }
@@ -165,13 +165,5 @@ final class Tidying {
             .replaceWithExisting(copy.name(), copy.operands().getFirst());
       }
     }
-  }
-
-  private static int maker(Computation computation, int id) {
-    var at = new Forwarding.Leaf(id, 0);
-    while (Forwarding.of(computation.instruction(at.id())).keepsBuffer()) {
-      at = Forwarding.source(computation, at);
-    }
-    return at.id();
   }
 }
