@@ -8,6 +8,7 @@ module dev.dovetail {
   requires hipparchus.optim;
   requires org.apache.commons.csv;
   requires org.apache.commons.io;
+  requires org.apache.commons.text;
 
   exports dev.dovetail;
   exports dev.dovetail.collective;

@@ -16,6 +16,7 @@ import dev.dovetail.plan.Plan;
 import dev.dovetail.result.Analysis;
 import dev.dovetail.result.Decomposition;
 import dev.dovetail.result.Difference;
+import dev.dovetail.result.Explanation;
 import dev.dovetail.result.HangCheck;
 import dev.dovetail.result.NoOrderFitsException;
 import dev.dovetail.result.Optimization;
@@ -63,6 +64,11 @@ public final class Dovetail {
   /** Predicts a module's step, and ranks what is exposed in it. */
   public static Analysis analyze(HloModule module, Options options) {
     return report(module, options).analysis();
+  }
+
+  /** Predicts a module's step, says where its time and memory go, and ranks what to change. */
+  public static Explanation explain(HloModule module, Options options) {
+    return report(module, options).explanation();
   }
 
   /** Analyzes a module, and keeps what a page, a trace or a comparison needs. */

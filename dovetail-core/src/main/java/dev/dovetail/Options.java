@@ -7,7 +7,9 @@ import dev.dovetail.cost.CostModel;
 import dev.dovetail.cost.Estimator;
 import dev.dovetail.cost.Profile;
 import dev.dovetail.diagnostic.InvalidInputException;
+import dev.dovetail.diagnostic.Position;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.attribute.Mesh;
 import dev.dovetail.hlo.view.OtherBackEnd;
 import dev.dovetail.hlo.view.Target;
 import dev.dovetail.load.MemoryPool;
@@ -22,10 +24,12 @@ import dev.dovetail.plan.Plan;
 import dev.dovetail.rewrite.Decomposable;
 import dev.dovetail.schedule.Budget;
 import dev.dovetail.schedule.MemoryLimit;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.SequencedMap;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -43,6 +47,7 @@ public final class Options {
   private OptionalInt collectiveStreams = OptionalInt.empty();
   private OptionalLong memoryPoolBytes = OptionalLong.empty();
   private OptionalLong memoryLimitBytes = OptionalLong.empty();
+  private List<Mesh.Axis> mesh = List.of();
   private Effort effort = Effort.NORMAL;
   private int maxInFlight = Integer.MAX_VALUE;
   private boolean keepSync;
@@ -131,6 +136,18 @@ public final class Options {
       throw new IllegalArgumentException("the memory pool must be more than 0");
     }
     return with(copy -> copy.memoryPoolBytes = OptionalLong.of(bytes));
+  }
+
+  /** The sizes of the job's mesh by the names of its axes, in their order, for reports to use. */
+  public Options withMesh(SequencedMap<String, Integer> sizes) {
+    List<Mesh.Axis> axes =
+        sizes.entrySet().stream()
+            .map(axis ->
+                new Mesh.Axis(
+                    axis.getKey(),
+                    within("devices along an axis", axis.getValue(), DeviceGrid.MAX_DEVICES)))
+            .toList();
+    return with(copy -> copy.mesh = axes);
   }
 
   /** How hard the search tries. */
@@ -240,9 +257,22 @@ public final class Options {
   MemoryLimit memoryLimit(Cluster hardware, long givenPeakBytes) {
     return memoryLimitBytes.isPresent()
         ? MemoryLimit.stated(memoryLimitBytes.getAsLong(), givenPeakBytes)
-        : MemoryLimit.ofPool(
-            memoryPoolBytes.orElse(MemoryPool.bytes(hardware.memoryBytes(), Map.of())),
-            givenPeakBytes);
+        : MemoryLimit.ofPool(poolBytes(hardware), givenPeakBytes);
+  }
+
+  long poolBytes(Cluster hardware) {
+    return memoryPoolBytes.orElse(MemoryPool.bytes(hardware.memoryBytes(), Map.of()));
+  }
+
+  /** The user's mesh, which must have the job's devices; empty if none was given. */
+  List<Mesh.Axis> mesh(DeviceGrid grid) {
+    double size = mesh.stream().mapToDouble(Mesh.Axis::size).reduce(1, (a, b) -> a * b);
+    if (!mesh.isEmpty() && size != grid.deviceCount()) {
+      throw new InvalidInputException(
+          Position.NONE,
+          "the mesh has " + (long) size + " devices, but the module runs on " + grid.deviceCount());
+    }
+    return mesh;
   }
 
   SearchSettings searchSettings(Cluster hardware) {
@@ -277,6 +307,7 @@ public final class Options {
     copy.collectiveStreams = collectiveStreams;
     copy.memoryLimitBytes = memoryLimitBytes;
     copy.memoryPoolBytes = memoryPoolBytes;
+    copy.mesh = mesh;
     copy.effort = effort;
     copy.maxInFlight = maxInFlight;
     copy.keepSync = keepSync;

@@ -1,9 +1,13 @@
 package dev.dovetail;
 
+import dev.dovetail.advise.Advisers;
 import dev.dovetail.diff.Comparison;
 import dev.dovetail.diff.ProfileFit;
+import dev.dovetail.explain.Breakdowns;
+import dev.dovetail.explain.Ledger;
 import dev.dovetail.gate.Gate;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.attribute.Mesh;
 import dev.dovetail.memory.Orders;
 import dev.dovetail.model.CostSettings;
 import dev.dovetail.optimize.Assessment;
@@ -13,11 +17,15 @@ import dev.dovetail.report.HtmlReport;
 import dev.dovetail.report.Subject;
 import dev.dovetail.report.TraceReport;
 import dev.dovetail.result.Analysis;
+import dev.dovetail.result.Breakdown;
 import dev.dovetail.result.Difference;
+import dev.dovetail.result.Explanation;
+import dev.dovetail.util.Lazy;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** A predicted step that can be drawn, and compared by {@link Dovetail#diff}. Immutable. */
 public final class Report {
@@ -26,6 +34,9 @@ public final class Report {
   private final Assessment assessment;
   private final Analysis analysis;
   private final ProfileFit profileFit;
+  private final Supplier<Ledger> ledger;
+  private final Supplier<Breakdown> breakdown;
+  private final Supplier<Explanation> explanation;
 
   /** Two reports that can be compared: neither has a measured time that belongs to the other. */
   private record Pair(Report before, Report after, List<Difference.Alternative> rivals) {
@@ -55,6 +66,23 @@ public final class Report {
     analysis =
         assessment.analysis(
             gate, options.memoryLimit(costs.cluster(), assessment.peakBytes()), notes);
+    List<Mesh.Axis> mesh = options.mesh(plan.grid());
+    ledger =
+        new Lazy<>(() ->
+            new Ledger(
+                assessment.simulation(),
+                assessment.memory(),
+                options.poolBytes(costs.cluster()),
+                mesh));
+    breakdown = new Lazy<>(() -> Breakdowns.of(ledger.get(), analysis));
+    // The breakdown is done before the advice begins, so no two threads read the ledger at once.
+    explanation =
+        new Lazy<>(() -> new Explanation(analysis, breakdown.get(), Advisers.of(ledger.get())));
+  }
+
+  /** The figures with their parts and the advice, as {@link Dovetail#explain} gives them. */
+  public Explanation explanation() {
+    return explanation.get();
   }
 
   /** The figures, as {@link Dovetail#analyze} gives them. */

@@ -39,11 +39,13 @@ class ArchitectureTest {
           "model",
           "calibrate",
           "simulate",
+          "explain",
           "diff",
           "schedule",
           "rewrite",
           "runtime",
           "optimize",
+          "advise",
           "report",
           "");
 

@@ -1,12 +1,13 @@
 package dev.dovetail.cli;
 
-import dev.dovetail.Dovetail;
+import dev.dovetail.Options;
 import dev.dovetail.Report;
 import dev.dovetail.load.ProfileFile;
-import dev.dovetail.report.JsonReport;
-import dev.dovetail.report.TextReport;
-import dev.dovetail.result.Analysis;
+import dev.dovetail.report.ExplanationJson;
+import dev.dovetail.report.ExplanationText;
+import dev.dovetail.result.Explanation;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -14,7 +15,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "analyze",
-    description = "Predict the step, and rank the exposed collectives.",
+    description = "Predict the step, explain it, and say what to change.",
     footer = {
       "",
       "Examples:",
@@ -25,7 +26,7 @@ final class AnalyzeCommand extends ModuleCommand {
   @Option(
       names = "--html",
       paramLabel = "FILE",
-      description = "Write a web page with the timeline, the memory and every collective.")
+      description = "Write a web page with the answer, the timeline and every part of the step.")
   private @Nullable Output page;
 
   @Option(
@@ -44,6 +45,17 @@ final class AnalyzeCommand extends ModuleCommand {
 
   @Mixin private KnownOptions knownOptions = new KnownOptions();
 
+  @Mixin private StepLimits limits = new StepLimits();
+
+  @Option(
+      names = "--mesh",
+      paramLabel = "AXIS=N,...",
+      converter = Converters.MeshSizes.class,
+      description =
+          "The names and sizes of the mesh's axes, in order, such as fsdp=32,tp=4. XLA keeps few"
+              + " names.")
+  private Converters.MeshSizes.@Nullable Sizes mesh;
+
   @Option(names = "--json", description = "Print one JSON object.")
   private boolean json;
 
@@ -53,28 +65,33 @@ final class AnalyzeCommand extends ModuleCommand {
     if (profileOutput != null) {
       ProfileFile.requireNameForXla(profileOutput.path());
     }
-    Analysis analysis;
+    Explanation explanation;
     try (var progress = Progress.start(console, "Analyzing")) {
       progress.step("reading " + module);
       JobOptions.Loaded loaded = job.load(module, console);
       progress.step("predicting the step");
       KnownOptions.Applied known = knownOptions.apply();
-      Report report = known.report(loaded.module(), loaded.options());
+      Options options = mesh == null ? loaded.options() : loaded.options().withMesh(mesh.byName());
+      Report report = known.report(loaded.module(), options);
       known.requireAllUsed();
-      analysis = report.analysis();
+      progress.step("pricing the advice");
+      explanation = report.explanation();
       progress.step("writing");
       new Outputs()
           .addText(page, report::html)
           .addText(trace, report::trace)
-          .add(
-              profileOutput,
-              path ->
-                  ProfileFile.of(
-                      Dovetail.profile(loaded.module(), known.priced(loaded.options())), path))
+          .add(profileOutput, path -> ProfileFile.of(known.profile(loaded.module(), options), path))
           .write();
     }
-    console.notes(analysis.notes());
-    return console.finish(
-        json ? JsonReport.of(analysis) : TextReport.of(analysis), ExitCodes.SUCCESS);
+    console.notes(explanation.analysis().notes());
+    List<String> failures = limits.failures(explanation.analysis().prediction());
+    List<String> doubts = failures.isEmpty() ? limits.doubts(explanation.breakdown()) : List.of();
+    int exitCode =
+        console.finish(
+            json ? ExplanationJson.of(explanation, failures) : ExplanationText.of(explanation),
+            failures.isEmpty() ? ExitCodes.SUCCESS : ExitCodes.FINDING);
+    failures.forEach(failure -> console.warn("over the limit: " + failure));
+    doubts.forEach(doubt -> console.warn("error: cannot tell whether the limit holds:  " + doubt));
+    return doubts.isEmpty() ? exitCode : ExitCodes.BAD_INPUT;
   }
 }

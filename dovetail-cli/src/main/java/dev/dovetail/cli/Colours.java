@@ -13,12 +13,13 @@ final class Colours {
           Rule.of("(?m)^[A-Z].*:$", "bold"),
           Rule.of("\\Asafe(?=:)|(?<=\\()[\\d.]+% less(?=\\))|(?<=  )-[\\d.]+ \\w+", "green"),
           Rule.of("\\Adeadlock(?=:)|(?<=\\()[\\d.]+% more|(?<=  )\\+[\\d.]+ \\w+", "red"),
-          Rule.of("\\Aunknown(?=:)|(?m)^A better order could save .*", "yellow"));
+          Rule.of(
+              "\\Aunknown(?=:)|(?m)(?<=^  )(Do first|Unknown)(?=  )|Does not fit(?=:)", "yellow"));
 
   private static final List<Rule> MESSAGE =
       List.of(
           Rule.of("\\Anote:", "cyan"),
-          Rule.of("\\Aregression:|(?<=\\A|: )error:|(?m)\\^+$", "red"));
+          Rule.of("\\A(regression|over the limit):|(?<=\\A|: )error:|(?m)\\^+$", "red"));
 
   private Colours() {}
 

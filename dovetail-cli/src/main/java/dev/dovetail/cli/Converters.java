@@ -1,15 +1,19 @@
 package dev.dovetail.cli;
 
 import dev.dovetail.Effort;
+import dev.dovetail.collective.DeviceGrid;
 import dev.dovetail.cost.Cluster;
 import dev.dovetail.cost.Estimator;
 import dev.dovetail.util.Units;
+import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.SequencedMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
@@ -51,6 +55,48 @@ final class Converters {
                 + "B");
       }
       return new Size().convert(text);
+    }
+  }
+
+  /** Microseconds, from a time with its unit. */
+  static final class Time implements ITypeConverter<Double> {
+    private static final Pattern TIME = Pattern.compile("(\\d{1,9}(?:\\.\\d+)?) ?(us|ms|s)");
+
+    @Override
+    public Double convert(String text) {
+      Matcher time = TIME.matcher(text.strip());
+      if (!time.matches()) {
+        throw new TypeConversionException(
+            "expected a time in us, ms or s, such as 550us, not '" + text + "'");
+      }
+      return new BigDecimal(time.group(1))
+          .movePointRight(3 * List.of("us", "ms", "s").indexOf(time.group(2)))
+          .doubleValue();
+    }
+  }
+
+  /** The axes of a mesh, such as {@code fsdp=32,tp=4}. */
+  static final class MeshSizes implements ITypeConverter<MeshSizes.Sizes> {
+    record Sizes(SequencedMap<String, Integer> byName) {}
+
+    @Override
+    public Sizes convert(String text) {
+      var sizes = new LinkedHashMap<String, Integer>();
+      for (String axis : text.split(",", -1)) {
+        int equals = axis.lastIndexOf('=');
+        String name = axis.substring(0, Math.max(0, equals)).strip();
+        if (name.isEmpty() || sizes.containsKey(name)) {
+          throw new TypeConversionException(
+              "expected each axis once with its size, such as fsdp=32,tp=4, not '" + text + "'");
+        }
+        int size = new Count().convert(axis.substring(equals + 1).strip());
+        if (size > DeviceGrid.MAX_DEVICES) {
+          throw new TypeConversionException(
+              "an axis has at most " + DeviceGrid.MAX_DEVICES + " devices, not " + size);
+        }
+        sizes.put(name, size);
+      }
+      return new Sizes(sizes);
     }
   }
 

@@ -16,8 +16,6 @@ import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine.ITypeConverter;
@@ -59,21 +57,18 @@ final class KnownOptions {
   }
 
   static final class KernelTime implements ITypeConverter<Time> {
-    private static final Pattern FORM = Pattern.compile("(.+)=(\\d{1,9}(?:\\.\\d+)?) ?(us|ms|s)");
-
     @Override
     public Time convert(String text) {
-      Matcher parts = FORM.matcher(text);
-      if (!parts.matches()) {
+      int equals = text.lastIndexOf('=');
+      if (equals < 1) {
         throw new TypeConversionException(
             "expected a target and a time in us, ms or s, such as mosaic_gpu_v2=550us, not '"
                 + text
                 + "'");
       }
       return new Time(
-          name(parts.group(1)),
-          Double.parseDouble(parts.group(2))
-              * Math.pow(1000, List.of("us", "ms", "s").indexOf(parts.group(3))));
+          name(text.substring(0, equals)),
+          new Converters.Time().convert(text.substring(equals + 1)));
     }
   }
 
@@ -95,7 +90,11 @@ final class KnownOptions {
       return Dovetail.report(counts.applyTo(module), priced(options));
     }
 
-    Options priced(Options options) {
+    String profile(HloModule module, Options options) {
+      return Dovetail.profile(counts.applyTo(module), priced(options));
+    }
+
+    private Options priced(Options options) {
       return times.isEmpty()
           ? options
           : options.withCostModel((_, instruction) -> micros(instruction));

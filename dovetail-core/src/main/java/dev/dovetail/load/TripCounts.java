@@ -9,6 +9,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.attribute.LoopAnnotations;
 import dev.dovetail.hlo.view.ControlFlow;
+import dev.dovetail.hlo.view.HeaderNotes;
 import dev.dovetail.hlo.view.SourceLines;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
@@ -26,6 +27,8 @@ import java.util.stream.IntStream;
 public final class TripCounts {
   /** Stands for every loop that is not named. */
   public static final String OTHERS = "";
+
+  private static final String GIVEN_NOTE = "given_trips";
 
   private final Map<String, Long> byLoop;
   private final Set<String> unused;
@@ -54,11 +57,21 @@ public final class TripCounts {
                 && Loop.of(module, computation, id).tripCount().isEmpty());
   }
 
+  /**
+   * The loops of a module that have their count from the user, and would run otherwise in a job.
+   */
+  public static Set<String> givenIn(HloModule module) {
+    return HeaderNotes.get(module, GIVEN_NOTE)
+        .map(names -> Set.copyOf(List.of(names.asString().split(" ", -1))))
+        .orElse(Set.of());
+  }
+
   public HloModule applyTo(HloModule module) {
     if (byLoop.isEmpty()) {
       return module;
     }
     var lines = new SourceLines(module);
+    var given = new ArrayList<String>();
     var computations = new ArrayList<Computation>();
     for (Computation computation : module.computations()) {
       var instructions = new ArrayList<>(computation.instructions());
@@ -76,6 +89,7 @@ public final class TripCounts {
                         .thenComparingInt(String::length))
                 .ifPresent(key -> {
                   unused.remove(key);
+                  given.add(loop.name());
                   instructions.set(
                       id, LoopAnnotations.withTripCount(loop, byLoop.getOrDefault(key, 1L)));
                 });
@@ -85,7 +99,10 @@ public final class TripCounts {
               ? computation
               : computation.withInstructions(instructions));
     }
-    return module.withComputations(computations);
+    return given.isEmpty()
+        ? module
+        : HeaderNotes.add(
+            module.withComputations(computations), GIVEN_NOTE, String.join(" ", given));
   }
 
   /** Refuses a count that no module so far has had a loop for. */

@@ -215,6 +215,7 @@ public final class MemoryModel {
             .mapToObj(value ->
                 new Peak.Held(
                     flow.instruction(flow.definer(value)),
+                    flow.instruction(flow.definer(flow.buffer(value))),
                     flow.shape(value),
                     flow.isArgument(flow.buffer(value))))
             .sorted(Comparator.comparingLong(item -> -item.shape().byteSize()))

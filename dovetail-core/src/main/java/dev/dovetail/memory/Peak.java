@@ -11,6 +11,12 @@ import java.util.List;
  * @param held the live arrays, largest first
  */
 public record Peak(long liveBytes, Instruction at, List<Held> held) {
-  /** A live array, and the instruction that made it. */
-  public record Held(Instruction definer, ArrayShape shape, boolean isArgument) {}
+  /**
+   * A live array.
+   *
+   * @param definer the instruction that made it
+   * @param owner the first to use its buffer, such as an argument that is updated in place
+   */
+  public record Held(
+      Instruction definer, Instruction owner, ArrayShape shape, boolean isArgument) {}
 }

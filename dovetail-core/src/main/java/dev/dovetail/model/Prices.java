@@ -7,6 +7,7 @@ import dev.dovetail.cost.CostSource;
 import dev.dovetail.cost.Estimator;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Shape;
+import dev.dovetail.model.kernel.KernelModel;
 import dev.dovetail.plan.Block;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.plan.Thunk;
@@ -16,6 +17,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
@@ -243,6 +246,27 @@ public final class Prices {
       result.prices[block] = row;
     }
     return changed ? Optional.of(result) : Optional.empty();
+  }
+
+  /** The prices if some thunks took other times. One that takes none is not launched. */
+  public Prices with(BiFunction<Block, Integer, OptionalDouble> micros, Plan plan) {
+    var result = new Prices(prices.length);
+    for (Block block : plan.allBlocks()) {
+      Price[] row = prices[block.index()].clone();
+      for (int id = 0; id < row.length; id++) {
+        OptionalDouble other = micros.apply(block, id);
+        if (other.isPresent()) {
+          Price old = row[id];
+          Cost cost = KernelModel.bounded(Math.max(0, other.getAsDouble()), old.cost.source());
+          row[id] =
+              cost.micros() > 0
+                  ? new Price(cost, old.gapMicros, old.load, false)
+                  : new Price(cost, 0, Load.NONE, false);
+        }
+      }
+      result.prices[block.index()] = row;
+    }
+    return result;
   }
 
   /** The same prices, for a plan of the same instructions in another order. */

@@ -3,8 +3,6 @@ package dev.dovetail.report;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.dovetail.cost.CostSource;
 import dev.dovetail.io.Json;
-import dev.dovetail.result.Analysis;
-import dev.dovetail.result.CollectiveTime;
 import dev.dovetail.result.CostShare;
 import dev.dovetail.result.NoOrderFitsException;
 import dev.dovetail.result.Optimization;
@@ -54,45 +52,6 @@ public final class JsonReport {
   /** One rewrite. */
   public record Done(String kind, String description, double savedUs, boolean reassociates) {}
 
-  record Analyzed(
-      @JsonUnwrapped Figures figures,
-      long hostPeakBytes,
-      String module,
-      String cluster,
-      int devices,
-      List<Collective> collectives,
-      @JsonUnwrapped Basis basis) {}
-
-  record Collective(
-      String name,
-      String computation,
-      String opcode,
-      long bytes,
-      int groupSize,
-      long executions,
-      double timeUs,
-      double exposedUs,
-      String cause,
-      String remedy,
-      String costSource,
-      String source) {
-    static Collective of(CollectiveTime c) {
-      return new Collective(
-          c.name(),
-          c.computation(),
-          c.opcode(),
-          c.bytes(),
-          c.groupSize(),
-          c.executions(),
-          c.timeMicros(),
-          c.exposedMicros(),
-          c.cause().text(),
-          c.cause().remedy(),
-          c.costSource().text(),
-          c.source());
-    }
-  }
-
   record Searched(
       Figures before,
       Figures after,
@@ -126,18 +85,6 @@ public final class JsonReport {
   }
 
   record Share(String source, int operations, double totalUs) {}
-
-  public static String of(Analysis analysis) {
-    return Json.indented(
-        new Analyzed(
-            Figures.of(analysis.prediction()),
-            analysis.hostPeakBytes(),
-            analysis.module(),
-            analysis.cluster(),
-            analysis.devices(),
-            analysis.collectives().stream().map(Collective::of).toList(),
-            Basis.of(analysis.costs(), analysis.coverage(), analysis.notes())));
-  }
 
   public static String of(Schedule schedule) {
     return searched(schedule, null);

@@ -1,128 +1,23 @@
 package dev.dovetail.report;
 
 import dev.dovetail.cost.CostSource;
-import dev.dovetail.hlo.view.OpNames;
-import dev.dovetail.result.Analysis;
-import dev.dovetail.result.CollectiveTime;
 import dev.dovetail.result.CostShare;
 import dev.dovetail.result.Optimization;
 import dev.dovetail.result.Prediction;
 import dev.dovetail.result.ProfileCoverage;
 import dev.dovetail.result.Rewrite;
 import dev.dovetail.result.Schedule;
-import dev.dovetail.simulate.Causes;
 import dev.dovetail.util.PlainText;
 import dev.dovetail.util.TextTable;
 import dev.dovetail.util.Units;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Results for a terminal. */
+/** The results of {@code schedule} and {@code optimize} for a terminal. */
 public final class TextReport {
-  private static final int ROWS = 10;
 
   private TextReport() {}
-
-  public static String of(Analysis analysis) {
-    Prediction step = analysis.prediction();
-    var text = new StringBuilder();
-    text.append("Predicted step: ")
-        .append(Units.time(step.stepMicros()))
-        .append(" for ")
-        .append(analysis.module())
-        .append(" on ")
-        .append(analysis.devices())
-        .append(" x ")
-        .append(PlainText.oneLine(analysis.cluster()))
-        .append("\n\n");
-    text.append(
-        new TextTable("lrl")
-            .row(
-                "compute",
-                Units.time(step.computeMicros()),
-                Units.percent(step.computeMicros(), step.stepMicros()) + " of the step")
-            .row(
-                "exposed",
-                Units.time(step.exposedMicros()),
-                Units.percent(step.exposedMicros(), step.stepMicros())
-                    + " of the step, out of "
-                    + Units.time(step.communicationMicros())
-                    + " of communication")
-            .row("lower bound", Units.time(step.boundMicros()), "")
-            .row(
-                "peak memory",
-                Units.bytes(step.peakBytes()),
-                analysis.hostPeakBytes() > 0
-                    ? "and " + Units.bytes(analysis.hostPeakBytes()) + " on the host"
-                    : ""));
-    text.append('\n').append(outlook(step)).append('\n');
-    List<CollectiveTime> exposed =
-        analysis.collectives().stream()
-            .filter(collective -> collective.exposedMicros() > 0)
-            .toList();
-    if (!exposed.isEmpty()) {
-      text.append("\nMost exposed (")
-          .append(exposed.size())
-          .append(" of ")
-          .append(Units.count(analysis.collectives().size(), "collective"))
-          .append(" are):\n");
-      var table =
-          new TextTable("rlrrrrll")
-              .row("exposed", "collective", "size", "group", "runs", "each", "cause", "source");
-      exposed.stream()
-          .collect(
-              Collectors.groupingBy(
-                  c -> List.of(c.computation(), OpNames.withoutCopySuffix(c.name()), c.cause()),
-                  LinkedHashMap::new,
-                  Collectors.toList()))
-          .values()
-          .stream()
-          .sorted(Comparator.comparingDouble(copies -> -exposedMicros(copies)))
-          .limit(ROWS)
-          .forEach(copies -> addRow(table, copies));
-      text.append(table).append("\nWhat would help:\n");
-      exposed.stream()
-          .collect(
-              Collectors.groupingBy(
-                  CollectiveTime::cause,
-                  TreeMap::new,
-                  Collectors.summingDouble(CollectiveTime::exposedMicros)))
-          .entrySet()
-          .stream()
-          .sorted(Comparator.comparingDouble(entry -> -entry.getValue()))
-          .forEach(entry ->
-              text.append("  ")
-                  .append(entry.getKey().description())
-                  .append(" (")
-                  .append(Units.time(entry.getValue()))
-                  .append(")\n    ")
-                  .append(entry.getKey().remedy())
-                  .append('\n'));
-    }
-    return text.append(costs(analysis.costs(), analysis.coverage())).toString();
-  }
-
-  /** The unrolled copies of a collective share a row, which the most exposed of them names. */
-  private static void addRow(TextTable table, List<CollectiveTime> copies) {
-    CollectiveTime first = copies.getFirst();
-    table.row(
-        Units.time(exposedMicros(copies)),
-        first.name() + (copies.size() > 1 ? " and " + (copies.size() - 1) + " more" : ""),
-        Units.bytes(first.bytes()),
-        first.groupSize(),
-        copies.stream().mapToLong(CollectiveTime::executions).sum(),
-        Units.time(first.timeMicros()),
-        first.cause().description(),
-        first.source());
-  }
-
-  private static double exposedMicros(List<CollectiveTime> collectives) {
-    return collectives.stream().mapToDouble(CollectiveTime::exposedMicros).sum();
-  }
 
   public static String of(Schedule schedule) {
     return change(schedule) + limits(schedule, "No order");
@@ -204,18 +99,7 @@ public final class TextReport {
         + costs(schedule.costs(), schedule.coverage());
   }
 
-  private static String outlook(Prediction step) {
-    double possible = step.stepMicros() - step.boundMicros();
-    return step.stepMicros() <= Causes.AT_BOUND * step.boundMicros()
-        ? "No order can help: the step is at its lower bound."
-        : "A better order could save up to "
-            + Units.time(possible)
-            + " ("
-            + Units.percent(possible, step.stepMicros())
-            + ").";
-  }
-
-  private static String costs(List<CostShare> shares, Optional<ProfileCoverage> coverage) {
+  static String costs(List<CostShare> shares, Optional<ProfileCoverage> coverage) {
     double total = shares.stream().mapToDouble(CostShare::totalMicros).sum();
     var table = new TextTable("lrrl");
     shares.forEach(share ->

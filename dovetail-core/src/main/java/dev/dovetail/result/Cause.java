@@ -14,14 +14,13 @@ public enum Cause {
   /** It waits for its stream. */
   QUEUED(
       "queued behind another collective",
-      "Send less, or give it a stream of its own if it uses other links. If the step is above its"
-          + " lower bound, dovetail schedule may issue it sooner."),
+      "It waits for earlier collectives on its stream. Send less, or give it a stream of its own if"
+          + " it uses other links."),
   /** It runs on the compute stream. */
   SYNCHRONOUS(
       "forced synchronous",
       "XLA runs it on the compute stream, as it does when its order overlaps nothing with it."
-          + " dovetail schedule or the hook can change that, unless XLA's async collectives are"
-          + " turned off."),
+          + " Another order can change that, unless XLA's async collectives are turned off."),
   /** Overlapping it would keep more alive than fits. */
   MEMORY(
       "memory",
@@ -30,15 +29,14 @@ public enum Cause {
   /** What could hide it is in another iteration. */
   LOOP_BOUNDARY(
       "loop boundary",
-      "Only another iteration could hide it. Unroll the loop, or use XLA's collective pipelining"
-          + " (--xla_gpu_enable_pipelined_all_gather and its kin)."),
+      "Only the work of another iteration could hide it, so no order of the loop's body helps."),
   /** Its peers arrive late, as while a pipeline fills and drains. */
   PEER(
       "waiting for another device",
       "Its peers come later, as while a pipeline fills and drains. Use more microbatches, or"
           + " balance the stages."),
   /** Another order would hide it. */
-  ORDER("just the order", "Independent work exists: run dovetail schedule.");
+  ORDER("just the order", "Independent work exists that another order would run beside it.");
 
   private final String description;
   private final String remedy;

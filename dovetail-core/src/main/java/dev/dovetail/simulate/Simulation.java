@@ -26,6 +26,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -75,6 +76,33 @@ public final class Simulation {
   /** The simulation of the same instructions in another order, which need no new prices. */
   public Simulation reordered(Plan reordered) {
     return new Simulation(reordered, settings, prices.movedTo(plan, reordered), coverage);
+  }
+
+  /** The simulation if some thunks took other times. One that takes none is not launched. */
+  public Simulation repriced(Map<ThunkRef, Double> micros) {
+    Prices other =
+        prices.with(
+            (block, id) -> {
+              Double given = micros.get(new ThunkRef(block, id));
+              return given == null ? OptionalDouble.empty() : OptionalDouble.of(given);
+            },
+            plan);
+    return new Simulation(plan, settings, other, coverage);
+  }
+
+  /** Each kernel that the compute stream runs. Their times add up to the step's compute. */
+  public Map<ThunkRef, KernelTimes.Total> kernelTimes() {
+    return KernelTimes.of(plan, timeline);
+  }
+
+  /** How often a device runs a site in a step, on average. */
+  public double executions(ThunkRef site) {
+    return timeline.executions(site);
+  }
+
+  /** How long a device waits for a site's async work or collective in a step, on average. */
+  public double exposedMicros(ThunkRef site) {
+    return timeline.wait(site).micros();
   }
 
   public Plan plan() {
@@ -278,7 +306,7 @@ public final class Simulation {
   }
 
   /** The time of one execution alone, without the gap before a kernel. */
-  private double costMicros(ThunkRef site) {
+  public double costMicros(ThunkRef site) {
     return site.thunk() instanceof Thunk.Compute
         ? prices.of(site.block(), site.id()).micros()
         : blocks().micros(site);

@@ -56,6 +56,15 @@ public final class Units {
         : String.format(Locale.ROOT, "%.1f us", micros);
   }
 
+  public static String flop(double flop) {
+    int power = (int) Math.clamp(Math.log10(Math.max(1, flop)) / 3, 0, 5);
+    return String.format(
+        Locale.ROOT,
+        "%.1f %sFLOP",
+        flop / Math.pow(1000, power),
+        power == 0 ? "" : "kMGTP".substring(power - 1, power));
+  }
+
   public static String percent(double part, double whole) {
     return String.format(Locale.ROOT, "%.1f%%", whole == 0 ? 0 : 100 * part / whole);
   }

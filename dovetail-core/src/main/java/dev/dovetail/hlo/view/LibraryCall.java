@@ -99,6 +99,16 @@ public enum LibraryCall {
         && instruction.customCallTarget().contains("Dropout");
   }
 
+  /**
+   * Whether a call's size sets no limit to its work. Transformer Engine's others pass over memory.
+   */
+  public static boolean mayDoAnyWork(Instruction instruction) {
+    LibraryCall call = of(instruction);
+    return call == HOST_CALLBACK
+        || call == COMMUNICATION
+        || (call == UNKNOWN && !instruction.customCallTarget().startsWith("te_"));
+  }
+
   /** Whether it launches nothing. */
   public boolean isNoOp() {
     return this == ALLOCATE || this == TOKEN;

@@ -63,6 +63,16 @@ record Attention(
     return !traits.contains(Trait.RAGGED) && !traits.containsAll(Set.of(Trait.BACKWARD, Trait.FP8));
   }
 
+  /** The arithmetic that its result needs. The backward pass computes the scores again. */
+  double flop() {
+    Traversal pass = traits.contains(Trait.BACKWARD) ? BACKWARD : FORWARD;
+    return 2
+        * heads
+        * queries
+        * keysSeen()
+        * (pass.queryProducts * queryWidth + pass.valueProducts * valueWidth);
+  }
+
   double micros(Cluster cluster) {
     Traversal pass = traits.contains(Trait.BACKWARD) ? BACKWARD : FORWARD;
     double products = pass.queryProducts + pass.valueProducts;

@@ -4,6 +4,7 @@ import dev.dovetail.cost.Cluster;
 import dev.dovetail.cost.Cost;
 import dev.dovetail.cost.CostSource;
 import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
@@ -74,6 +75,59 @@ public final class KernelModel {
             workload.bytes() / memoryBytesPerMicro,
             Math.max(tensorMicros(workload), workload.operations() / scalarOperationsPerMicro))
         : new Busy(0, 0);
+  }
+
+  /**
+   * The least that an operation asks of a GPU.
+   *
+   * @param flop those of its products and its attention
+   * @param tensorMicros their time at the peak rate for their types
+   * @param arithmeticMicros the same, or the time of its other arithmetic if that is longer
+   * @param memoryMicros the time of its bytes at the memory's full rate
+   */
+  public record Demand(
+      double flop,
+      double bytes,
+      double tensorMicros,
+      double arithmeticMicros,
+      double memoryMicros) {
+    public double floorMicros() {
+      return Math.max(arithmeticMicros, memoryMicros);
+    }
+  }
+
+  public Demand demand(Instruction work, List<Shape> operands) {
+    Workload workload = workload(work, operands);
+    double flop = 0;
+    double tensorMicros = 0;
+    for (Attention attention : workload.attentions()) {
+      flop += attention.flop();
+      tensorMicros +=
+          attention.flop()
+              / peakFlopPerMicro(
+                  attention.traits().contains(Attention.Trait.FP8)
+                      ? ElementType.F8E4M3FN
+                      : ElementType.BF16);
+    }
+    for (Product product : workload.products()) {
+      flop += product.flops();
+      tensorMicros += product.flops() / peakFlopPerMicro(product.type());
+    }
+    return new Demand(
+        flop,
+        workload.bytes(),
+        tensorMicros,
+        Math.max(tensorMicros, workload.operations() / scalarOperationsPerMicro),
+        workload.bytes() / memoryBytesPerMicro);
+  }
+
+  /** A cluster that states no peak has none above the rate that it reaches. */
+  private double peakFlopPerMicro(ElementType type) {
+    String family = "matmul." + MatmulCurve.family(type);
+    return MatmulCurve.packing(type)
+        * Math.max(
+            cluster.numberOrZero(family + ".peak_tflops"), cluster.number(family + ".tflops"))
+        * 1e6;
   }
 
   /** How many elements of an operation {@link #RETRY_KEY} applies to. */

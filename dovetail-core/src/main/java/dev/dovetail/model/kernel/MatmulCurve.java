@@ -38,14 +38,18 @@ public record MatmulCurve(
 
   double workMicros(Product product) {
     double tiles = product.sums() / (TILE * TILE);
-    // Tensor cores multiply two 4-bit floats in the time of one 8-bit one.
-    double packing = product.type() == ElementType.F4E2M1FN ? 2 : 1;
+
     // Too few tiles leave cores idle, which costs as much as having more.
     return 2
         * TILE
         * TILE
         * Math.hypot(tiles, 1.75 * halfRateTiles)
-        * (product.depth() / packing + extraDepth)
+        * (product.depth() / packing(product.type()) + extraDepth)
         / (tflops * 1e6);
+  }
+
+  /** Tensor cores multiply two 4-bit floats in the time of one 8-bit one. */
+  static double packing(ElementType type) {
+    return type == ElementType.F4E2M1FN ? 2 : 1;
   }
 }

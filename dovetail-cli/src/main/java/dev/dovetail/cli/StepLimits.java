@@ -1,0 +1,75 @@
+package dev.dovetail.cli;
+
+import dev.dovetail.result.Breakdown;
+import dev.dovetail.result.Prediction;
+import dev.dovetail.util.Units;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that make {@code analyze} a gate. */
+final class StepLimits {
+  @Option(
+      names = "--max-step",
+      paramLabel = "TIME",
+      converter = Converters.Time.class,
+      description = "Fail if the predicted step takes longer, such as 850ms.")
+  private @Nullable Double stepMicros;
+
+  @Option(
+      names = "--max-memory",
+      paramLabel = "SIZE",
+      converter = Converters.Memory.class,
+      description = "Fail if a device needs more memory, such as 60GiB.")
+  private @Nullable Long memoryBytes;
+
+  /** The limits that the step passes. */
+  List<String> failures(Prediction step) {
+    var failures = new ArrayList<String>();
+    if (stepMicros != null && step.stepMicros() > stepMicros) {
+      failures.add(
+          "the predicted step takes "
+              + Units.time(step.stepMicros())
+              + ", which is more than the "
+              + Units.time(stepMicros)
+              + " allowed");
+    }
+    if (memoryBytes != null && step.peakBytes() > memoryBytes) {
+      failures.add(
+          "the predicted peak memory is "
+              + Units.bytes(step.peakBytes())
+              + ", which is more than the "
+              + Units.bytes(memoryBytes)
+              + " allowed");
+    }
+    return failures;
+  }
+
+  /** Why the step may be past its limit although its prediction is not. */
+  List<String> doubts(Breakdown breakdown) {
+    if (stepMicros == null) {
+      return List.of();
+    }
+    List<String> loops =
+        breakdown.openLoops().stream()
+            .filter(loop -> loop.basis() == Breakdown.OpenLoop.Basis.ASSUMED)
+            .map(Breakdown.OpenLoop::name)
+            .toList();
+    List<String> targets =
+        breakdown.unknownKernels().stream()
+            .filter(Breakdown.UnknownKernel::isUnbounded)
+            .map(Breakdown.UnknownKernel::target)
+            .distinct()
+            .toList();
+    var doubts = new ArrayList<String>();
+    if (!loops.isEmpty()) {
+      doubts.add("the trip count of " + Units.some(loops) + " is not known; give --trip-count");
+    }
+    if (!targets.isEmpty()) {
+      doubts.add(
+          "the time of " + Units.some(targets) + " is a guess; give --kernel-time or --profile");
+    }
+    return doubts;
+  }
+}

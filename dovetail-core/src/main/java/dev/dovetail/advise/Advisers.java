@@ -1,0 +1,43 @@
+package dev.dovetail.advise;
+
+import dev.dovetail.explain.Ledger;
+import dev.dovetail.result.Advice;
+import java.util.Comparator;
+import java.util.List;
+
+/** Gathers the advice on a step, and ranks it. */
+public final class Advisers {
+  /** A smaller share of the step is lost in the error of the prediction, and not worth a change. */
+  static final double LEAST_SHARE_OF_STEP = 0.01;
+
+  /** The same for a share of the peak of memory. */
+  static final double LEAST_SHARE_OF_PEAK = 0.05;
+
+  private static final List<Adviser> ALL = List.of();
+
+  private Advisers() {}
+
+  /**
+   * The largest saving first. If the step does not fit, what makes it fit comes before all else.
+   */
+  public static List<Advice> of(Ledger ledger) {
+    long excessBytes = ledger.memory().peakBytes() - ledger.poolBytes();
+    return ALL.stream()
+        .flatMap(adviser -> adviser.advise(ledger))
+        .filter(advice -> isWorthTelling(advice, ledger))
+        .sorted(
+            Comparator.comparing(
+                    (Advice advice) -> excessBytes > 0 && advice.savedBytes() >= excessBytes)
+                .thenComparingDouble(Advice::savedMicros)
+                .thenComparingLong(Advice::savedBytes)
+                .reversed())
+        .toList();
+  }
+
+  private static boolean isWorthTelling(Advice advice, Ledger ledger) {
+    return advice.kind() == Advice.Kind.MEMORY
+        || advice.savedMicros() > LEAST_SHARE_OF_STEP * ledger.stepMicros()
+        || (double) advice.savedBytes()
+            > LEAST_SHARE_OF_PEAK * (double) ledger.memory().peakBytes();
+  }
+}

@@ -1,0 +1,84 @@
+package dev.dovetail.explain;
+
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.memory.Peak;
+import dev.dovetail.result.MemoryUse;
+import dev.dovetail.simulate.ThunkRef;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Says what each array is that is live at the peak, and which line fills it. */
+final class LiveArrays {
+  private final Ledger ledger;
+  private final ArrayFlow flow;
+  private final Map<Instruction, ThunkRef> sites = new IdentityHashMap<>();
+  private final BitSet returned = new BitSet();
+  private final Set<ArrayShape> stateShapes = new HashSet<>();
+
+  private LiveArrays(Ledger ledger) {
+    this.ledger = ledger;
+    flow = ledger.flow();
+    ThunkRef.all(ledger.plan()).forEach(site -> sites.put(site.thunk().instruction(), site));
+    Arrays.stream(flow.root(ledger.plan().entry())).forEach(returned::set);
+    Arrays.stream(flow.parameters(ledger.plan().entry()))
+        .filter(array -> !ledger.roles().isActivation(array))
+        .forEach(array -> stateShapes.add(flow.shape(array).withoutLayout()));
+  }
+
+  static List<Ledger.LiveArray> of(Ledger ledger) {
+    return ledger.peak().held().stream().map(new LiveArrays(ledger)::describe).toList();
+  }
+
+  private Ledger.LiveArray describe(Peak.Held held) {
+    ThunkRef site = sites.get(held.owner());
+    if (site == null) {
+      return new Ledger.LiveArray(held, MemoryUse.Kind.TEMPORARY, "");
+    }
+    int[] results = flow.results(site);
+    int[] alike =
+        Arrays.stream(results)
+            .filter(array -> flow.shape(array).byteSize() == held.shape().byteSize())
+            .toArray();
+    if (held.isArgument()) {
+      return new Ledger.LiveArray(
+          held,
+          Arrays.stream(alike).anyMatch(ledger.roles()::isActivation)
+              ? MemoryUse.Kind.ACTIVATION
+              : MemoryUse.Kind.STATE,
+          "argument " + Arguments.topLevel(held.owner()));
+    }
+    int array = alike.length == 0 ? -1 : filled(alike[0]);
+    return array < 0
+        ? new Ledger.LiveArray(held, MemoryUse.Kind.TEMPORARY, ledger.places().source(site))
+        : new Ledger.LiveArray(held, kind(array), ledger.places().source(flow.maker(array)));
+  }
+
+  private MemoryUse.Kind kind(int array) {
+    if (returned.get(array) && stateShapes.contains(flow.shape(array).withoutLayout())) {
+      return MemoryUse.Kind.STATE;
+    }
+    return ledger.roles().isActivation(array)
+        ? MemoryUse.Kind.ACTIVATION
+        : MemoryUse.Kind.TEMPORARY;
+  }
+
+  /** A scan's stack is made empty, and is what its loop then writes into it. */
+  private int filled(int array) {
+    if (ledger.roles().isFromBatch(array)) {
+      return array;
+    }
+    return Arrays.stream(flow.users(array))
+        .filter(state -> flow.maker(state).thunk().instruction().opcode() == Opcode.PARAMETER)
+        .flatMap(state -> Arrays.stream(flow.inputs(state)))
+        .filter(ledger.roles()::isFromBatch)
+        .findFirst()
+        .orElse(array);
+  }
+}

@@ -1,0 +1,44 @@
+package dev.dovetail.explain;
+
+import dev.dovetail.plan.Plan;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.stream.IntStream;
+
+/** What each array of an {@link ArrayFlow} is to a training step. */
+public final class Roles {
+  private final BitSet batch = new BitSet();
+  private final BitSet activations;
+  private final BitSet fromBatch;
+
+  Roles(Plan plan, ArrayFlow flow, Places places, Collection<Kernel> kernels) {
+    Arguments.batch(plan, flow, places.takesGradient()).forEach(batch::set);
+    fromBatch = flow.after(batch.stream(), _ -> true);
+    // A weight's gradient also comes from the batch, but the model computes nothing from it.
+    IntStream read =
+        kernels.stream()
+            .filter(kernel -> kernel.kind().isProduct() && kernel.place().phase() != Phase.UPDATE)
+            .flatMapToInt(kernel -> Arrays.stream(flow.operands(kernel.site())));
+    activations =
+        places.takesGradient()
+            ? flow.before(read.filter(fromBatch::get), fromBatch::get)
+            : fromBatch;
+    activations.or(batch);
+  }
+
+  /** The arguments that hold the batch. */
+  public IntStream batch() {
+    return batch.stream();
+  }
+
+  /** Whether it is the batch, or what the model computes from that on its way forward or back. */
+  public boolean isActivation(int array) {
+    return activations.get(array);
+  }
+
+  /** Whether it is an activation, a gradient, or anything else that the batch has a part in. */
+  public boolean isFromBatch(int array) {
+    return fromBatch.get(array);
+  }
+}
