@@ -41,12 +41,7 @@ public final class Report {
   /** Two reports that can be compared: neither has a measured time that belongs to the other. */
   private record Pair(Report before, Report after, List<Difference.Alternative> rivals) {
     private Difference difference() {
-      return Comparison.of(
-          before.assessment.simulation(),
-          before.analysis,
-          after.assessment.simulation(),
-          after.analysis,
-          rivals);
+      return Comparison.of(before.version(), after.version(), rivals);
     }
   }
 
@@ -108,6 +103,10 @@ public final class Report {
 
   Difference differenceTo(Report after) {
     return beside(after).difference();
+  }
+
+  private Comparison.Version version() {
+    return new Comparison.Version(assessment.simulation(), analysis, breakdown.get());
   }
 
   private Pair beside(Report after) {

@@ -30,6 +30,12 @@ final class AnalyzeCommand extends ModuleCommand {
   private @Nullable Output page;
 
   @Option(
+      names = "--text",
+      paramLabel = "FILE",
+      description = "Write the text report to a file too, as beside --json.")
+  private @Nullable Output text;
+
+  @Option(
       names = "--trace",
       paramLabel = "FILE",
       description = "Write the predicted timeline as a trace that Perfetto opens.")
@@ -79,6 +85,7 @@ final class AnalyzeCommand extends ModuleCommand {
       progress.step("writing");
       new Outputs()
           .addText(page, report::html)
+          .addText(text, () -> ExplanationText.of(report.explanation()))
           .addText(trace, report::trace)
           .add(profileOutput, path -> ProfileFile.of(known.profile(loaded.module(), options), path))
           .write();

@@ -54,7 +54,14 @@ class CommandTest {
     assertThat(json.fieldNames())
         .toIterable()
         .startsWith(
-            "step_us", "compute_us", "communication_us", "exposed_us", "bound_us", "peak_bytes");
+            "answer",
+            "step_us",
+            "compute_us",
+            "communication_us",
+            "exposed_us",
+            "bound_us",
+            "peak_bytes")
+        .contains("fits", "flop", "flop_utilization", "advice", "kernels", "lines");
     assertThat(json.path("step_us").asDouble()).isEqualTo(3800);
     assertThat(json.path("collectives").get(0).fieldNames())
         .toIterable()

@@ -92,7 +92,7 @@ class OptimizeCommandTest {
         ENTRY main {
           x = f32[8] parameter(0)
           g.trip0 = f32[16] all-gather(x), GROUP
-          g.trip1 = f32[32] all-gather(g.trip0), GROUP
+          g.trip1 = f32[16] all-gather(x), GROUP
           ROOT other = f32[64] all-gather(g.trip1), GROUP
         }
         """
@@ -101,7 +101,8 @@ class OptimizeCommandTest {
                 "channel_id=1, replica_groups={{0,1}}, use_global_device_ids=true, dimensions={0}");
     assertThat(Invocation.on(Terminal.NONE, module.getBytes(UTF_8), "analyze", "-").out())
         .containsOnlyOnce("g.trip")
-        .contains(" and 1 more ", " other ");
+        .containsPattern("f32\\[16] +all 2 +2 ")
+        .contains("%other");
   }
 
   @Test

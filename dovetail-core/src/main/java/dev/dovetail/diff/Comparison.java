@@ -3,6 +3,7 @@ package dev.dovetail.diff;
 import static java.util.stream.Collectors.toSet;
 
 import dev.dovetail.result.Analysis;
+import dev.dovetail.result.Breakdown;
 import dev.dovetail.result.CollectiveChange;
 import dev.dovetail.result.CollectiveChange.Kind;
 import dev.dovetail.result.CollectiveChange.Side;
@@ -15,19 +16,22 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Says how the matching collectives of two modules differ. */
+/** Says how two steps differ, and their matching collectives above all. */
 public final class Comparison {
   /** A change counts from this share of the step. */
   static final double NOTABLE_SHARE = 0.001;
 
   private Comparison() {}
 
-  public static Difference of(
-      Simulation beforeRun,
-      Analysis before,
-      Simulation afterRun,
-      Analysis after,
-      List<Difference.Alternative> rivals) {
+  /** One of the two steps. */
+  public record Version(Simulation run, Analysis analysis, Breakdown breakdown) {}
+
+  public static Difference of(Version first, Version second, List<Difference.Alternative> rivals) {
+    Simulation beforeRun = first.run;
+    Simulation afterRun = second.run;
+    Analysis before = first.analysis;
+    Analysis after = second.analysis;
+    var parts = new PartChanges(first.breakdown, second.breakdown);
     double notableMicros =
         NOTABLE_SHARE * Math.max(before.prediction().stepMicros(), after.prediction().stepMicros());
     List<CollectiveChange> changes =
@@ -48,6 +52,9 @@ public final class Comparison {
         before,
         after,
         changes,
+        parts.kinds(),
+        parts.lines(),
+        parts.memory(),
         Doubts.of(beforeRun, afterRun),
         Stream.concat(rivals.stream(), Doubts.otherBranches(beforeRun, afterRun).stream())
             .toList());

@@ -52,7 +52,7 @@ final class LiveArrays {
           Arrays.stream(alike).anyMatch(ledger.roles()::isActivation)
               ? MemoryUse.Kind.ACTIVATION
               : MemoryUse.Kind.STATE,
-          "argument " + Arguments.topLevel(held.owner()));
+          "argument " + StepArguments.topLevel(held.owner()));
     }
     int array = alike.length == 0 ? -1 : filled(alike[0]);
     return array < 0

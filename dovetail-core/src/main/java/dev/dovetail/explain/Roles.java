@@ -13,7 +13,7 @@ public final class Roles {
   private final BitSet fromBatch;
 
   Roles(Plan plan, ArrayFlow flow, Places places, Collection<Kernel> kernels) {
-    Arguments.batch(plan, flow, places.takesGradient()).forEach(batch::set);
+    StepArguments.batch(plan, flow, places.takesGradient()).forEach(batch::set);
     fromBatch = flow.after(batch.stream(), _ -> true);
     // A weight's gradient also comes from the batch, but the model computes nothing from it.
     IntStream read =

@@ -18,6 +18,9 @@ import java.util.stream.Stream;
 
 /** What a reader wants to know first. The text, the JSON and the page all open with these lines. */
 public final class Answer {
+  /** Stands in a table for the line of what has none. */
+  static final String NO_SOURCE = "(no source)";
+
   /** Why a module has no source lines, and how to get them. */
   public static final String NO_SOURCES =
       "The module has no source lines: its metadata was left out or removed. JAX's own dumps"

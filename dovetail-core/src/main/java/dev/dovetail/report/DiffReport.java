@@ -133,7 +133,7 @@ public final class DiffReport {
     figure(figures, "communication", difference, Prediction::communicationMicros, Units::time);
     figure(figures, "lower bound", difference, Prediction::boundMicros, Units::time);
     figure(figures, "peak memory", difference, Prediction::peakBytes, b -> Units.bytes((long) b));
-    text.append(figures).append('\n');
+    text.append(figures).append('\n').append(PartChangeText.of(difference));
 
     List<CollectiveChange> changes = difference.changes();
     if (changes.isEmpty()) {
@@ -153,6 +153,9 @@ public final class DiffReport {
       Step before,
       Step after,
       List<Change> changes,
+      List<OfKind> kernels,
+      List<OfLine> lines,
+      List<Held> memory,
       boolean regression,
       List<String> failures,
       List<String> undecided,
@@ -164,6 +167,12 @@ public final class DiffReport {
       String cluster,
       int devices,
       List<String> notes) {}
+
+  record OfKind(String kind, double changeUs, double beforeUs, double afterUs) {}
+
+  record OfLine(String source, double changeUs, double beforeUs, double afterUs) {}
+
+  record Held(String kind, String source, long changeBytes, long beforeBytes, long afterBytes) {}
 
   record Change(List<String> kinds, String opcode, Collectives before, Collectives after) {}
 
@@ -183,6 +192,25 @@ public final class DiffReport {
             figures(difference.before()),
             figures(difference.after()),
             difference.changes().stream().map(DiffReport::change).toList(),
+            difference.kinds().stream()
+                .map(one ->
+                    new OfKind(
+                        one.name(), one.addedMicros(), one.beforeMicros(), one.afterMicros()))
+                .toList(),
+            difference.lines().stream()
+                .map(one ->
+                    new OfLine(
+                        one.name(), one.addedMicros(), one.beforeMicros(), one.afterMicros()))
+                .toList(),
+            difference.memory().stream()
+                .map(one ->
+                    new Held(
+                        one.kind().text(),
+                        one.source(),
+                        one.addedBytes(),
+                        one.beforeBytes(),
+                        one.afterBytes()))
+                .toList(),
             !outcome.failures().isEmpty(),
             outcome.failures(),
             outcome.doubts(),
@@ -247,7 +275,7 @@ public final class DiffReport {
   }
 
   /** Blank if the change rounds to nothing. */
-  private static String signed(double change, DoubleFunction<String> unit) {
+  static String signed(double change, DoubleFunction<String> unit) {
     String size = unit.apply(Math.abs(change));
     return size.equals(unit.apply(0)) ? "" : (change > 0 ? "+" : "-") + size;
   }

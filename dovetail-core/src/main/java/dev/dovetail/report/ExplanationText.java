@@ -20,7 +20,6 @@ public final class ExplanationText {
   private static final int ROWS = 6;
   private static final int WIDTH = 100;
   private static final int LABEL_WIDTH = 12;
-  private static final String NO_SOURCE = "(no source)";
 
   private final Explanation explanation;
   private final Analysis analysis;
@@ -94,7 +93,7 @@ public final class ExplanationText {
         + (compute.scopes().size() > 1 ? "\n" + parts("scope", compute.scopes(), "(no scope)") : "")
         + "\n"
         + (hasSources
-            ? parts("line", compute.lines(), NO_SOURCE)
+            ? parts("line", compute.lines(), Answer.NO_SOURCE)
             : paragraph("  ", Answer.NO_SOURCES));
   }
 

@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Tells a step's batch from its weights and other state, which no module says outright. */
-final class Arguments {
+final class StepArguments {
   private static final Pattern TOP_LEVEL =
       Pattern.compile("(args?\\[\\d+]|kwargs\\[[^]]*]|[^\\[.]*).*", Pattern.DOTALL);
   private static final Pattern BATCH_NAME =
@@ -31,7 +31,7 @@ final class Arguments {
   private final ArrayFlow flow;
   private final List<Tree> trees;
 
-  private Arguments(Plan plan, ArrayFlow flow) {
+  private StepArguments(Plan plan, ArrayFlow flow) {
     this.flow = flow;
     var byName = new LinkedHashMap<String, List<Integer>>();
     for (int array : flow.parameters(plan.entry())) {
@@ -54,7 +54,7 @@ final class Arguments {
 
   /** The arrays of the batch. */
   static IntStream batch(Plan plan, ArrayFlow flow, boolean takesGradient) {
-    var arguments = new Arguments(plan, flow);
+    var arguments = new StepArguments(plan, flow);
     Set<ArrayShape> returned =
         Arrays.stream(flow.root(plan.entry()))
             .mapToObj(array -> flow.shape(array).withoutLayout())
@@ -70,15 +70,16 @@ final class Arguments {
   private List<Tree> batch(Predicate<Tree> isState) {
     List<Tree> candidates =
         trees.stream().filter(isState.negate()).filter(tree -> rows(tree).size() == 1).toList();
-    List<Tree> named =
-        trees.stream().filter(tree -> BATCH_NAME.matcher(tree.name).matches()).toList();
-    List<Tree> integers = candidates.stream().filter(this::hasIndices).toList();
-    if (!named.isEmpty()) {
-      return Stream.concat(named.stream(), integers.stream()).toList();
-    }
-    if (!integers.isEmpty()) {
-      return candidates.stream()
-          .filter(tree -> hasIndices(tree) || rows(tree).equals(rows(integers.getLast())))
+    List<Tree> sure =
+        trees.stream()
+            .filter(tree ->
+                BATCH_NAME.matcher(tree.name).matches()
+                    || (candidates.contains(tree) && hasIndices(tree)))
+            .toList();
+    if (!sure.isEmpty()) {
+      Set<Long> rows = rows(sure.getLast());
+      return Stream.concat(
+              sure.stream(), candidates.stream().filter(tree -> rows(tree).equals(rows)))
           .toList();
     }
     List<Tree> large = candidates.stream().filter(tree -> !isKey(tree)).toList();
