@@ -1,11 +1,7 @@
 """From a JAX function to a report: what would this training step cost on 512 H100s?
 
-Needs JAX's CUDA plugin and no GPU. Writes step.hlo and report.html into the working folder.
+Needs JAX's CUDA plugin and no GPU. Writes report.html into the working folder.
 """
-
-import os
-import subprocess
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -42,7 +38,6 @@ def array(shape: tuple[int, int], *axes: str) -> jax.ShapeDtypeStruct:
 
 layer = array((WIDTH, 4 * WIDTH), "data", "model"), array((4 * WIDTH, WIDTH), "model", "data")
 batch = array((TOKENS, WIDTH), "data", "model")
-Path("step.hlo").write_text(dovetail_jax.compile_for(step, [layer] * LAYERS, batch, mesh=mesh))
-
-dovetail = os.environ.get("DOVETAIL_COMMAND", "dovetail")
-subprocess.run([dovetail, "analyze", "step.hlo", "--html", "report.html"], check=True)
+result = dovetail_jax.analyze(step, [layer] * LAYERS, batch, mesh=mesh)
+print(result)
+result.page.save("report.html")

@@ -39,7 +39,7 @@ def dovetail():
     """A function that gives a command's JSON for a module's text."""
 
     def run(command, text, *options):
-        words = [ROOT / "dovetail", command, "-", "--json", *options]
+        words = [os.environ["DOVETAIL_COMMAND"], command, "-", "--json", *options]
         return json.loads(subprocess.run(words, input=text, capture_output=True, text=True).stdout)
 
     return run

@@ -44,6 +44,6 @@ def _own_or_on_path() -> str:
     if found is None:
         raise DovetailError(
             "cannot find the dovetail command, which this copy of the package lacks. Install the"
-            f" package again with pip, or name the command in {_VARIABLE} or enable(command=...)"
+            f" package again with pip, or name the command in {_VARIABLE} or with command="
         )
     return found

@@ -57,6 +57,12 @@ def memory_variables() -> dict[str, str]:
     return found
 
 
+def environment() -> dict[str, str]:
+    """This process's, for a command that is to find the same pool as the hook."""
+    others = {name: value for name, value in os.environ.items() if name not in _POOL_SHARES}
+    return others | memory_variables()
+
+
 @functools.cache
 def _warn_of_share(name: str, text: str) -> None:
     _log.warning(f"{name}={text} is not a share such as 0.9, so JAX's default pool is assumed")

@@ -1,12 +1,15 @@
-"""Compiles for a GPU cluster with no GPU at hand."""
+"""Compiles to the text that the command reads, also for a GPU cluster with no GPU at hand."""
 
 import contextlib
+import functools
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dovetail_jax import _job
+from dovetail_jax import _job, _seams
 from dovetail_jax._errors import DovetailError
 from dovetail_jax._gpus import GPUS
 
@@ -21,6 +24,26 @@ _WITHOUT_A_DEVICE: dict[str, Any] = {
     "xla_gpu_enable_cub_radix_sort": False,
     "xla_gpu_cudnn_deviceless_compilation_mode": "CUDNN_DEVICELESS_COMPILATION_AUTO",
 }
+# The user's line may lie far out from a library's. And a cached module has the lines of whichever
+# version of the script compiled it first.
+_TRUE_SOURCES = {
+    "jax_include_full_tracebacks_in_locations": True,
+    "jax_traceback_in_locations_limit": -1,
+    "jax_compilation_cache_include_metadata_in_key": True,
+}
+
+
+@dataclass(frozen=True)
+class Module:
+    compiled: "jax.stages.Compiled"
+    facts: _job.Facts
+
+    def text(self) -> str:
+        """With the facts of its job in its header."""
+        text = self.compiled.as_text()
+        if text is None:
+            raise DovetailError("JAX does not give the compiled function's module", "internal")
+        return _with_facts(text, self.facts)
 
 
 def gpu_devices(count: int, gpu: str = "h100") -> list[Any]:
@@ -79,16 +102,27 @@ def compile_for(
         mesh: A mesh of `gpu_devices`.
         options: XLA's flags for this compilation, as for `compiler_options`.
     """
+    return compile_lowered(lower(function, specs, mesh), options).text()
+
+
+def lower(
+    function: Callable[..., Any], specs: Sequence[Any], mesh: "jax.sharding.Mesh | None"
+) -> "jax.stages.Lowered":
     import jax
 
+    _hide_own_frames()
     jitted = function if isinstance(function, jax.stages.Wrapped) else jax.jit(function)
-    with jax.set_mesh(mesh):
-        lowered = jitted.lower(*specs)
-    flags = _WITHOUT_A_DEVICE | dict(options or {})
-    text = lowered.compile(flags).as_text()
-    if text is None:
-        raise DovetailError("JAX compiled the function, but does not give its module", "internal")
-    return _with_facts(text, _job.facts(list(mesh.devices.flat), flags))
+    with _true_sources(), contextlib.nullcontext() if mesh is None else jax.set_mesh(mesh):
+        return jitted.lower(*specs)
+
+
+def compile_lowered(lowered: "jax.stages.Lowered", options: Mapping[str, Any] | None) -> Module:
+    devices, own_options = _seams.target_of(lowered)
+    absent = devices[0].client.runtime_type == "compile_only_runtime"
+    flags = (_WITHOUT_A_DEVICE if absent else {}) | dict(options or {})
+    with _true_sources():
+        compiled = lowered.compile(flags or None)
+    return Module(compiled, _job.facts(devices, own_options | flags))
 
 
 def _with_facts(text: str, facts: _job.Facts) -> str:
@@ -98,6 +132,27 @@ def _with_facts(text: str, facts: _job.Facts) -> str:
     if found:
         return f"{before}{found}{notes},{after}{newline}{rest}"
     return f"{header}, frontend_attributes={{{notes}}}{newline}{rest}"
+
+
+@functools.cache
+def _hide_own_frames() -> None:
+    from jax.extend import source_info_util
+
+    source_info_util.register_exclusion(f"{Path(__file__).parent}{os.sep}")
+
+
+@contextlib.contextmanager
+def _true_sources() -> Iterator[None]:
+    import jax
+
+    earlier = {name: getattr(jax.config, name) for name in _TRUE_SOURCES}
+    try:
+        for name, value in _TRUE_SOURCES.items():
+            jax.config.update(name, value)
+        yield
+    finally:
+        for name, value in earlier.items():
+            jax.config.update(name, value)
 
 
 @contextlib.contextmanager

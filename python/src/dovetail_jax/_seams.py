@@ -1,4 +1,4 @@
-"""Every place where the hook reaches into JAX.
+"""Every place where the package reaches into JAX.
 
 JAX's own hook sees a module but not its job, never learns of the persistent cache, and starts the
 back ends when it is registered. So it is registered from within the first compilation.
@@ -72,6 +72,25 @@ def coordinator() -> tuple[Any, int] | None:
 
     several = global_state.client is not None and (global_state.num_processes or 1) > 1
     return (global_state.client, global_state.process_id) if several else None
+
+
+def target_of(lowered: Any) -> tuple[list[Any], dict[str, Any]]:
+    """The devices that a lowered function is for, and the compiler options that `jit` was given."""
+    try:
+        devices, options = lowered._lowering._device_list, lowered._lowering._compiler_options_kvs
+    except AttributeError as error:
+        raise DovetailError(
+            f"this JAX has moved what Dovetail needs of a lowered function ({error}). Compile it"
+            " yourself, and give Dovetail the result's as_text()",
+            "unsuitable_jax",
+        ) from error
+    if devices is None:
+        raise DovetailError(
+            "the function was lowered for an abstract mesh, which names no GPU. Make the mesh of"
+            " dovetail_jax.gpu_devices(...)",
+            "bad_input",
+        )
+    return list(devices), dict(options)
 
 
 def _unsuitable(why: str) -> DovetailError:
