@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+from types import SimpleNamespace
 
 import jax
 import jax.numpy as jnp
@@ -93,6 +94,18 @@ def test_a_jitted_function_keeps_its_options_and_needs_no_mesh(spec, monkeypatch
     text = analyze(jax.jit(square, donate_argnums=0, compiler_options=own), spec)
     assert "input_output_alias" in text
     assert 'dovetail_collective_streams="2"' in text
+
+
+def test_a_librarys_own_jit_keeps_its_donation_at_each_stage(spec, monkeypatch):
+    monkeypatch.setattr(dovetail_jax._analyze, "_run", lambda command, module, words: module)
+    lowered = jax.jit(jnp.tanh, donate_argnums=0).lower(spec)
+
+    def jitted(x):
+        raise AssertionError("it was traced again")
+
+    jitted.trace = jitted.lower = lambda x: SimpleNamespace(lowered=lowered)
+    for program in (jitted, spec), (SimpleNamespace(compiled=lowered.compile()),):
+        assert "input_output_alias" in analyze(*program)
 
 
 def test_one_run_gives_all_of_the_commands_json(root, monkeypatch):
@@ -197,6 +210,7 @@ def test_a_function_for_cpus_is_refused_at_each_stage():
     [
         ((jax.ShapeDtypeStruct((1,), "float32"),), {}, "not ShapeDtypeStruct"),
         (("dump", 1), {}, "takes no specs"),
+        (("dump",), {"mesh": "data=8"}, "must be a jax.sharding.Mesh"),
         (("dump",), {"options": {"xla_gpu_autotune_level": 0}}, "takes no options"),
         ((square,), {"options": ["--no-contention"]}, "arguments="),
         (("dump",), {"arguments": "--no-contention"}, "must be a list"),

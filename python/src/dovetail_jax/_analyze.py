@@ -70,6 +70,8 @@ def analyze(
         raise TypeError(f"arguments must be a list, not the string {arguments!r}")
     if not isinstance(options, Mapping | None):
         raise TypeError("options must be a dict of XLA's flags; the command's go in arguments=")
+    if mesh is not None and not hasattr(mesh, "axis_names"):
+        raise TypeError(f"mesh must be a jax.sharding.Mesh, not {type(mesh).__name__}")
     named = {"cluster": cluster, "memory-limit": memory_limit, "profile": profile, "table": table}
     words = [
         *(f"--{name}={_word(value)}" for name, value in named.items() if value is not None),
@@ -85,7 +87,7 @@ def analyze(
         is_text = isinstance(program, str) and "\n" in program
         module = os.fspath(program) if is_text else Path(program).absolute()
     else:
-        made = _compile(program, specs, mesh, options)
+        made = _compile(_offline.unwrapped(program), specs, mesh, options)
         module = made.text()
         mesh = _mesh_of(made.compiled) if mesh is None else mesh
     if mesh is not None and mesh.axis_names:
@@ -121,12 +123,12 @@ def _compile(
     if isinstance(program, jax.stages.Lowered):
         _refuse_unused("a lowered function", specs=specs)
         lowered = program
-    elif callable(program):
+    elif callable(program) and not isinstance(program, jax.stages.Traced):
         lowered = _offline.lower(program, specs, mesh)
     else:
         raise TypeError(
             "analyze takes a function, a lowered or compiled one, a module's text or a path, and"
-            f" not {type(program).__name__}. Write analyze(step, x), and not analyze(step(x))"
+            f" not {type(program).__name__}. Give the step, as in analyze(step, x)"
         )
     _require_gpus(_seams.target_of(lowered)[0])
     return _offline.compile_lowered(lowered, options)

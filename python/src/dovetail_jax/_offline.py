@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from dovetail_jax import _job, _seams
 from dovetail_jax._errors import DovetailError
@@ -113,7 +113,17 @@ def lower(
     _hide_own_frames()
     jitted = function if isinstance(function, jax.stages.Wrapped) else jax.jit(function)
     with _true_sources(), contextlib.nullcontext() if mesh is None else jax.set_mesh(mesh):
-        return jitted.lower(*specs)
+        return cast("jax.stages.Lowered", unwrapped(jitted.lower(*specs)))
+
+
+def unwrapped(program: object) -> object:
+    """Flax and Equinox have stages of their own, each of which holds JAX's."""
+    import jax
+
+    for name, stage in ("lowered", jax.stages.Lowered), ("compiled", jax.stages.Compiled):
+        if isinstance(inner := getattr(program, name, None), stage):
+            return inner
+    return program
 
 
 def compile_lowered(lowered: "jax.stages.Lowered", options: Mapping[str, Any] | None) -> Module:
