@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 from types import SimpleNamespace
 
 import jax
@@ -179,6 +180,14 @@ def test_sources_are_the_lines_of_a_notebooks_cell(mesh, spec):
     result = names["result"]
     sources = {row.source for row in (*result.lines, *result.collectives)}
     assert sources == {"<ipython-input-3-5f1c>:3"}
+
+
+def test_under_ipython_a_cell_goes_by_its_number(spec, monkeypatch):
+    compiler = SimpleNamespace(format_code_name={"/tmp/kernel/81.py": ("Cell", "In[3]")}.get)
+    ipython = SimpleNamespace(get_ipython=lambda: SimpleNamespace(compile=compiler))
+    monkeypatch.setitem(sys.modules, "IPython", ipython)
+    function = eval(compile("lambda x: x + x", "/tmp/kernel/81.py", "eval"))
+    assert [line.source for line in analyze(function, spec).lines] == ["In[3]:1"]
 
 
 def test_a_module_has_the_users_frames_and_only_those(mesh, spec):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from dovetail_jax import _job, _log, _offline, _records, _seams
+from dovetail_jax import _job, _log, _notebook, _offline, _records, _seams
 from dovetail_jax._command import Command, find_command
 from dovetail_jax._errors import DovetailError
 from dovetail_jax.results import Analysis
@@ -88,7 +88,7 @@ def analyze(
         module = os.fspath(program) if is_text else Path(program).absolute()
     else:
         made = _compile(_offline.unwrapped(program), specs, mesh, options)
-        module = made.text()
+        module = _notebook.with_cell_names(made.text())
         mesh = _mesh_of(made.compiled) if mesh is None else mesh
     if mesh is not None and mesh.axis_names:
         axes = (f"{str(name).replace(',', '')}={size}" for name, size in mesh.shape.items())

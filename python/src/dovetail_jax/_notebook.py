@@ -1,5 +1,7 @@
-"""Results as HTML for a notebook. They hold names from the user's program, so all is escaped."""
+"""What a notebook needs. Results hold names from the user's program, so all is escaped."""
 
+import re
+import sys
 from collections.abc import Iterable
 from html import escape
 from typing import TYPE_CHECKING
@@ -7,10 +9,25 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from dovetail_jax.results import Analysis
 
+_TABLE_ROW = re.compile(r'^(\d+) "(.*)"$', re.MULTILINE)
 # Notebooks align tables to the right. No colour is set, so that either theme suits.
-_CELL = 'style="text-align: left; vertical-align: top"'
+_CELL = 'style="text-align: left; vertical-align: top; padding-right: 1em"'
 # Keeps MathJax from reading the dollars of a name such as __cublas$lt$matmul.
 _NO_FORMULAS = 'class="tex2jax_ignore mathjax_ignore"'
+
+
+def with_cell_names(module: str) -> str:
+    """Calls a cell In[3], as IPython's tracebacks do. Its file's name is a hash."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    name_of = getattr(getattr(shell, "compile", None), "format_code_name", None)
+    if name_of is None:
+        return module
+
+    def renamed(row: re.Match[str]) -> str:
+        cell = name_of(row[2])
+        return f'{row[1]} "{cell[1]}"' if cell else row[0]
+
+    return _TABLE_ROW.sub(renamed, module)
 
 
 def summary(analysis: "Analysis") -> str:
