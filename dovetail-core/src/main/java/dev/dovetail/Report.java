@@ -8,7 +8,6 @@ import dev.dovetail.explain.Ledger;
 import dev.dovetail.gate.Gate;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.attribute.Mesh;
-import dev.dovetail.memory.Orders;
 import dev.dovetail.model.CostSettings;
 import dev.dovetail.optimize.Assessment;
 import dev.dovetail.optimize.FirstOrder;
@@ -20,10 +19,12 @@ import dev.dovetail.result.Analysis;
 import dev.dovetail.result.Breakdown;
 import dev.dovetail.result.Difference;
 import dev.dovetail.result.Explanation;
+import dev.dovetail.result.Optimization;
 import dev.dovetail.util.Lazy;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 
@@ -87,13 +88,30 @@ public final class Report {
 
   /** A self-contained web page of the step. */
   public String html() {
-    return HtmlReport.of(subject());
+    return HtmlReport.of(subject(), explanation());
   }
 
   /** A self-contained web page of this step and a later one, such as that of a new order. */
   public String html(Report after) {
+    return htmlBeside(after, Optional.empty());
+  }
+
+  /**
+   * A self-contained web page of this step and what {@link Dovetail#optimize} made of it, with the
+   * rewrites.
+   */
+  public String html(Optimization optimization) {
+    return htmlBeside(new Report(optimization.module(), options), Optional.of(optimization));
+  }
+
+  private String htmlBeside(Report after, Optional<Optimization> optimization) {
     Pair pair = beside(after);
-    return HtmlReport.of(pair.before.subject(), pair.after.subject(), pair.difference());
+    return HtmlReport.of(
+        pair.before.subject(),
+        pair.after.subject(),
+        pair.after.explanation(),
+        pair.difference(),
+        optimization);
   }
 
   /** The step in Chrome's trace event format, which Perfetto opens. */
@@ -133,8 +151,8 @@ public final class Report {
         assessment.plan(),
         assessment.simulation().prices(),
         analysis,
+        breakdown.get(),
         assessment.simulation().lanes(assessment.memory()),
-        assessment.memory().liveAtPeak(Orders.AS_WRITTEN, false),
-        assessment.simulation().settings().cluster().memoryBytes());
+        ledger.get().liveArrays());
   }
 }

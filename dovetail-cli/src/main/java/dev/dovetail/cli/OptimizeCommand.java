@@ -23,7 +23,11 @@ final class OptimizeCommand extends SearchCommand {
 
   @Override
   Answer search(HloModule module, Options options, boolean asJson) {
-    Optimization result = Dovetail.optimize(module, rewrites.applyTo(options));
-    return new Answer(result.schedule(), asJson ? JsonReport.of(result) : TextReport.of(result));
+    Options chosen = rewrites.applyTo(options);
+    Optimization result = Dovetail.optimize(module, chosen);
+    return new Answer(
+        result.schedule(),
+        asJson ? JsonReport.of(result) : TextReport.of(result),
+        () -> Dovetail.report(module, chosen).html(result));
   }
 }

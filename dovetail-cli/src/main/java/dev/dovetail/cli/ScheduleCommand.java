@@ -21,6 +21,9 @@ final class ScheduleCommand extends SearchCommand {
   @Override
   Answer search(HloModule module, Options options, boolean asJson) {
     Schedule schedule = Dovetail.schedule(module, options);
-    return new Answer(schedule, asJson ? JsonReport.of(schedule) : TextReport.of(schedule));
+    return new Answer(
+        schedule,
+        asJson ? JsonReport.of(schedule) : TextReport.of(schedule),
+        () -> Dovetail.report(module, options).html(Dovetail.report(schedule.module(), options)));
   }
 }

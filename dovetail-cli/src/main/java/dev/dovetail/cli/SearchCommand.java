@@ -1,6 +1,5 @@
 package dev.dovetail.cli;
 
-import dev.dovetail.Dovetail;
 import dev.dovetail.Options;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.load.ModuleWriter;
@@ -8,6 +7,7 @@ import dev.dovetail.report.JsonReport;
 import dev.dovetail.result.NoOrderFitsException;
 import dev.dovetail.result.Schedule;
 import java.nio.file.Path;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -15,8 +15,8 @@ import picocli.CommandLine.Option;
 /** A command that searches for a faster module, and writes it. */
 @SuppressWarnings("NullAway.Init") // picocli sets the required option.
 abstract class SearchCommand extends ModuleCommand {
-  /** What a search found, and its report in the form that was asked for. */
-  record Answer(Schedule schedule, String report) {}
+  /** What a search found, its report in the form that was asked for, and its page. */
+  record Answer(Schedule schedule, String report, Supplier<String> page) {}
 
   @Option(
       names = {"-o", "--output"},
@@ -64,9 +64,7 @@ abstract class SearchCommand extends ModuleCommand {
     progress.step("writing");
     new Outputs()
         .add(output, path -> ModuleWriter.file(found, path))
-        .addText(
-            page,
-            () -> Dovetail.report(loaded.module(), options).html(Dovetail.report(found, options)))
+        .addText(page, answer.page())
         .write();
     return answer;
   }

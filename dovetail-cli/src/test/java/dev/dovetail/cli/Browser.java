@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -19,7 +20,7 @@ import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
 
-/** The headless Chromium that is on PATH. Nothing is downloaded. */
+/** The headless Chromium that is on PATH, with a window of 1280 by 720. Nothing is downloaded. */
 final class Browser implements AutoCloseable {
   /** Selenium warns that it has no DevTools bindings for this Chromium. None is used. */
   private static final Logger SELENIUM_LOG = Logger.getLogger("org.openqa.selenium");
@@ -32,7 +33,6 @@ final class Browser implements AutoCloseable {
     options.setBinary(chromium.toFile());
     options.addArguments(
         "--headless",
-        "--window-size=1280,1400",
         "--disable-gpu",
         "--disable-dev-shm-usage",
         "--disable-quic",
@@ -48,6 +48,9 @@ final class Browser implements AutoCloseable {
         "goog:loggingPrefs", Map.of(LogType.BROWSER, "ALL", LogType.PERFORMANCE, "ALL"));
     var service = new ChromeDriverService.Builder().usingDriverExecutable(chromedriver.toFile());
     driver = new ChromeDriver(service.build(), options);
+    driver.executeCdpCommand(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", 1280, "height", 720, "deviceScaleFactor", 1, "mobile", false));
   }
 
   /** Empty unless both chromium and chromedriver are on PATH. */
@@ -79,6 +82,47 @@ final class Browser implements AutoCloseable {
 
   List<String> texts(String selector) {
     return driver.findElements(By.cssSelector(selector)).stream().map(WebElement::getText).toList();
+  }
+
+  /** The first element whose text holds some words. */
+  WebElement find(String selector, String words) {
+    return (WebElement)
+        Objects.requireNonNull(
+            driver.executeScript(
+                "return [...document.querySelectorAll(arguments[0])].find(one =>"
+                    + " one.innerText.includes(arguments[1]))",
+                selector,
+                words),
+            words);
+  }
+
+  /** Whether all of an element is in the window, with nothing over its first or last line. */
+  boolean shows(String selector) {
+    awaitFrame();
+    return Boolean.TRUE.equals(
+        driver.executeScript(
+            """
+            const element = document.querySelector(arguments[0]);
+            const { left, right, top, bottom } = element.getBoundingClientRect();
+            return [top + 2, bottom - 2].every(
+              (y) => element.contains(document.elementFromPoint((left + right) / 2, y)));
+            """,
+            selector));
+  }
+
+  void enterFrame() {
+    driver.switchTo().frame(0);
+  }
+
+  void leaveFrame() {
+    driver.switchTo().defaultContent();
+  }
+
+  /** Runs a function's body that ends by calling {@code arguments[0]} with a list of strings. */
+  List<String> ask(String script) {
+    awaitFrame();
+    return ((List<?>) Objects.requireNonNull(driver.executeAsyncScript(script)))
+        .stream().map(String::valueOf).toList();
   }
 
   Actions actions() {

@@ -14,7 +14,6 @@ import dev.dovetail.result.Analysis;
 import dev.dovetail.result.CollectiveTime;
 import dev.dovetail.simulate.CollectiveTimes;
 import dev.dovetail.simulate.ThunkRef;
-import dev.dovetail.util.Permutations;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -57,14 +56,10 @@ record Counterpart(
     var devices = new HashMap<Peers, Devices>();
     var all = new ArrayList<Counterpart>();
     for (Block block : plan.blocks()) {
-      // Otherwise a module would differ from itself once XLA had added its is_sync marks.
-      BitSet toBeMarked =
-          plan.module().isScheduled()
-              ? Synchronization.turning(block, Permutations.identity(block.size()))
-              : new BitSet();
+      BitSet synchronous = Synchronization.onComputeStream(plan, block);
       for (int id = 0; id < block.size(); id++) {
         Thunk thunk = block.thunk(id);
-        boolean isSynchronous = thunk.bypassesQueue() || toBeMarked.get(id);
+        boolean isSynchronous = synchronous.get(id);
         times
             .of(new ThunkRef(block, id))
             .filter(time -> time.executions() > 0)

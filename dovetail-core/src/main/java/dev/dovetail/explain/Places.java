@@ -26,7 +26,7 @@ public final class Places {
    */
   public record Place(String source, String scope, Phase phase) {}
 
-  Places(Plan plan) {
+  public Places(Plan plan) {
     lines = new SourceLines(plan.module());
     // XLA names some of its own instructions after themselves, and parameters after arguments.
     named =

@@ -1,5 +1,6 @@
 package dev.dovetail.plan;
 
+import dev.dovetail.util.Permutations;
 import java.util.BitSet;
 
 /** When XLA, after scheduling, moves an async collective back to the compute stream. */
@@ -34,6 +35,23 @@ public final class Synchronization {
       } else if (block.thunk(id) instanceof Thunk.Done done
           && realThunksBefore[done.startId()] == realThunks) {
         synchronous.set(done.startId());
+      }
+    }
+    return synchronous;
+  }
+
+  /**
+   * The thunks that communicate from the compute stream, now or once XLA has marked them. A
+   * scheduled module thus has the same ones with and without its marks.
+   */
+  public static BitSet onComputeStream(Plan plan, Block block) {
+    BitSet synchronous =
+        plan.module().isScheduled()
+            ? turning(block, Permutations.identity(block.size()))
+            : new BitSet();
+    for (int id = 0; id < block.size(); id++) {
+      if (block.thunk(id).bypassesQueue()) {
+        synchronous.set(id);
       }
     }
     return synchronous;

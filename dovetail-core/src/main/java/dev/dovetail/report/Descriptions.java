@@ -1,16 +1,21 @@
 package dev.dovetail.report;
 
+import dev.dovetail.explain.Places;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.attribute.FusionKind;
 import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.OpNames;
-import dev.dovetail.hlo.view.SourceLines;
 import dev.dovetail.model.Prices;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Synchronization;
 import dev.dovetail.simulate.CollectiveTimes;
 import dev.dovetail.simulate.ThunkRef;
 import dev.dovetail.util.PlainText;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What the page and the trace say of an instruction. Control characters are made visible. */
@@ -18,12 +23,13 @@ final class Descriptions {
   private static final int MAX_SHAPE_LENGTH = 160;
 
   private final Subject subject;
-  private final SourceLines lines;
+  private final Places places;
   private final CollectiveTimes collectives;
+  private final Map<Block, BitSet> synchronous = new HashMap<>();
 
   Descriptions(Subject subject) {
     this.subject = subject;
-    lines = new SourceLines(subject.plan().module());
+    places = new Places(subject.plan());
     collectives = new CollectiveTimes(subject.analysis());
   }
 
@@ -53,7 +59,7 @@ final class Descriptions {
         PlainText.oneLine(instruction.name()),
         PlainText.oneLine(kind(work)),
         shape(work.shape()),
-        PlainText.oneLine(lines.nearest(site.block().computation(), site.id())),
+        PlainText.oneLine(places.source(site)),
         PlainText.oneLine(opName.isEmpty() ? OpNames.of(work) : opName),
         Prices.takesTime(site.thunk())
             ? subject.prices().of(site.block(), site.id()).source().text()
@@ -68,8 +74,15 @@ final class Descriptions {
                     time.timeMicros(),
                     time.exposedMicros(),
                     time.cause().text(),
-                    site.thunk().bypassesQueue()))
+                    isSynchronous(site)))
             .orElse(null));
+  }
+
+  private boolean isSynchronous(ThunkRef site) {
+    return synchronous
+        .computeIfAbsent(
+            site.block(), block -> Synchronization.onComputeStream(subject.plan(), block))
+        .get(site.id());
   }
 
   static String shape(Shape shape) {

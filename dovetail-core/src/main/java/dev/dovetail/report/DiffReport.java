@@ -217,8 +217,7 @@ public final class DiffReport {
             outcome.modules));
   }
 
-  /** A change as a row of the table, here and on the page. */
-  static List<String> cells(CollectiveChange change) {
+  private static List<String> cells(CollectiveChange change) {
     Side latest = change.after().collectives().isEmpty() ? change.before() : change.after();
     List<String> sources = latest.sources();
     return List.of(
@@ -234,7 +233,7 @@ public final class DiffReport {
   }
 
   /** The first column already shows exposure, so it is named only where nothing else changed. */
-  private static String kinds(CollectiveChange change) {
+  static String kinds(CollectiveChange change) {
     return change.kinds().stream()
         .filter(kind ->
             change.kinds().size() == 1 || (kind != Kind.MORE_EXPOSED && kind != Kind.LESS_EXPOSED))

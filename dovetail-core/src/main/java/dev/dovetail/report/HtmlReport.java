@@ -6,6 +6,8 @@ import static java.util.stream.Collectors.joining;
 import dev.dovetail.io.Json;
 import dev.dovetail.result.Cause;
 import dev.dovetail.result.Difference;
+import dev.dovetail.result.Explanation;
+import dev.dovetail.result.Optimization;
 import dev.dovetail.util.PlainText;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,8 +19,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Results as one web page that works offline.
@@ -33,13 +37,29 @@ public final class HtmlReport {
           "format.js",
           "dom.js",
           "layout.js",
+          "neighbours.js",
           "state.js",
+          "find.js",
+          "search.js",
+          "links.js",
+          "table.js",
+          "palette.js",
+          "geometry.js",
+          "captions.js",
           "paint.js",
+          "keys.js",
           "timeline.js",
           "toolbar.js",
+          "theme.js",
           "details.js",
           "summary.js",
-          "tables.js",
+          "advice.js",
+          "changes.js",
+          "collective-changes.js",
+          "compute.js",
+          "collectives.js",
+          "memory.js",
+          "costs.js",
           "main.js");
 
   private static final Pattern IMPORT = Pattern.compile("(?m)^import [^;]+;\\R");
@@ -47,22 +67,56 @@ public final class HtmlReport {
 
   private HtmlReport() {}
 
-  record Data(List<PageData.Run> runs, List<List<String>> changes, Map<String, Advice> causes) {}
+  /** The answer and the advice are of the last run. */
+  record Data(
+      List<Answer.Line> answer,
+      List<Item> advice,
+      List<PageData.Run> runs,
+      @Nullable PageChanges changes,
+      Map<String, Reason> causes,
+      String noSources) {}
 
-  record Advice(String description, String remedy) {}
+  record Item(String kind, String finding, String action, String source, String gain) {}
 
-  public static String of(Subject subject) {
-    return page(new Data(List.of(PageData.of(subject)), List.of(), causes()));
+  record Reason(String description, String remedy) {}
+
+  public static String of(Subject subject, Explanation explanation) {
+    return page(explanation, List.of(new PageData(subject).run()), null);
   }
 
-  public static String of(Subject before, Subject after, Difference difference) {
+  /**
+   * @param explanation of the later module
+   * @param optimization present if that is how the later module was made
+   */
+  public static String of(
+      Subject before,
+      Subject after,
+      Explanation explanation,
+      Difference difference,
+      Optional<Optimization> optimization) {
+    var first = new PageData(before);
+    var second = new PageData(after);
     return page(
-        new Data(
-            List.of(PageData.of(before), PageData.of(after)),
-            difference.changes().stream()
-                .map(change -> DiffReport.cells(change).stream().map(PlainText::oneLine).toList())
-                .toList(),
-            causes()));
+        explanation,
+        List.of(first.run(), second.run()),
+        PageChanges.of(first, second, difference, optimization));
+  }
+
+  private static String page(
+      Explanation explanation, List<PageData.Run> runs, @Nullable PageChanges changes) {
+    double stepMicros = explanation.analysis().prediction().stepMicros();
+    List<Item> advice =
+        explanation.advice().stream()
+            .map(item ->
+                new Item(
+                    item.kind().text().replace('_', ' '),
+                    PlainText.oneLine(item.finding()),
+                    PlainText.oneLine(item.action()),
+                    PlainText.oneLine(item.source()),
+                    Answer.gain(item, stepMicros)))
+            .toList();
+    return page(
+        new Data(Answer.of(explanation), advice, runs, changes, causes(), Answer.NO_SOURCES));
   }
 
   private static String page(Data data) {
@@ -84,10 +138,10 @@ public final class HtmlReport {
             slot -> Matcher.quoteReplacement(Objects.requireNonNull(parts.get(slot.group(1)))));
   }
 
-  private static Map<String, Advice> causes() {
-    var causes = new LinkedHashMap<String, Advice>();
+  private static Map<String, Reason> causes() {
+    var causes = new LinkedHashMap<String, Reason>();
     for (Cause cause : Cause.values()) {
-      causes.put(cause.text(), new Advice(cause.description(), cause.remedy()));
+      causes.put(cause.text(), new Reason(cause.description(), cause.remedy()));
     }
     return causes;
   }

@@ -2,25 +2,23 @@ package dev.dovetail.report;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.dovetail.cost.CostSource;
-import dev.dovetail.hlo.Instruction;
+import dev.dovetail.explain.Ledger;
 import dev.dovetail.memory.Peak;
-import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.result.Analysis;
+import dev.dovetail.result.CollectiveChange;
+import dev.dovetail.result.CollectiveGroup;
+import dev.dovetail.result.CollectiveTime;
+import dev.dovetail.result.ComputeUse;
 import dev.dovetail.result.CostShare;
+import dev.dovetail.result.MemoryUse;
 import dev.dovetail.result.ProfileCoverage;
 import dev.dovetail.simulate.Causes;
 import dev.dovetail.simulate.Lanes;
 import dev.dovetail.simulate.Span;
 import dev.dovetail.simulate.Stretch;
-import dev.dovetail.simulate.ThunkRef;
 import dev.dovetail.util.PlainText;
-import dev.dovetail.util.Units;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One module's part of the page's data: a {@code Run} in {@code page/types.d.ts}. */
@@ -28,24 +26,11 @@ final class PageData {
   private static final int MAX_HELD = 500;
 
   private final Subject subject;
-  private final Descriptions descriptions;
-  private final Map<ThunkRef, Integer> indices = new HashMap<>();
-  private final List<Descriptions.Operation> operations = new ArrayList<>();
-  private final IdentityHashMap<Instruction, ThunkRef> sites = new IdentityHashMap<>();
+  private final PageOperations operations;
 
-  private PageData(Subject subject) {
+  PageData(Subject subject) {
     this.subject = subject;
-    descriptions = new Descriptions(subject);
-    for (Block block : subject.plan().blocks()) {
-      for (int id = 0; id < block.size(); id++) {
-        var site = new ThunkRef(block, id);
-        sites.put(block.computation().instruction(id), site);
-        // The table lists even the collectives that have no span, as in a branch not taken.
-        if (!site.thunk().communications().isEmpty()) {
-          operation(site);
-        }
-      }
-    }
+    operations = new PageOperations(subject);
   }
 
   record Run(
@@ -54,20 +39,40 @@ final class PageData {
       String cluster,
       int devices,
       boolean atBound,
-      long deviceBytes,
-      long hostPeakBytes,
       List<String> notes,
       String caveat,
+      boolean hasSources,
+      Compute compute,
+      List<Group> groups,
+      AtPeak peak,
       List<Share> costs,
       @Nullable Coverage profile,
       List<String> lanes,
       Part step,
-      AtPeak peak,
-      List<Descriptions.Operation> operations) {}
+      List<PageOperations.Listed> operations) {}
 
-  record Share(String source, String meaning, int operations, double totalUs, String costliest) {}
+  record Compute(
+      List<Kernels> kinds, List<Kernels> phases, List<Kernels> scopes, List<Kernels> lines) {}
 
-  record Coverage(int found, int missing, String firstMissing) {}
+  record Kernels(
+      String name,
+      double timeUs,
+      double floorUs,
+      String bound,
+      long executions,
+      double exposedUs) {}
+
+  record Group(
+      List<Integer> ops,
+      String shape,
+      String axis,
+      String bound,
+      long executions,
+      double exposedUs) {}
+
+  record Share(String source, String meaning, double totalUs, List<String> names) {}
+
+  record Coverage(int found, List<String> missing) {}
 
   /** The whole step, or one iteration of a loop. */
   record Part(double us, List<Drawn> spans, List<List<Number>> memory) {}
@@ -76,51 +81,98 @@ final class PageData {
 
   record InLane(int op, double at, double us, String kind, int lane) implements Drawn {}
 
-  record Repeated(int op, double at, double us, String kind, long trips, Part iteration)
+  record Repeated(
+      int op, double at, double us, String kind, long trips, String unit, Part iteration)
       implements Drawn {}
 
-  record AtPeak(long liveBytes, String at, int arrays, long argumentBytes, List<Held> held) {}
+  record AtPeak(
+      long liveBytes,
+      String at,
+      int arrays,
+      List<Total> kinds,
+      List<Total> lines,
+      List<Held> held) {}
 
-  record Held(int op, String shape, long bytes, boolean argument) {}
+  record Total(String kind, String source, long bytes, int arrays, String largest) {}
 
-  static Run of(Subject subject) {
-    return new PageData(subject).run();
+  record Held(int op, String shape, long bytes, String kind, String source) {}
+
+  record ChangeSide(
+      List<Integer> ops, long executions, long bytes, long synchronousBytes, double exposedUs) {}
+
+  ChangeSide side(CollectiveChange.Side side) {
+    return new ChangeSide(
+        indicesOf(side.collectives()),
+        side.executions(),
+        side.bytes(),
+        side.synchronousBytes(),
+        side.exposedMicros());
   }
 
-  private Run run() {
+  Run run() {
     Analysis analysis = subject.analysis();
+    List<PageOperations.Listed> listed = operations.list();
     return new Run(
         JsonReport.Figures.of(analysis.prediction()),
         PlainText.oneLine(analysis.module()),
         PlainText.oneLine(analysis.cluster()),
         analysis.devices(),
         analysis.prediction().stepMicros() <= Causes.AT_BOUND * analysis.prediction().boundMicros(),
-        subject.deviceBytes(),
-        analysis.hostPeakBytes(),
-        analysis.notes().stream().map(PlainText::oneLine).toList(),
+        plain(analysis.notes()),
         subject.caveat().orElse(""),
+        listed.stream().anyMatch(one -> !one.operation().source().isEmpty()),
+        compute(subject.breakdown().compute()),
+        subject.breakdown().collectiveGroups().stream().map(this::group).toList(),
+        peak(subject.breakdown().memory()),
         analysis.costs().stream().map(PageData::costs).toList(),
         analysis.coverage().map(PageData::coverage).orElse(null),
         subject.lanes().names(),
         stretch(subject.lanes().thunk()),
-        peak(subject.peak()),
-        operations);
+        listed);
+  }
+
+  private static Compute compute(ComputeUse use) {
+    return new Compute(
+        kernels(use.kinds()), kernels(use.phases()), kernels(use.scopes()), kernels(use.lines()));
+  }
+
+  private static List<Kernels> kernels(List<ComputeUse.Part> parts) {
+    return parts.stream()
+        .map(part ->
+            new Kernels(
+                PlainText.oneLine(part.name()),
+                part.timeMicros(),
+                part.floorMicros(),
+                part.bound().text(),
+                part.executions(),
+                part.exposedMicros()))
+        .toList();
+  }
+
+  private Group group(CollectiveGroup group) {
+    return new Group(
+        indicesOf(group.members()),
+        PlainText.oneLine(group.shape()),
+        PlainText.oneLine(group.axis()),
+        group.bound().text(),
+        group.executions(),
+        group.exposedMicros());
+  }
+
+  private List<Integer> indicesOf(List<CollectiveTime> collectives) {
+    return collectives.stream().map(operations::indexOf).toList();
   }
 
   private static Share costs(CostShare share) {
     return new Share(
         share.source().text(),
         meaning(share.source()),
-        share.instructions().size(),
         share.totalMicros(),
-        PlainText.oneLine(Units.some(share.instructions())));
+        plain(share.instructions()));
   }
 
   private static Coverage coverage(ProfileCoverage coverage) {
-    return new Coverage(
-        coverage.found(),
-        coverage.missing().size(),
-        PlainText.oneLine(Units.some(coverage.missing())));
+    return new Coverage(coverage.found(), plain(coverage.missing()));
   }
 
   private static String meaning(CostSource source) {
@@ -145,7 +197,7 @@ final class PageData {
   }
 
   private Drawn span(Span span) {
-    int op = operation(span.site());
+    int op = operations.indexOf(span.site());
     return switch (span) {
       case Span.Busy work -> new InLane(op, span.beginMicros(), span.micros(), "work", work.lane());
       case Span.Stall _ ->
@@ -157,37 +209,51 @@ final class PageData {
               span.micros(),
               "loop",
               loop.trips(),
+              isWhole(loop) ? "iteration" : "repeat",
               stretch(loop.iteration()));
     };
   }
 
-  private AtPeak peak(Peak peak) {
-    return new AtPeak(
-        peak.liveBytes(),
-        PlainText.oneLine(peak.at().name()),
-        peak.held().size(),
-        peak.held().stream()
-            .filter(Peak.Held::isArgument)
-            .mapToLong(held -> held.shape().byteSize())
-            .sum(),
-        peak.held().stream().limit(MAX_HELD).map(this::held).toList());
+  /**
+   * Where devices differ, a span may be only the steady part of a loop, in periods of any length.
+   */
+  private static boolean isWhole(Span.Loop span) {
+    return span.site().thunk() instanceof Thunk.Loop loop && loop.assumedTrips() == span.trips();
   }
 
-  private Held held(Peak.Held held) {
+  private AtPeak peak(MemoryUse memory) {
+    return new AtPeak(
+        memory.liveBytes(),
+        PlainText.oneLine(memory.at()),
+        subject.liveArrays().size(),
+        totals(memory.kinds()),
+        totals(memory.lines()),
+        subject.liveArrays().stream().limit(MAX_HELD).map(this::held).toList());
+  }
+
+  private static List<Total> totals(List<MemoryUse.Part> parts) {
+    return parts.stream()
+        .map(part ->
+            new Total(
+                part.kind().description(),
+                PlainText.oneLine(part.source()),
+                part.bytes(),
+                part.arrays(),
+                part.largest()))
+        .toList();
+  }
+
+  private Held held(Ledger.LiveArray array) {
+    Peak.Held held = array.held();
     return new Held(
-        operation(Objects.requireNonNull(sites.get(held.definer()))),
+        operations.indexOf(held.definer()),
         Descriptions.shape(held.shape()),
         held.shape().byteSize(),
-        held.isArgument());
+        array.kind().description(),
+        PlainText.oneLine(array.source()));
   }
 
-  /** An instruction's index among the operations; it is described once, however often it shows. */
-  private int operation(ThunkRef site) {
-    return indices.computeIfAbsent(
-        site,
-        _ -> {
-          operations.add(descriptions.of(site));
-          return operations.size() - 1;
-        });
+  private static List<String> plain(List<String> texts) {
+    return texts.stream().map(PlainText::oneLine).toList();
   }
 }

@@ -132,17 +132,19 @@ final class LaneLayout {
       int firstSpan = spans.size();
       int firstLevel = levels.size();
       return (loop, endMicros, times) -> {
+        List<Span> within = spans.subList(firstSpan, spans.size());
+        // A mark may fall within a kernel or a stall; the period that is drawn begins with that.
+        double markMicros = beginMicros - originMicros;
+        double firstMicros =
+            within.stream()
+                .filter(LaneLayout::isOnComputeStream)
+                .mapToDouble(Span::beginMicros)
+                .reduce(markMicros, Math::min);
         Stretch period =
-            sorted(
-                endMicros - beginMicros,
-                spans.subList(firstSpan, spans.size()),
-                levels.subList(firstLevel, levels.size()));
+            sorted(endMicros - beginMicros, within, levels.subList(firstLevel, levels.size()));
         spans.add(
             new Span.Loop(
-                loop,
-                endMicros - originMicros,
-                times,
-                period.moved(originMicros - beginMicros, 1)));
+                loop, firstMicros + period.micros(), times, period.moved(-firstMicros, 1)));
       };
     }
 

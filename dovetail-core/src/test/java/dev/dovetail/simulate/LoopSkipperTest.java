@@ -137,6 +137,27 @@ class LoopSkipperTest {
         .isCloseTo(simulation.prediction(0).computeMicros(), withinPercentage(1e-5));
   }
 
+  @Property(tries = 30, seed = "9")
+  void theComputeLaneOfARepeatStaysWithinIt(@ForAll long seed) {
+    HloModule module = pipeline(new Random(seed), 1000);
+    assertNoOverlap(simulate(module).lanes(new MemoryModel(new Dataflow(module))).thunk());
+  }
+
+  private static void assertNoOverlap(Stretch stretch) {
+    double slackMicros = 1e-6 * stretch.micros();
+    double endMicros = 0;
+    for (Span span : stretch.spans()) {
+      if (!(span instanceof Span.Busy work) || work.lane() == Lanes.COMPUTE) {
+        assertThat(span.beginMicros()).isGreaterThanOrEqualTo(endMicros - slackMicros);
+        endMicros = span.beginMicros() + span.micros();
+      }
+      if (span instanceof Span.Loop loop) {
+        assertNoOverlap(loop.iteration());
+      }
+    }
+    assertThat(endMicros).isLessThanOrEqualTo(stretch.micros() + slackMicros);
+  }
+
   private static double computeMicros(Stretch stretch) {
     return stretch.spans().stream()
         .mapToDouble(span ->

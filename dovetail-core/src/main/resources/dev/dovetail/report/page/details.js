@@ -1,11 +1,14 @@
-// What is known of the selected span.
+// What is known of the selection.
 
-import { byId, make } from "./dom.js";
+import { ordinal, repetition } from "./captions.js";
+
+import { byId, make, prose } from "./dom.js";
 import { count, size, time } from "./format.js";
 import { data, operationOf, state, titleOf } from "./state.js";
 
 export function showDetails() {
   const choice = state.selection;
+  byId("details").classList.toggle("filled", Boolean(choice));
   if (!choice) {
     byId("details").replaceChildren(
       make("p", "muted", "Select a span to see its time, its source line and why it is exposed."),
@@ -14,16 +17,16 @@ export function showDetails() {
   }
   const { name, opcode, shape, collective } = operationOf(choice);
   const side = titleOf(choice.run);
-  const cause = collective && data.causes[collective.cause];
   byId("details").replaceChildren(
     make(
       "p",
       "",
       side && `${side}: `,
-      choice.place.span.kind === "stall" ? "Stall, waiting for " : "",
+      choice.place?.span.kind === "stall" ? "Stall, waiting for " : "",
       make("strong", "code", name),
       make("span", "code muted", ` ${opcode} ${shape}`),
     ),
+    make("p", "", choice.remark ?? ""),
     make(
       "dl",
       "",
@@ -31,7 +34,7 @@ export function showDetails() {
         .filter(([, value]) => value)
         .map(([term, value]) => make("div", "", make("dt", "", term), make("dd", "", value))),
     ),
-    make("p", "", cause?.remedy ?? ""),
+    make("p", "muted", ...prose(collective ? data.causes[collective.cause].remedy : "")),
   );
 }
 
@@ -40,15 +43,7 @@ export function showDetails() {
  * @returns {string[][]}
  */
 function factsOf(choice) {
-  const { span } = choice.place;
   const { source, op_name, cost_source, collective } = operationOf(choice);
-  const timing =
-    span.kind === "loop"
-      ? [
-          ["Predicted time", time(span.us)],
-          ["Runs", `${count(span.trips, "iteration")} of ${time(span.iteration.us)}`],
-        ]
-      : [[span.kind === "stall" ? "Predicted stall" : "Predicted time", time(span.us)]];
   const traffic = collective
     ? [
         ["Size", size(collective.bytes)],
@@ -60,10 +55,32 @@ function factsOf(choice) {
       ]
     : [];
   return [
-    ...timing,
+    ...(choice.place ? timingOf(choice.place) : []),
     ...traffic,
     ["Cost from", cost_source ?? ""],
     ["Source", source],
     ["Operation", op_name],
   ];
+}
+
+/** @param {Place} place */
+function timingOf({ span, frame, iteration }) {
+  const within = ["Within", state.folded ? "" : iterationsAround(frame).join(", ")];
+  if (span.kind !== "loop") {
+    return [[span.kind === "stall" ? "Predicted stall" : "Predicted time", time(span.us)], within];
+  }
+  return iteration === undefined
+    ? [["Predicted time", time(span.us)], ["Runs", repetition(span)], within]
+    : [["Predicted time", time(span.iteration.us)], ["Shown", ordinal(span, iteration)], within];
+}
+
+/**
+ * The outermost first.
+ * @param {Frame} frame
+ * @returns {string[]}
+ */
+function iterationsAround({ loop, index }) {
+  return loop
+    ? [...iterationsAround(loop.frame), ordinal(/** @type {LoopSpan} */ (loop.span), index)]
+    : [];
 }

@@ -1,8 +1,5 @@
 // The only ways in which the page is built. Strings become text nodes, never markup.
 
-const FIRST_ROWS = 12;
-const MORE_ROWS = 200;
-
 /** @param {string} id */
 export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
@@ -35,8 +32,18 @@ export function button(label, classes, action) {
 }
 
 /**
- * A figure, underlined as far as its share reaches.
+ * Sentences, in which a command's flag is never broken at its dashes.
  * @param {string} text
+ */
+export function prose(text) {
+  return text
+    .split(/((?<![\w-])--[a-z][\w-]{1,60})/)
+    .map((part, index) => (index % 2 === 1 ? make("span", "flag", part) : part));
+}
+
+/**
+ * A figure, underlined as far as its share reaches.
+ * @param {string | Node} text
  * @param {number} share
  * @param {string} colour
  */
@@ -47,63 +54,45 @@ export function meter(text, share, colour) {
 }
 
 /**
- * Fills a host with a table that can be sorted, and that shows more rows on request.
- * @template Row
- * @param {HTMLElement} host
- * @param {Column<Row>[]} columns
- * @param {Row[]} rows
+ * A change, of which more is bad; nothing if it rounds to nothing.
+ * @param {number} added
+ * @param {(amount: number) => string} format
  */
-export function showTable(host, columns, rows) {
-  let sorted = rows;
-  let shown = FIRST_ROWS;
-  const body = make("tbody", "");
-  const more = button("", "more", () => {
-    shown += MORE_ROWS;
-    fill();
-  });
-  const heads = columns.map((column) => {
-    const { key, title } = column;
-    const head = make("th", column.classes?.includes("number") ? "number" : "");
-    head.scope = "col";
-    head.append(key ? button(title, "", () => sortBy(key, head)) : title);
-    return head;
-  });
-
-  /**
-   * Figures come largest first, and names from A.
-   * @param {(row: Row) => number | string} key
-   * @param {HTMLElement} head
-   */
-  function sortBy(key, head) {
-    const descends = head.ariaSort ? head.ariaSort === "ascending" : head.className === "number";
-    for (const other of heads) {
-      other.ariaSort = null;
-    }
-    head.ariaSort = descends ? "descending" : "ascending";
-    sorted = rows.toSorted((a, b) => (descends ? -1 : 1) * compare(key(a), key(b)));
-    fill();
+export function signed(added, format) {
+  const amount = format(Math.abs(added));
+  if (amount === format(0)) {
+    return "";
   }
-
-  function fill() {
-    /** @param {Row} row */
-    const cells = (row) =>
-      columns.map((column) => make("td", column.classes ?? "", column.cell(row)));
-    body.replaceChildren(...sorted.slice(0, shown).map((row) => make("tr", "", ...cells(row))));
-    more.hidden = shown >= rows.length;
-    more.textContent = `Show more (${(rows.length - shown).toLocaleString("en")} left)`;
-  }
-
-  fill();
-  const table = make("table", "", make("thead", "", make("tr", "", ...heads)), body);
-  host.replaceChildren(...(rows.length > 0 ? [table, more] : []));
+  return added > 0 ? make("span", "bad", `+${amount}`) : make("span", "good", `-${amount}`);
 }
 
-const collator = new Intl.Collator("en", { numeric: true });
+/**
+ * The first of some things, and a button that shows the rest.
+ * @template Item
+ * @param {Item[]} items
+ * @param {(item: Item) => string | Node} show
+ */
+export function firstAndMore(items, show) {
+  /** @param {Item[]} some */
+  const lines = (some) => some.map((item) => make("div", "", show(item)));
+  const list = make("div", "", ...lines(items.slice(0, 1)));
+  if (items.length > 1) {
+    const more = button(`and ${(items.length - 1).toLocaleString("en")} more`, "rest", () => {
+      more.replaceWith(...lines(items.slice(1)));
+      list.children[1].querySelector("button")?.focus({ preventScroll: true });
+    });
+    list.append(more);
+  }
+  return list;
+}
 
 /**
- * @param {number | string} a
- * @param {number | string} b
+ * Makes a change, and scrolls so that an element stays where it was on the screen.
+ * @param {Element} element
+ * @param {() => void} change
  */
-function compare(a, b) {
-  return typeof a === "number" && typeof b === "number" ? a - b : collator.compare(`${a}`, `${b}`);
+export function holdingStill(element, change) {
+  const { top } = element.getBoundingClientRect();
+  change();
+  scrollBy(0, element.getBoundingClientRect().top - top);
 }

@@ -61,3 +61,11 @@ export function count(number, noun) {
 export function clamp(value, least, most) {
   return Math.max(least, Math.min(most, value));
 }
+
+/**
+ * "a → b", or only one of them if they are the same.
+ * @param {string[]} texts
+ */
+export function beforeThenAfter(texts) {
+  return [...new Set(texts)].join(" → ");
+}

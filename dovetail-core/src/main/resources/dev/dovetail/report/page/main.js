@@ -1,32 +1,36 @@
+import { showAdvice } from "./advice.js";
+import { showChanges } from "./changes.js";
+import { showCollectiveChanges } from "./collective-changes.js";
+import { showCollectives } from "./collectives.js";
+import { showCompute } from "./compute.js";
+import { showCosts } from "./costs.js";
 import { showDetails } from "./details.js";
 import { byId } from "./dom.js";
-import { announce, data, watch } from "./state.js";
-import { showSummary } from "./summary.js";
-import { connectTables } from "./tables.js";
+import { connectLinks } from "./links.js";
+import { showPeak } from "./memory.js";
+import { connectSearch } from "./search.js";
+import { data, state, watch } from "./state.js";
+import { showMissingSources, showSummary } from "./summary.js";
+import { connectTableMarks } from "./table.js";
+import { connectTheme } from "./theme.js";
 import { Chart } from "./timeline.js";
 import { connectToolbar } from "./toolbar.js";
 
-/** The page follows the system's theme until the reader picks the other. */
-function connectTheme() {
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const { dataset } = document.documentElement;
-  const other = () =>
-    (dataset.theme ? dataset.theme === "dark" : system.matches) ? "light" : "dark";
-  const show = () => {
-    byId("theme").textContent = other() === "dark" ? "Dark" : "Light";
-    announce("view");
-  };
-  byId("theme").addEventListener("click", () => {
-    dataset.theme = other();
-    show();
-  });
-  system.addEventListener("change", show);
-  show();
-}
-
+connectTheme();
 showSummary();
+showAdvice();
+if (data.changes) {
+  showChanges(data.changes);
+  showCollectiveChanges(data.changes.collectives);
+}
 byId("charts").append(...data.runs.map((run) => new Chart(run).canvas));
 connectToolbar();
+connectSearch();
+connectLinks();
+connectTableMarks();
+
 watch(["selection"], showDetails);
-connectTables();
-connectTheme();
+watch(["tabled", "search"], () => showCollectives(state.tabled));
+for (const show of [showCompute, showPeak, showCosts, showMissingSources]) {
+  watch(["tabled"], () => show(state.tabled));
+}

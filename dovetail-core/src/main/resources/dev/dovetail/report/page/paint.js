@@ -1,137 +1,50 @@
 // Draws one run: the time axis, its loops, its lanes and its memory.
 
-import { make } from "./dom.js";
-import { clamp, count, moment, size, time } from "./format.js";
-import { allPlaces, highestLevel, LOOP_ROW, laneOf, walk } from "./layout.js";
-import { data, operationOf, state, titleOf, viewLength } from "./state.js";
+import { captionsOf } from "./captions.js";
+import { moment, size } from "./format.js";
+import {
+  AXIS_HEIGHT,
+  GUTTER,
+  LANE_HEIGHT,
+  LOOP_HEIGHT,
+  MARGIN,
+  MEMORY_HEIGHT,
+  NARROW,
+} from "./geometry.js";
+import { allPlaces, COMPUTE_LANE, highestLevel, walk } from "./layout.js";
+import { data, isInView, operationOf, state, titleOf } from "./state.js";
 
-const GUTTER = 124;
-const MARGIN = 14;
-const AXIS_HEIGHT = 30;
-const LOOP_HEIGHT = 18;
-const MAX_LOOP_DEPTH = 4;
-const LANE_HEIGHT = 30;
-const MEMORY_HEIGHT = 76;
-const GAP = 6;
-/** Spans narrower than this many pixels are pooled by column. */
-const NARROW = 3;
-const FADED = 0.2;
+/** @import { Geometry } from "./geometry.js" */
+/** @import { Palette } from "./palette.js" */
+
+const FADED = 0.25;
 const FONT = "12px system-ui, sans-serif";
-
-const COLOURS = /** @type {const} */ ([
-  "card",
-  "lane",
-  "line",
-  "text",
-  "muted",
-  "kernel",
-  "transfer",
-  "stall",
-  "live",
-  "loop",
-  "on-span",
-]);
-
-/** @typedef {Record<(typeof COLOURS)[number], string>} Palette */
-
-/** @type {Map<string, Palette>} */
-const palettes = new Map();
-
-/** The style sheet's colours in the present theme, which only an element can resolve. */
-export function readPalette() {
-  const theme = getComputedStyle(document.body).color;
-  if (!palettes.has(theme)) {
-    const probe = document.body.appendChild(make("span", ""));
-    const entries = COLOURS.map((name) => {
-      probe.style.color = `var(--${name})`;
-      return [name, getComputedStyle(probe).color];
-    });
-    probe.remove();
-    palettes.set(theme, Object.fromEntries(entries));
-  }
-  return /** @type {Palette} */ (palettes.get(theme));
-}
+/** Iterations narrower than this many pixels have edges only in the row of loops. */
+const WIDE_ITERATION = 40;
 
 /** Runs share a scale of memory, so that their heights compare. */
 const mostBytes = Math.max(1, ...data.runs.map((run) => highestLevel(run.step)));
 
-/** Where the parts of a run's chart lie, in CSS pixels. */
-export class Geometry {
-  width = 1;
-
-  /** @param {Run} run */
-  constructor(run) {
-    const places = allPlaces(run.step, true);
-    const loops = places.filter(({ span }) => span.kind === "loop");
-    this.loopRows = Math.min(
-      MAX_LOOP_DEPTH,
-      loops.reduce((rows, loop) => Math.max(rows, loop.depth + 1), 0),
-    );
-    const used = new Set([0, ...places.map(({ span }) => laneOf(span))]);
-    /** The lanes that have anything in them, from the top. */
-    this.lanes = [...run.lanes.keys()].filter((lane) => used.has(lane));
-    this.lanesTop = AXIS_HEIGHT + this.loopRows * (LOOP_HEIGHT + 2) + (this.loopRows ? GAP - 2 : 0);
-    this.memoryTop = this.lanesTop + this.lanes.length * (LANE_HEIGHT + GAP);
-    this.height = this.memoryTop + MEMORY_HEIGHT + MARGIN;
-  }
-
-  get plotWidth() {
-    return Math.max(1, Math.floor(this.width - GUTTER - MARGIN));
-  }
-
-  get microsPerPixel() {
-    return viewLength() / this.plotWidth;
-  }
-
-  /** How loops are walked at the present zoom. */
-  get detail() {
-    return { folded: state.folded, shortestIteration: 2 * NARROW * this.microsPerPixel };
-  }
-
-  /**
-   * Far outside the plot, a canvas loses precision; so this stops just outside it.
-   * @param {number} micros
-   */
-  x(micros) {
-    return (
-      GUTTER + clamp((micros - state.view.begin) / this.microsPerPixel, -4, this.plotWidth + 4)
-    );
-  }
-
-  /** @param {number} x */
-  microsAt(x) {
-    return state.view.begin + (x - GUTTER) * this.microsPerPixel;
-  }
-
-  /** @param {number} lane */
-  laneTop(lane) {
-    return this.lanesTop + this.lanes.indexOf(lane) * (LANE_HEIGHT + GAP);
-  }
-
-  /** @param {Place} place */
-  box({ span, depth, begin, end }) {
-    const left = this.x(begin);
-    const width = this.x(end) - left;
-    return span.kind === "loop"
-      ? {
-          left,
-          width,
-          top: AXIS_HEIGHT + depth * (LOOP_HEIGHT + 2),
-          height: depth < MAX_LOOP_DEPTH ? LOOP_HEIGHT : 0,
-        }
-      : { left, width, top: this.laneTop(span.lane), height: LANE_HEIGHT };
-  }
+/**
+ * The least of 1, 2, 5, 10, 20 and so on that reaches a number.
+ * @param {number} least
+ */
+function roundUp(least) {
+  const power = 10 ** Math.floor(Math.log10(least));
+  return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
 }
 
 /** One frame of one run's chart. */
 export class Painter {
   /**
    * How much of each pixel column narrow spans cover, by lane and colour.
-   * @type {Map<number, {work: Float32Array, stall: Float32Array}>}
+   * @type {Map<number, Map<keyof Palette, Float32Array>>}
    */
   #cover = new Map();
   /** @type {Place[]} */
   #marked = [];
+  /** @type {Place[]} */
+  #iterations = [];
   #level = { column: 0, bytes: 0 };
 
   /**
@@ -162,6 +75,7 @@ export class Painter {
     walk(run.step, state.view, geometry.detail, this);
     this.level(run.step.us, 0);
     this.#columns();
+    this.#iterationEdges();
     this.#memory();
     this.#marks();
     context.restore();
@@ -172,6 +86,10 @@ export class Painter {
     const { span } = place;
     const operation = this.run.operations[span.op];
     const { left, width, top, height } = this.geometry.box(place);
+    if (span.kind === "loop") {
+      this.#loop(place, span, operation);
+      return;
+    }
     const matches = state.matching.has(operation);
     if (operation.name === this.selectedName) {
       this.#marked.push(place);
@@ -180,10 +98,54 @@ export class Painter {
       this.#pool(span, left, left + width, 1);
       return;
     }
-    this.context.globalAlpha = state.query && !matches && span.kind !== "loop" ? FADED : 1;
-    this.#fill(this.#colour(span.kind, laneOf(span)), left, top, Math.max(1, width - 0.6), height);
-    this.#label(place, operation);
+    // Only the fill fades, and the label takes the colour that can be read on what is left.
+    const isFaded = state.query && !matches;
+    this.context.globalAlpha = isFaded ? FADED : 1;
+    this.#fill(this.#colour(span), left, top, Math.max(1, width - 0.6), height);
     this.context.globalAlpha = 1;
+    this.#label(place, operation, isFaded ? "text" : "on-span");
+  }
+
+  /**
+   * @param {Place} place a loop, or one of its iterations
+   * @param {LoopSpan} loop
+   * @param {Operation} operation
+   */
+  #loop(place, loop, operation) {
+    if (place.iteration !== undefined) {
+      this.#iterations.push(place);
+      return;
+    }
+    const { left, width, top, height } = this.geometry.box(place);
+    this.#fill("loop", left, top, Math.max(1, width - 0.6), height);
+    if (state.folded || loop.iteration.us < this.geometry.detail.shortestIteration) {
+      this.#label(place, operation, "text");
+    }
+  }
+
+  /** Each iteration gets an edge; and its number, or every so many where they are narrow. */
+  #iterationEdges() {
+    const { context, geometry } = this;
+    for (const place of this.#iterations.filter(isInView)) {
+      const { trips } = /** @type {LoopSpan} */ (place.span);
+      const number = (place.iteration ?? 0) + 1;
+      const { left, top, height } = geometry.box(place);
+      const width = (place.end - place.begin) / geometry.microsPerPixel;
+      const needed = context.measureText(`${trips}`).width + 10;
+      const every = Math.max(1, roundUp(needed / width));
+      const isNumbered = number % every === 0 && (trips - number + 1) * width >= needed - 4;
+      const edge = isNumbered || every === 1 ? height : height / 5;
+      this.#fill("muted", left, top + height - edge, 1, edge);
+      if (width >= WIDE_ITERATION && height > 0) {
+        context.globalAlpha = 0.45;
+        this.#fill("text", left, top + height, 1, geometry.memoryTop - top - height);
+        context.globalAlpha = 1;
+      }
+      const operation = this.run.operations[place.span.op];
+      if (height > 0 && isNumbered && !this.#label(place, operation, "text")) {
+        this.#text(`${number}`, "text", left + 4, top + height / 2);
+      }
+    }
   }
 
   /**
@@ -223,26 +185,25 @@ export class Painter {
       return;
     }
     const columns = this.geometry.plotWidth;
-    const lane = this.#cover.get(span.lane) ?? {
-      work: new Float32Array(columns),
-      stall: new Float32Array(columns),
-    };
-    this.#cover.set(span.lane, lane);
+    const lane = this.#cover.get(span.lane) ?? new Map();
+    const colour = this.#colour(span);
+    const cover = lane.get(colour) ?? new Float32Array(columns);
+    this.#cover.set(span.lane, lane.set(colour, cover));
     const from = Math.max(0, left - GUTTER);
     const to = Math.min(columns, right - GUTTER);
     for (let column = Math.floor(from); column < to; column++) {
-      lane[span.kind][column] += share * (Math.min(to, column + 1) - Math.max(from, column));
+      cover[column] += share * (Math.min(to, column + 1) - Math.max(from, column));
     }
   }
 
   /** A column's colour is as strong as its cover, so that a crowd of short spans keeps its share. */
   #columns() {
     const { context } = this;
-    for (const [lane, cover] of this.#cover) {
+    for (const [lane, covers] of this.#cover) {
       const top = this.geometry.laneTop(lane);
-      for (const kind of /** @type {const} */ (["work", "stall"])) {
-        context.fillStyle = this.palette[this.#colour(kind, lane)];
-        cover[kind].forEach((share, column) => {
+      for (const [colour, cover] of covers) {
+        context.fillStyle = this.palette[colour];
+        cover.forEach((share, column) => {
           if (share > 0) {
             context.globalAlpha = Math.min(1, share) * (state.query ? FADED : 1);
             context.fillRect(GUTTER + column, top, 1, LANE_HEIGHT);
@@ -273,9 +234,7 @@ export class Painter {
 
   #axis() {
     const { geometry } = this;
-    const least = 110 * geometry.microsPerPixel;
-    const power = 10 ** Math.floor(Math.log10(least));
-    const spacing = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+    const spacing = roundUp(110 * geometry.microsPerPixel);
     for (
       let tick = Math.ceil(state.view.begin / spacing);
       tick * spacing <= state.view.end;
@@ -303,14 +262,15 @@ export class Painter {
     });
     const bytes = levels[highest];
     if (bytes > 0) {
-      const label = bytes === this.run.peak.live_bytes ? `peak ${size(bytes)}` : size(bytes);
+      const isPeak = bytes === this.run.peak.live_bytes;
+      const label = isPeak ? `peak ${size(bytes)}` : size(bytes);
       const x = GUTTER + highest;
       const top = bottom - (room * bytes) / mostBytes - 16;
       const width = this.context.measureText(label).width;
       this.#fill("text", x, top, 1, 16);
       this.#text(
         label,
-        "text",
+        isPeak ? "link" : "text",
         highest + width + 8 < levels.length ? x + 5 : x - 4 - width,
         top + 7,
       );
@@ -320,70 +280,58 @@ export class Painter {
   /** Outlines the selection, and more lightly all else of its name: its stalls, and its other run. */
   #marks() {
     const { context } = this;
-    const chosen = state.selection?.place;
-    context.strokeStyle = this.palette.text;
-    for (const place of this.#marked) {
+    /** @param {Place} place */
+    const outline = (place) => {
       const { left, width, top, height } = this.geometry.box(place);
-      const isChosen =
-        place.span === chosen?.span && Math.abs(place.begin - chosen.begin) < place.span.us / 2;
-      context.lineWidth = isChosen ? 2.5 : 1;
-      context.setLineDash(isChosen ? [] : [3, 2]);
       context.strokeRect(left, top, Math.max(1, width - 0.6), height);
+    };
+    context.strokeStyle = this.palette.text;
+    context.setLineDash([3, 2]);
+    this.#marked.forEach(outline);
+    context.setLineDash([]);
+    if (state.selection?.run === this.run && state.selection.place) {
+      context.lineWidth = 2.5;
+      outline(state.selection.place);
     }
   }
 
-  /**
-   * What to write in a span, from the fullest to the shortest.
-   * @param {Span} span
-   * @param {Operation} operation
-   */
-  #captions(span, { name, opcode }) {
-    if (span.kind === "loop") {
-      const full = `${name}: ${count(span.trips, "iteration")} of ${time(span.iteration.us)}`;
-      const folding = state.folded && span.trips > 1 ? "; one is shown, stretched" : "";
-      return [full + folding, full, `${name} × ${span.trips}`];
+  /** @param {LaneSpan} span */
+  #colour({ kind, lane, op }) {
+    if (kind === "stall") {
+      return "stall";
     }
-    if (span.kind === "stall") {
-      return [`stall for ${name} · ${time(span.us)}`, `stall for ${name}`, "stall"];
+    if (this.run.operations[op].collective?.synchronous) {
+      return "synchronous";
     }
-    const full = name.startsWith(opcode) ? name : `${name} · ${opcode}`;
-    return [`${full} · ${time(span.us)}`, full, name];
+    return lane === COMPUTE_LANE ? "kernel" : "transfer";
   }
 
   /**
-   * @param {Span["kind"]} kind
-   * @param {number} lane
-   */
-  #colour(kind, lane) {
-    return lane === LOOP_ROW
-      ? "loop"
-      : kind === "stall"
-        ? "stall"
-        : lane === 0
-          ? "kernel"
-          : "transfer";
-  }
-
-  /**
-   * Writes the fullest caption that fits in a span, or else the start of the shortest.
+   * Writes the fullest caption that fits in a span, or else the start of the shortest; but an
+   * iteration's number is never cut.
    * @param {Place} place
    * @param {Operation} operation
+   * @param {keyof Palette} colour
+   * @returns {boolean} whether anything was written
    */
-  #label(place, operation) {
+  #label(place, operation, colour) {
     const { left, width, top, height } = this.geometry.box(place);
     const x = Math.max(left, GUTTER) + 5;
-    const room = left + width - x - 5;
+    const room = Math.min(left + width, GUTTER + this.geometry.plotWidth) - x - 5;
     if (room < 28 || height === 0) {
-      return;
+      return false;
     }
     /** @param {string} text */
     const needed = (text) => this.context.measureText(text).width;
-    const captions = this.#captions(place.span, operation);
+    const captions = captionsOf(place, operation);
+    const fitting = captions.find((caption) => needed(caption) <= room);
+    if (!fitting && place.iteration !== undefined) {
+      return false;
+    }
     const shortest = captions[captions.length - 1];
-    const text =
-      captions.find((caption) => needed(caption) <= room) ??
-      `${shortest.slice(0, Math.max(1, (shortest.length * room) / needed(shortest) - 2))}…`;
-    this.#text(text, place.span.kind === "loop" ? "text" : "on-span", x, top + height / 2);
+    const kept = Math.max(1, (shortest.length * room) / needed(shortest) - 2);
+    this.#text(fitting ?? `${shortest.slice(0, kept)}…`, colour, x, top + height / 2);
+    return true;
   }
 
   /** @type {(text: string, colour: keyof Palette, x: number, y: number) => void} */

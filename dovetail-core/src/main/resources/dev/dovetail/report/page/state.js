@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 import { clamp } from "./format.js";
-import { allPlaces } from "./layout.js";
+import { distanceTo, iterationAt, iterationOf, middleOf, placeIn, refolded } from "./layout.js";
 
 /** @type {PageData} */
 export const data = JSON.parse(byId("data").textContent);
@@ -25,7 +25,7 @@ export const state = {
   tabled: data.runs[data.runs.length - 1],
 };
 
-/** @typedef {"view" | "search" | "selection" | "tabled"} Topic */
+/** @typedef {"view" | "folding" | "search" | "selection" | "revealed" | "tabled"} Topic */
 
 const changes = new EventTarget();
 
@@ -46,24 +46,14 @@ export function announce(topic) {
   changes.dispatchEvent(new Event(topic));
 }
 
-/** @type {Map<Run, Place[]>} */
-const placesByRun = new Map();
-
-/** @param {Run} run */
-export function placesOf(run) {
-  const places = placesByRun.get(run) ?? allPlaces(run.step, state.folded);
-  placesByRun.set(run, places);
-  return places;
-}
-
 /** @param {Run} run */
 export function titleOf(run) {
   return data.runs.length === 1 ? "" : run === data.runs[0] ? "Before" : "After";
 }
 
 /** @param {Choice} choice */
-export function operationOf({ run, place }) {
-  return run.operations[place.span.op];
+export function operationOf({ run, op }) {
+  return run.operations[op];
 }
 
 export function viewLength() {
@@ -91,12 +81,24 @@ export function zoom(factor, anchor = focusOfView()) {
 }
 
 /** The middle of the selection if that is in view, and otherwise of the view. */
-function focusOfView() {
-  const { begin, end } = state.selection?.place ?? state.view;
-  const middle = (begin + end) / 2;
-  return middle >= state.view.begin && middle <= state.view.end
-    ? middle
-    : state.view.begin + viewLength() / 2;
+export function focusOfView() {
+  const middle = middleOf(state.selection?.place ?? state.view);
+  return distanceTo(state.view, middle) === 0 ? middle : middleOf(state.view);
+}
+
+/** @param {Interval} interval */
+export function isInView({ begin, end }) {
+  return end > state.view.begin && begin < state.view.end;
+}
+
+/**
+ * Pans to an interval, unless its middle can be seen.
+ * @param {Interval} interval
+ */
+export function panTo(interval) {
+  if (distanceTo(state.view, middleOf(interval)) > 0) {
+    setView(middleOf(interval) - viewLength() / 2, viewLength());
+  }
 }
 
 /**
@@ -109,6 +111,15 @@ function zoomTo({ begin, end }, times) {
   setView((begin + end - length) / 2, length);
 }
 
+/**
+ * @param {Run} run
+ * @param {Place} place
+ * @returns {Choice}
+ */
+export function choiceAt(run, place) {
+  return { run, op: place.span.op, place };
+}
+
 /** @param {Choice | undefined} choice */
 export function select(choice) {
   state.selection = choice;
@@ -116,38 +127,55 @@ export function select(choice) {
 }
 
 /**
- * Selects a span, and zooms until it can be read.
+ * Selects something, and zooms and scrolls until it can be read.
  * @param {Choice} choice
  */
 export function reveal(choice) {
   select(choice);
-  zoomTo(choice.place, choice.place.span.kind === "loop" ? 1.1 : 8);
-}
-
-/** @param {boolean} folded */
-export function setFolded(folded) {
-  state.folded = folded;
-  placesByRun.clear();
-  const old = state.selection;
-  const place = old && placesOf(old.run).find(({ span }) => span === old.place.span);
-  select(old && place && { run: old.run, place });
-  announce("search");
+  if (choice.place) {
+    zoomTo(choice.place, choice.place.span.kind === "loop" ? 1.1 : 8);
+  }
+  announce("revealed");
 }
 
 /**
- * An operation matches if it has every word.
- * @param {string} query
+ * Unfolds a loop, and shows the iteration that runs at a moment.
+ * @param {Run} run
+ * @param {Place} loop
+ * @param {number} micros
  */
-export function setQuery(query) {
-  state.query = query.trim();
-  const words = state.query.toLowerCase().split(/\s+/);
-  const all = state.query ? data.runs.flatMap((run) => run.operations) : [];
-  state.matching = new Set(
-    all.filter(({ name, opcode, shape, source, op_name }) => {
-      const text = `%${name} ${opcode} ${shape} ${source} ${op_name}`.toLowerCase();
-      return words.every((word) => text.includes(word));
-    }),
-  );
+export function revealIteration(run, loop, micros) {
+  const index = iterationAt(placeIn(loop.frame, loop.span), micros);
+  setFolded(false);
+  reveal(choiceAt(run, iterationOf(refolded(loop, false), index)));
+}
+
+/**
+ * The selection stays in view; once the reader has zoomed in, it also keeps its width.
+ * @param {boolean} folded
+ */
+export function setFolded(folded) {
+  state.folded = folded;
+  announce("folding");
+  const old = state.selection;
+  if (old?.place) {
+    const place = refolded(old.place, folded);
+    select({ ...old, place });
+    if (viewLength() < extent) {
+      const stretching = (place.end - place.begin) / (old.place.end - old.place.begin) || 1;
+      const length = clamp(viewLength() * stretching, SHORTEST_VIEW, extent);
+      setView(middleOf(place) - length / 2, length);
+    }
+  }
+}
+
+/**
+ * @param {string} query
+ * @param {Operation[]} matching
+ */
+export function setQuery(query, matching) {
+  state.query = query;
+  state.matching = new Set(matching);
   announce("search");
 }
 

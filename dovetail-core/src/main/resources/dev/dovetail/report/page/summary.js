@@ -1,29 +1,29 @@
-// The answer: the step's time, where it goes, and what a better order could save.
+// The answer: the step, where its time goes, and whether it fits.
 
-import { byId, make } from "./dom.js";
-import { percent, size, time, typeset } from "./format.js";
+import { byId, make, prose } from "./dom.js";
+import { beforeThenAfter, percent, size, time, typeset } from "./format.js";
 import { data, titleOf } from "./state.js";
 
+const KERNEL_KINDS = ["matmul", "attention", "convolution", "copy", "other"];
+
 export function showSummary() {
-  const first = data.runs[0];
-  const last = data.runs[data.runs.length - 1];
-  const job = beforeAndAfter((run) => `${run.module} on ${run.devices} × ${run.cluster}`);
+  const [first, later] = data.runs;
+  const job = ofEachRun((run) => `${run.module} on ${run.devices} × ${run.cluster}`);
   document.title = `${job} · Dovetail`;
   byId("job").textContent = job;
-  byId("headline").replaceChildren(`Predicted step: ${beforeAndAfter((run) => time(run.step_us))}`);
-  if (first !== last) {
-    byId("headline").append(" ", change(first.step_us, last.step_us));
+  byId("headline").replaceChildren(`Predicted step: ${ofEachRun((run) => time(run.step_us))}`);
+  if (later) {
+    byId("headline").append(" ", change(first.step_us, later.step_us));
   }
-  byId("outlook").textContent = outlook(last);
-  showBreakdown();
-  showFigures(last);
-  showNotes("notes", (run) => run.notes);
-  showNotes("caveats", (run) => (run.caveat ? [typeset(run.caveat)] : []));
+  showShares();
+  showAnswer();
+  showNotes("notes", (run) => [...run.notes, ...(data.changes?.doubts ?? [])]);
+  showNotes("caveats", (run) => (run.caveat ? [run.caveat] : []));
 }
 
 /** @param {(run: Run) => string} describe */
-function beforeAndAfter(describe) {
-  return [...new Set(data.runs.map(describe))].join(" → ");
+function ofEachRun(describe) {
+  return beforeThenAfter(data.runs.map(describe));
 }
 
 /**
@@ -40,29 +40,19 @@ function change(before, after) {
     : make("span", "bad", `(${amount} more)`);
 }
 
-/** @param {Run} run */
-function outlook(run) {
-  const isAfter = data.runs.length > 1;
-  const possible = run.step_us - run.bound_us;
-  const saving = `${time(possible)} (${percent(possible, run.step_us)})`;
-  return run.at_bound
-    ? `No order can help${isAfter ? " further" : ""}: the step is at its lower bound.`
-    : `A better order could ${isAfter ? "still " : ""}save up to ${saving}.`;
-}
-
-/** Compute, then the waiting up to the lower bound, then the waiting beyond it. */
-function showBreakdown() {
+/** A bar for each run: its kernels by kind, and then its waiting. */
+function showShares() {
   const longest = Math.max(...data.runs.map((run) => run.step_us)) || 1;
-  /** @param {Run} run */
-  const avoidable = (run) => Math.min(run.exposed_us, run.step_us - run.bound_us);
-  /** @type {[string, string, (run: Run) => number][]} */
-  const parts = [
-    ["kernel", "compute", (run) => run.step_us - run.exposed_us],
-    ["stall", "exposed, up to the lower bound", (run) => run.exposed_us - avoidable(run)],
-    ["avoidable", "exposed beyond it, which an order might save", avoidable],
-  ];
+  /** @type {{name: string, colour: string, micros: (run: Run) => number}[]} */
+  const all = KERNEL_KINDS.map((name) => ({
+    name,
+    colour: name,
+    micros: (run) => run.compute.kinds.find((kind) => kind.name === name)?.time_us ?? 0,
+  }));
+  all.push({ name: "exposed", colour: "stall", micros: (run) => run.exposed_us });
+  const parts = all.filter(({ micros }) => data.runs.some((run) => micros(run) > 0));
   const bars = data.runs.map((run) => {
-    const pieces = parts.map(([colour, name, micros]) => {
+    const pieces = parts.map(({ name, colour, micros }) => {
       const piece = make("div", colour);
       piece.style.width = `${(100 * micros(run)) / longest}%`;
       piece.title = `${name}: ${time(micros(run))}`;
@@ -71,42 +61,30 @@ function showBreakdown() {
     const title = titleOf(run) && make("span", "muted", titleOf(run));
     return make("div", "share", title, make("div", "bar", ...pieces));
   });
-  const legend = parts.map(([colour, name, micros]) =>
-    make("li", colour, `${name}: ${beforeAndAfter((run) => time(micros(run)))}`),
+  const legend = parts.map(({ name, colour, micros }) =>
+    make("li", colour, `${name} ${ofEachRun((run) => time(micros(run)))}`),
   );
   byId("breakdown").replaceChildren(...bars, make("ul", "legend", ...legend));
 }
 
-/** @param {Run} last */
-function showFigures(last) {
-  /** @type {(name: string, describe: (run: Run) => string, remark: string) => HTMLElement} */
-  const figure = (name, describe, remark) =>
-    make(
-      "div",
-      "",
-      make("dt", "", name),
-      make("dd", "figure", beforeAndAfter(describe)),
-      make("dd", "muted", remark),
-    );
-  const host = last.host_peak_bytes > 0 ? `, and ${size(last.host_peak_bytes)} on the host` : "";
-  byId("figures").replaceChildren(
-    figure(
-      "Compute",
-      (run) => time(run.compute_us),
-      `${beforeAndAfter((run) => percent(run.compute_us, run.step_us))} of the step`,
-    ),
-    figure(
-      "Exposed",
-      (run) => time(run.exposed_us),
-      `all communication: ${beforeAndAfter((run) => time(run.communication_us))}`,
-    ),
-    figure("Lower bound", (run) => time(run.bound_us), "which no order can beat"),
-    figure(
-      "Peak memory",
-      (run) => size(run.peak_bytes),
-      `of a device's ${size(last.device_bytes)}${host}`,
-    ),
+/** All lines but the last, which is the best next action and has a card of its own. */
+function showAnswer() {
+  const [first, later] = data.runs;
+  byId("answer-of").textContent = later ? "After" : "";
+  byId("answer").replaceChildren(
+    ...data.answer
+      .slice(0, -1)
+      .flatMap(({ label, text }) => [
+        make("dt", "", label),
+        make("dd", "", ...prose(typeset(text))),
+      ]),
   );
+  if (later && size(first.peak_bytes) !== size(later.peak_bytes)) {
+    byId("answer").append(
+      make("dt", "", "Before"),
+      make("dd", "", `The peak of memory was ${size(first.peak_bytes)}.`),
+    );
+  }
 }
 
 /**
@@ -120,5 +98,17 @@ function showNotes(id, notesOf) {
       data.runs.every((other) => notesOf(other).includes(note)) ? note : `${titleOf(run)}: ${note}`,
     ),
   );
-  byId(id).replaceChildren(...[...new Set(notes)].map((note) => make("p", "note", note)));
+  byId(id).replaceChildren(
+    ...[...new Set(notes)].map((note) => make("p", "note", ...prose(typeset(note)))),
+  );
+}
+
+/**
+ * Said wherever source lines would be.
+ * @param {Run} run
+ */
+export function showMissingSources(run) {
+  for (const place of document.querySelectorAll(".no-sources")) {
+    place.replaceChildren(...(run.has_sources ? [] : prose(data.no_sources)));
+  }
 }

@@ -1,14 +1,20 @@
-// A run's chart, under the pointer and the keyboard.
+// A run's chart, under the pointer.
 
+import { ordinal } from "./captions.js";
 import { byId, make } from "./dom.js";
 import { clamp, size, time } from "./format.js";
-import { highestLevel, LOOP_ROW, laneOf, walk } from "./layout.js";
-import { Geometry, Painter, readPalette } from "./paint.js";
+import { Geometry } from "./geometry.js";
+import { followKey } from "./keys.js";
+import { distanceTo, highestLevel, walk } from "./layout.js";
+import { goToSection } from "./links.js";
+import { Painter } from "./paint.js";
+import { readPalette } from "./palette.js";
 import {
-  extent,
-  placesOf,
+  choiceAt,
   reveal,
+  revealIteration,
   select,
+  setTabled,
   setView,
   state,
   titleOf,
@@ -38,9 +44,15 @@ export class Chart {
     canvas.style.height = `${this.#geometry.height}px`;
     this.#followPointer();
     canvas.addEventListener("wheel", (event) => this.#onWheel(event), { passive: false });
-    canvas.addEventListener("keydown", (event) => this.#onKey(event));
+    canvas.addEventListener("keydown", (event) => followKey(event, run, this.#geometry.rows));
     new ResizeObserver(() => this.#paint()).observe(canvas);
-    watch(["view", "search", "selection"], () => this.#paintSoon());
+    watch(["view", "folding", "search", "selection"], () => this.#paintSoon());
+    watch(["revealed"], () => {
+      if (state.selection?.run === run) {
+        byId("timeline").scrollIntoView({ block: "nearest" });
+        canvas.scrollIntoView({ block: "nearest" });
+      }
+    });
   }
 
   #paintSoon() {
@@ -87,8 +99,9 @@ export class Chart {
     walk(this.#run.step, { begin: at - reach, end: at + reach }, geometry.detail, {
       span(place) {
         const { top, height } = geometry.box(place);
-        const distance = Math.max(0, place.begin - at, at - place.end);
-        if (offsetY >= top && offsetY < top + height && distance < found.distance) {
+        const distance = distanceTo(place, at);
+        // An iteration comes after its loop, and takes its place.
+        if (offsetY >= top && offsetY < top + height && distance <= found.distance) {
           Object.assign(found, { place, distance });
         }
       },
@@ -124,8 +137,7 @@ export class Chart {
     });
     canvas.addEventListener("pointerup", (event) => {
       if (drag && !drag.moved) {
-        const { place } = this.#under(event);
-        select(place && { run, place });
+        this.#click(event);
       }
     });
     canvas.addEventListener("lostpointercapture", () => {
@@ -136,9 +148,12 @@ export class Chart {
       byId("tooltip").hidden = true;
     });
     canvas.addEventListener("dblclick", (event) => {
+      byId("tooltip").hidden = true;
       const { place } = this.#under(event);
-      if (place && place.end - place.begin < viewLength() / 16) {
-        reveal({ run, place });
+      if (place?.span.kind === "loop") {
+        revealIteration(run, place, this.#geometry.microsAt(event.offsetX));
+      } else if (place && place.end - place.begin < viewLength() / 16) {
+        reveal(choiceAt(run, place));
       } else {
         zoom(2, this.#geometry.microsAt(event.offsetX));
       }
@@ -146,22 +161,50 @@ export class Chart {
   }
 
   /** @param {PointerEvent} event */
+  #click(event) {
+    const { place, bytes } = this.#under(event);
+    if (bytes === undefined) {
+      select(place && choiceAt(this.#run, place));
+    } else {
+      byId("tooltip").hidden = true;
+      setTabled(this.#run);
+      goToSection("memory");
+    }
+  }
+
+  /**
+   * @param {Place} place
+   * @returns {HTMLElement[]}
+   */
+  #describe({ span, iteration }) {
+    const { name, opcode, source, collective } = this.#run.operations[span.op];
+    const kind = collective?.synchronous ? `synchronous ${opcode}` : opcode;
+    const [what, micros] =
+      span.kind === "loop" && iteration !== undefined
+        ? [ordinal(span, iteration), span.iteration.us]
+        : [span.kind === "stall" ? `stall for this ${kind}` : kind, span.us];
+    return [
+      make("div", "code", name),
+      make("div", "", `${what}, ${time(micros)} predicted`),
+      make("div", "muted", source),
+      make("div", "muted", span.kind === "loop" ? `Double-click for one ${span.unit}.` : ""),
+    ];
+  }
+
+  /** @param {PointerEvent} event */
   #hover(event) {
     const { place, bytes } = this.#under(event);
     const tooltip = byId("tooltip");
-    this.canvas.style.cursor = place ? "pointer" : "";
     tooltip.hidden = !place && bytes === undefined;
-    if (place) {
-      const { name, opcode, source } = this.#run.operations[place.span.op];
-      const what = place.span.kind === "stall" ? `stall for this ${opcode}` : opcode;
-      tooltip.replaceChildren(
-        make("div", "code", name),
-        make("div", "", `${what}, ${time(place.span.us)} predicted`),
-        make("div", "muted", source),
-      );
-    } else {
-      tooltip.replaceChildren(`${size(bytes ?? 0)} live`);
-    }
+    this.canvas.style.cursor = tooltip.hidden ? "" : "pointer";
+    tooltip.replaceChildren(
+      ...(place
+        ? this.#describe(place)
+        : [
+            `${size(bytes ?? 0)} live`,
+            make("div", "muted", "Click for what is live at the peak."),
+          ]),
+    );
     tooltip.style.left = "0";
     const room = document.documentElement.clientWidth - tooltip.offsetWidth;
     tooltip.style.left = `${clamp(event.clientX + 12, 0, room - 4)}px`;
@@ -184,87 +227,5 @@ export class Chart {
     }
     event.preventDefault();
     byId("tooltip").hidden = true;
-  }
-
-  /** @param {KeyboardEvent} event */
-  #onKey(event) {
-    /** @param {number} share */
-    const pan = (share) => setView(state.view.begin + share * viewLength(), viewLength());
-    /** @type {Record<string, (() => void) | undefined>} */
-    const actions = {
-      w: () => zoom(1.5),
-      "+": () => zoom(1.5),
-      "=": () => zoom(1.5),
-      s: () => zoom(1 / 1.5),
-      "-": () => zoom(1 / 1.5),
-      a: () => pan(-0.2),
-      d: () => pan(0.2),
-      0: () => setView(0, extent),
-      arrowleft: () => this.#moveAlong(-1),
-      arrowright: () => this.#moveAlong(1),
-      arrowup: () => this.#moveAcross(-1),
-      arrowdown: () => this.#moveAcross(1),
-      enter: () => state.selection && reveal(state.selection),
-      escape: () => select(undefined),
-    };
-    const action = actions[event.key.toLowerCase()];
-    if (action && !event.ctrlKey && !event.metaKey && !event.altKey) {
-      event.preventDefault();
-      action();
-    }
-  }
-
-  get #selected() {
-    return state.selection?.run === this.#run ? state.selection.place : undefined;
-  }
-
-  /**
-   * A lane's spans; those of the selection's loop, in the selection's iteration.
-   * @param {number} lane
-   */
-  #placesIn(lane) {
-    const places = placesOf(this.#run);
-    const selected = this.#selected;
-    const first = places.find(({ span }) => span === selected?.span);
-    const shift = selected && first ? selected.begin - first.begin : 0;
-    return places
-      .filter(({ span }) => laneOf(span) === lane)
-      .map((place) =>
-        place.parent === selected?.parent
-          ? { ...place, begin: place.begin + shift, end: place.end + shift }
-          : place,
-      );
-  }
-
-  /** @param {number} direction */
-  #moveAlong(direction) {
-    const selected = this.#selected;
-    const places = this.#placesIn(selected ? laneOf(selected.span) : 0);
-    this.#moveTo(
-      selected
-        ? places[places.findIndex(({ span }) => span === selected.span) + direction]
-        : places.find(({ end }) => end > state.view.begin),
-    );
-  }
-
-  /** @param {number} direction */
-  #moveAcross(direction) {
-    const selected = this.#selected;
-    const rows = [LOOP_ROW, ...this.#geometry.lanes];
-    const lane = selected ? rows[rows.indexOf(laneOf(selected.span)) + direction] : 0;
-    const at = selected ? (selected.begin + selected.end) / 2 : state.view.begin;
-    /** @param {Place} place */
-    const distance = ({ begin, end }) => Math.max(0, begin - at, at - end);
-    this.#moveTo(this.#placesIn(lane).sort((a, b) => distance(a) - distance(b))[0]);
-  }
-
-  /** @param {Place | undefined} place */
-  #moveTo(place) {
-    if (place) {
-      select({ run: this.#run, place });
-      if (place.end <= state.view.begin || place.begin >= state.view.end) {
-        setView((place.begin + place.end - viewLength()) / 2, viewLength());
-      }
-    }
   }
 }

@@ -1,10 +1,64 @@
-// The data that PageData.java and HtmlReport.java write. Times are in microseconds.
+// The data that HtmlReport.java writes. Times are in microseconds.
 
 interface PageData {
+  /** Of the last run, like the advice. The last line is the best next action. */
+  answer: { label: string; text: string }[];
+  /** The best first. */
+  advice: Advice[];
   /** One, or two for before and after. */
   runs: Run[];
-  changes: string[][];
+  changes?: Changes;
   causes: Record<string, { description: string; remedy: string }>;
+  /** Why a module has no source lines, and how to get them. */
+  no_sources: string;
+}
+
+interface Advice {
+  kind: string;
+  finding: string;
+  action: string;
+  source: string;
+  gain: string;
+}
+
+interface Changes {
+  rewrites: Rewrite[];
+  doubts: string[];
+  kinds: Amount[];
+  lines: Amount[];
+  memory: Amount[];
+  collectives: Change[];
+}
+
+interface Rewrite {
+  kind: string;
+  description: string;
+  saved_us: number;
+  reassociates: boolean;
+}
+
+/** Microseconds or bytes. Only memory has a kind. */
+interface Amount {
+  name: string;
+  kind: string;
+  before: number;
+  after: number;
+}
+
+interface Change {
+  opcode: string;
+  description: string;
+  before: ChangeSide;
+  after: ChangeSide;
+}
+
+interface ChangeSide {
+  /** Indices into that run's operations, the most exposed first. */
+  ops: number[];
+  executions: number;
+  bytes: number;
+  synchronous_bytes: number;
+  exposed_us: number;
 }
 
 interface Run {
@@ -18,31 +72,70 @@ interface Run {
   bound_us: number;
   at_bound: boolean;
   peak_bytes: number;
-  device_bytes: number;
-  host_peak_bytes: number;
+
   notes: string[];
   caveat: string;
+  has_sources: boolean;
   costs: CostShare[];
-  profile?: { found: number; missing: number; first_missing: string };
+  profile?: { found: number; missing: string[] };
   lanes: string[];
   step: Stretch;
-  peak: { live_bytes: number; at: string; arrays: number; argument_bytes: number; held: Held[] };
+  compute: Record<"kinds" | "phases" | "scopes" | "lines", Kernels[]>;
+  groups: Group[];
+  peak: Peak;
   operations: Operation[];
+}
+
+interface Kernels {
+  name: string;
+  time_us: number;
+  floor_us: number;
+  bound: string;
+  executions: number;
+  exposed_us: number;
+}
+
+/** Like collectives. */
+interface Group {
+  ops: number[];
+  shape: string;
+  axis: string;
+  bound: string;
+  executions: number;
+  exposed_us: number;
+}
+
+interface Peak {
+  live_bytes: number;
+  at: string;
+  arrays: number;
+  kinds: Total[];
+  lines: Total[];
+  held: Held[];
+}
+
+interface Total {
+  kind: string;
+  source: string;
+  bytes: number;
+  arrays: number;
+  largest: string;
 }
 
 interface CostShare {
   source: string;
   meaning: string;
-  operations: number;
   total_us: number;
-  costliest: string;
+  /** The costliest first. */
+  names: string[];
 }
 
 interface Held {
   op: number;
   shape: string;
   bytes: number;
-  argument: boolean;
+  kind: string;
+  source: string;
 }
 
 interface Operation {
@@ -53,7 +146,15 @@ interface Operation {
   op_name: string;
   cost_source?: string;
   collective?: Collective;
+  /** Why it has no span. */
+  absence?: Absence;
+  /** The operation whose span stands for it. */
+  host?: number;
+  /** The names of the instructions that are fused or wrapped in it. */
+  parts?: string[];
 }
+
+type Absence = "done" | "within" | "in_place" | "parameter" | "free" | "not_run";
 
 interface Collective {
   bytes: number;
@@ -89,6 +190,8 @@ interface LoopSpan {
   at: number;
   us: number;
   trips: number;
+  /** "repeat" where devices differ, and the span is only the steady part of a loop. */
+  unit: "iteration" | "repeat";
   iteration: Stretch;
 }
 
@@ -99,13 +202,25 @@ interface Interval {
   end: number;
 }
 
+/** The whole step or one iteration of a loop, at a place on the time axis. */
+interface Frame {
+  stretch: Stretch;
+  begin: number;
+  /** Above 1 within a folded loop. */
+  scale: number;
+  /** The number of loops around its spans. */
+  depth: number;
+  loop?: Place;
+  /** Which iteration of that loop it is, or stands for. */
+  index: number;
+}
+
 /** A span, at a place on the time axis. */
 interface Place extends Interval {
   span: Span;
-  /** The stretch that holds it. */
-  parent: Stretch;
-  /** The number of loops around it. */
-  depth: number;
+  frame: Frame;
+  /** Set if the place is only one iteration of an unfolded loop. */
+  iteration?: number;
 }
 
 interface Visitor {
@@ -115,9 +230,18 @@ interface Visitor {
   blur(interval: Interval, iteration: Stretch): void;
 }
 
-interface Choice {
+/** Where a link or a match leads: to an operation, or to one of its spans. */
+interface Target {
   run: Run;
-  place: Place;
+  op: number;
+  span?: Span;
+  /** Why what was asked for has no span. */
+  remark?: string;
+}
+
+/** What is selected. */
+interface Choice extends Omit<Target, "span"> {
+  place?: Place;
 }
 
 interface Column<Row> {

@@ -1,0 +1,134 @@
+package dev.dovetail.report;
+
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.model.Prices;
+import dev.dovetail.plan.Block;
+import dev.dovetail.plan.Thunk;
+import dev.dovetail.simulate.Span;
+import dev.dovetail.simulate.Stretch;
+import dev.dovetail.simulate.ThunkRef;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Says why an instruction has no span, and which span stands for it. */
+final class Absences {
+  private final Prices prices;
+  private final Set<ThunkRef> drawn = new HashSet<>();
+  private final Map<Block, ThunkRef> callers = new HashMap<>();
+  private final Map<Block, Optional<ThunkRef>> firstSpans = new HashMap<>();
+
+  /** An {@code Absence} in {@code page/types.d.ts}. */
+  enum Reason {
+    /** It waits for a start. */
+    DONE,
+    /** It runs within a call that is drawn as one span. */
+    WITHIN,
+    /** It is a call, a conditional or a loop, whose spans are drawn in its place. */
+    IN_PLACE,
+    PARAMETER,
+    FREE,
+    NOT_RUN;
+
+    String text() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /**
+   * @param host the instruction whose span stands for it
+   */
+  record Absence(Reason reason, @Nullable ThunkRef host) {}
+
+  Absences(Subject subject) {
+    prices = subject.prices();
+    addSpans(subject.lanes().thunk());
+    ThunkRef.all(subject.plan())
+        .forEach(
+            site -> site.thunk().callees().forEach(callee -> callers.putIfAbsent(callee, site)));
+  }
+
+  private void addSpans(Stretch stretch) {
+    for (Span span : stretch.spans()) {
+      if (!(span instanceof Span.Stall)) {
+        drawn.add(span.site());
+      }
+      if (span instanceof Span.Loop loop) {
+        addSpans(loop.iteration());
+      }
+    }
+  }
+
+  /** Empty if it has a span. */
+  Optional<Absence> of(ThunkRef site) {
+    return drawn.contains(site) ? Optional.empty() : Optional.of(explain(site));
+  }
+
+  private Absence explain(ThunkRef site) {
+    Thunk thunk = site.thunk();
+    if (thunk instanceof Thunk.Done done) {
+      ThunkRef start = startOf(site.block(), done);
+      return start != null && drawn.contains(start)
+          ? new Absence(Reason.DONE, start)
+          : new Absence(start == null ? Reason.FREE : explain(start).reason(), null);
+    }
+    if (thunk.instruction().opcode() == Opcode.PARAMETER) {
+      return new Absence(Reason.PARAMETER, null);
+    }
+    Optional<ThunkRef> inside = firstSpanCalledBy(thunk);
+    if (inside.isPresent()) {
+      return new Absence(Reason.IN_PLACE, inside.get());
+    }
+    if (thunk.callees().isEmpty() && !costsTime(site)) {
+      return new Absence(Reason.FREE, null);
+    }
+    ThunkRef whole = drawnAsOne(site.block());
+    return new Absence(whole == null ? Reason.NOT_RUN : Reason.WITHIN, whole);
+  }
+
+  private boolean costsTime(ThunkRef site) {
+    return Prices.takesTime(site.thunk()) && prices.of(site.block(), site.id()).micros() > 0;
+  }
+
+  private static @Nullable ThunkRef startOf(Block block, Thunk.Done done) {
+    int id =
+        done.startId() >= 0
+            ? done.startId()
+            : IntStream.range(0, block.size())
+                .filter(other -> Thunk.carries(block.thunk(other), done))
+                .findFirst()
+                .orElse(-1);
+    return id < 0 ? null : new ThunkRef(block, id);
+  }
+
+  private Optional<ThunkRef> firstSpanCalledBy(Thunk thunk) {
+    return thunk.callees().stream().flatMap(callee -> firstSpanIn(callee).stream()).findFirst();
+  }
+
+  private Optional<ThunkRef> firstSpanIn(Block block) {
+    Optional<ThunkRef> first = firstSpans.get(block);
+    if (first == null) {
+      first = Optional.empty();
+      for (int id = 0; id < block.size() && first.isEmpty(); id++) {
+        var site = new ThunkRef(block, id);
+        first = drawn.contains(site) ? Optional.of(site) : firstSpanCalledBy(site.thunk());
+      }
+      firstSpans.put(block, first);
+    }
+    return first;
+  }
+
+  /** The nearest caller that is one bar in a lane, as an async call may be. */
+  private @Nullable ThunkRef drawnAsOne(Block block) {
+    ThunkRef caller = callers.get(block);
+    if (caller == null || firstSpanCalledBy(caller.thunk()).isPresent()) {
+      return null;
+    }
+    return drawn.contains(caller) ? caller : drawnAsOne(caller.block());
+  }
+}
