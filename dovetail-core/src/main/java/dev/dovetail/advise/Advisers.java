@@ -13,7 +13,14 @@ public final class Advisers {
   /** The same for a share of the peak of memory. */
   static final double LEAST_SHARE_OF_PEAK = 0.05;
 
-  private static final List<Adviser> ALL = List.of();
+  private static final List<Adviser> ALL =
+      List.of(
+          new AttentionAdviser(),
+          new CopiesAdviser(),
+          new RecomputationAdviser(),
+          new DonationAdviser(),
+          new SmallCollectivesAdviser(),
+          new MemoryAdviser());
 
   private Advisers() {}
 
@@ -27,7 +34,7 @@ public final class Advisers {
         .filter(advice -> isWorthTelling(advice, ledger))
         .sorted(
             Comparator.comparing(
-                    (Advice advice) -> excessBytes > 0 && advice.savedBytes() >= excessBytes)
+                    (Advice advice) -> excessBytes > 0 && makesFit(advice, excessBytes))
                 .thenComparingDouble(Advice::savedMicros)
                 .thenComparingLong(Advice::savedBytes)
                 .reversed())
@@ -39,5 +46,11 @@ public final class Advisers {
         || advice.savedMicros() > LEAST_SHARE_OF_STEP * ledger.stepMicros()
         || (double) advice.savedBytes()
             > LEAST_SHARE_OF_PEAK * (double) ledger.memory().peakBytes();
+  }
+
+  /** Advice on memory that sheds nothing gives the step more room instead. */
+  private static boolean makesFit(Advice advice, long excessBytes) {
+    return advice.savedBytes() >= excessBytes
+        || (advice.kind() == Advice.Kind.MEMORY && advice.savedBytes() == 0);
   }
 }

@@ -131,6 +131,8 @@ public final class ArrayFlow {
         yield root(loop.body());
       }
       case Thunk.Branch branch -> branch(site, branch);
+      case Thunk.Compute _ when instruction.opcode() == Opcode.PARAMETER ->
+          fresh(site, instruction.shape());
       case Thunk.Done(_, int startId)
           when startId >= 0 && row[startId].length == instruction.shape().leafCount() ->
           row[startId];

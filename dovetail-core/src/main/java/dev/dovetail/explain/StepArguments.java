@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Tells a step's batch from its weights and other state, which no module says outright. */
-final class StepArguments {
+public final class StepArguments {
   private static final Pattern TOP_LEVEL =
       Pattern.compile("(args?\\[\\d+]|kwargs\\[[^]]*]|[^\\[.]*).*", Pattern.DOTALL);
   private static final Pattern BATCH_NAME =
@@ -47,7 +47,7 @@ final class StepArguments {
   }
 
   /** The name of the user's argument that a parameter is a leaf of. */
-  static String topLevel(Instruction parameter) {
+  public static String topLevel(Instruction parameter) {
     String name = OpNames.of(parameter);
     return name.isEmpty() ? "%" + parameter.name() : TOP_LEVEL.matcher(name).replaceFirst("$1");
   }

@@ -14,6 +14,7 @@ import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.function.IntToDoubleFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
@@ -176,6 +177,18 @@ public final class MemoryModel {
         .orElse(0);
   }
 
+  /** The most that is live on the device at once, if each buffer had only a share of its size. */
+  public long mostLiveBytes(IntToDoubleFunction shareOfBuffer) {
+    long[] sizes = new long[bufferBytes.length];
+    Arrays.setAll(
+        sizes,
+        buffer -> (long) (shareOfBuffer.applyAsDouble(buffer) * (double) bufferBytes[buffer]));
+    return Arrays.stream(
+            liveBytesByTime(new LiveRanges(flow, Orders.AS_WRITTEN, ranks), buffers(false), sizes))
+        .max()
+        .orElse(0);
+  }
+
   private int[] buffers(boolean onHost) {
     return IntStream.range(0, flow.valueCount())
         .filter(buffer -> bufferBytes[buffer] > 0 && flow.shape(buffer).isOnHost() == onHost)
@@ -183,14 +196,18 @@ public final class MemoryModel {
   }
 
   private long[] liveBytesByTime(LiveRanges ranges, int[] buffers) {
+    return liveBytesByTime(ranges, buffers, bufferBytes);
+  }
+
+  private long[] liveBytesByTime(LiveRanges ranges, int[] buffers, long[] sizes) {
     long[] change = new long[ranges.horizon() + 2];
     for (int buffer : buffers) {
       int covered = -1;
       for (int value : ranges.byBegin(valuesOfBuffer.of(buffer))) {
         int begin = Math.max(covered + 1, flow.isArgument(value) ? 0 : ranges.begin(value));
         if (begin <= ranges.end(value)) {
-          change[begin] += bufferBytes[buffer];
-          change[ranges.end(value) + 1] -= bufferBytes[buffer];
+          change[begin] += sizes[buffer];
+          change[ranges.end(value) + 1] -= sizes[buffer];
           covered = ranges.end(value);
         }
       }

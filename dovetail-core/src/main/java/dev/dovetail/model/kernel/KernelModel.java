@@ -10,6 +10,7 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.Shape;
 import dev.dovetail.hlo.view.AsyncOps;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -128,6 +129,28 @@ public final class KernelModel {
         * Math.max(
             cluster.numberOrZero(family + ".peak_tflops"), cluster.number(family + ".tflops"))
         * 1e6;
+  }
+
+  /** The time of a fused call, in a 16-bit type, on so many scores in rows of so many keys. */
+  public double fusedAttentionMicros(
+      long scores, long keys, long width, boolean isCausal, boolean isBackward) {
+    var traits = EnumSet.noneOf(Attention.Trait.class);
+    if (isCausal) {
+      traits.add(Attention.Trait.CAUSAL);
+    }
+    if (isBackward) {
+      traits.add(Attention.Trait.BACKWARD);
+    }
+    double length = (double) keys;
+    double heads = (double) scores / (length * length);
+    // It reads the queries, keys and values, and writes its result. The backward pass has their
+    // gradients too.
+    double bytes = (isBackward ? 8 : 4) * heads * length * (double) width * Short.BYTES;
+    return launchMicros
+        + Math.max(
+            bytes / memoryBytesPerMicro,
+            new Attention(heads, length, length, length, (double) width, (double) width, traits)
+                .micros(cluster));
   }
 
   /** How many elements of an operation {@link #RETRY_KEY} applies to. */

@@ -1,6 +1,10 @@
 package dev.dovetail.model.kernel;
 
 import dev.dovetail.hlo.ElementType;
+import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.Shape;
+import java.util.List;
+import java.util.Optional;
 
 /**
  * Matrix products, as far as their time depends on them.
@@ -11,6 +15,11 @@ import dev.dovetail.hlo.ElementType;
  * @param fullPrecision whether 32-bit operands may not be rounded to TF32
  */
 public record Product(double sums, double depth, ElementType type, boolean fullPrecision) {
+  /** The product that a dot, a convolution or a library's call computes. */
+  public static Optional<Product> of(Instruction instruction, List<Shape> operands) {
+    return Products.read(instruction, operands);
+  }
+
   public double flops() {
     return 2 * sums * depth;
   }

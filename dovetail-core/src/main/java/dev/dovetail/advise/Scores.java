@@ -1,0 +1,300 @@
+package dev.dovetail.advise;
+
+import dev.dovetail.explain.ArrayFlow;
+import dev.dovetail.explain.Kernel;
+import dev.dovetail.explain.KernelKind;
+import dev.dovetail.explain.Ledger;
+import dev.dovetail.explain.Phase;
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.ElementType;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Direction;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.simulate.ThunkRef;
+import dev.dovetail.util.IntList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * The work on the scores of one attention, which has a score for each head, query and key.
+ *
+ * <pre>
+ *   q, k -> product -> scores -> mask, softmax, dropout -> product with v
+ * </pre>
+ *
+ * <p>The scores are known by their number. They are followed from the product that makes them, into
+ * a scan's stack and through the backward pass, until products or sums make something smaller.
+ */
+final class Scores {
+  /** The widest head that a fused kernel holds in its registers. */
+  private static final int WIDEST_HEAD = 256;
+
+  /**
+   * Fusing saves the traffic of the scores and not that of the queries and keys. So it gains little
+   * unless the scores are this many times larger, as they are not in decoding.
+   */
+  private static final int LEAST_GROWTH = 2;
+
+  /** A mask's positions pass through no more kernels and loops than this on their way. */
+  private static final int MASK_DISTANCE = 4;
+
+  private static final Set<Direction> ORDERS =
+      EnumSet.of(Direction.LT, Direction.LE, Direction.GT, Direction.GE);
+
+  /** Products of the same size and line are the layers of one model, and their recomputation. */
+  private record Likeness(long count, long width, String source) {}
+
+  private final Ledger ledger;
+  private final ArrayFlow flow;
+  private final Likeness likeness;
+  private final ElementType type;
+  private final BitSet arrays = new BitSet();
+  private final Map<ThunkRef, List<Operation>> sites = new LinkedHashMap<>();
+
+  private Scores(Ledger ledger, Likeness likeness, ElementType type) {
+    this.ledger = ledger;
+    this.likeness = likeness;
+    this.type = type;
+    flow = ledger.flow();
+  }
+
+  static List<Scores> in(Ledger ledger) {
+    var found = new LinkedHashMap<Likeness, Scores>();
+    var claimed = new HashSet<ThunkRef>();
+    for (Kernel kernel : ledger.kernels()) {
+      if (kernel.kind() == KernelKind.MATMUL && kernel.place().phase() != Phase.BACKWARD) {
+        Operation.at(ledger.module(), kernel.site()).stream()
+            .filter(operation ->
+                operation.elements()
+                    > LEAST_GROWTH
+                        * Math.max(operation.operandElements(0), operation.operandElements(1)))
+            .flatMap(operation -> operation.product().stream())
+            .filter(product -> product.depth() <= WIDEST_HEAD)
+            .findFirst()
+            .ifPresent(product ->
+                found
+                    .computeIfAbsent(
+                        new Likeness(
+                            (long) product.sums(), (long) product.depth(), kernel.place().source()),
+                        like -> new Scores(ledger, like, product.type()))
+                    .follow(kernel.site(), claimed));
+      }
+    }
+    List<Scores> attentions = found.values().stream().filter(Scores::isAttention).toList();
+    attentions.forEach(scores -> scores.addSuppliers(claimed));
+    return attentions;
+  }
+
+  private void follow(ThunkRef product, Set<ThunkRef> claimed) {
+    var pending = new IntList();
+    claim(product, claimed);
+    Arrays.stream(flow.results(product)).forEach(pending::add);
+    while (!pending.isEmpty()) {
+      int array = pending.removeLast();
+      if (holdsScores(array) && !arrays.get(array)) {
+        arrays.set(array);
+        for (int user : flow.users(array)) {
+          if (!Sites.isLocalWork(ledger, flow.maker(user))
+              || sites.containsKey(flow.maker(user))
+              || claim(flow.maker(user), claimed)) {
+            pending.add(user);
+          }
+        }
+      }
+    }
+  }
+
+  /** Adds what makes other arrays of the scores' size for it: masks, stacks and the gradient. */
+  private void addSuppliers(Set<ThunkRef> claimed) {
+    var pending = new IntList();
+    sites.keySet().forEach(site -> Arrays.stream(flow.operands(site)).forEach(pending::add));
+    var seen = new BitSet();
+    while (!pending.isEmpty()) {
+      int array = pending.removeLast();
+      ThunkRef maker = flow.maker(array);
+      if (holdsScores(array) && !seen.get(array)) {
+        seen.set(array);
+        if (Sites.isLocalWork(ledger, maker)
+            && Arrays.stream(flow.results(maker))
+                .allMatch(result -> holdsScores(result) || Sites.kind(ledger, maker).isProduct())) {
+          claim(maker, claimed);
+        }
+        Arrays.stream(flow.inputs(array)).forEach(pending::add);
+      }
+    }
+    arrays.or(seen);
+  }
+
+  private boolean claim(ThunkRef site, Set<ThunkRef> claimed) {
+    boolean isFree = claimed.add(site);
+    if (isFree) {
+      sites.put(site, Operation.at(ledger.module(), site));
+    }
+    return isFree;
+  }
+
+  /** Whether an array has the size of the scores, or of a scan's stack of them. */
+  private boolean holdsScores(int array) {
+    ArrayShape shape = flow.shape(array);
+    return shape.elementCount() == count()
+        || (shape.rank() > 3 && shape.elementCount() == count() * shape.dimensions().getFirst());
+  }
+
+  /**
+   * A softmax whose result the forward pass multiplies again. That over a model's logits meets a
+   * product only in the backward pass. Scores that the step returns have to be stored.
+   */
+  private boolean isAttention() {
+    return forward()
+            .anyMatch(operation ->
+                operation.opcode() == Opcode.EXPONENTIAL && operation.elements() == count())
+        && forward().anyMatch(this::reduces)
+        && forward().anyMatch(this::mixes)
+        && Arrays.stream(flow.root(ledger.plan().entry())).noneMatch(arrays::get);
+  }
+
+  private Stream<Operation> forward() {
+    return sites.entrySet().stream()
+        .filter(site -> ledger.places().phase(site.getKey()) != Phase.BACKWARD)
+        .flatMap(site -> site.getValue().stream());
+  }
+
+  private Stream<Operation> operations() {
+    return sites.values().stream().flatMap(List::stream);
+  }
+
+  private boolean reduces(Operation operation) {
+    return operation.opcode() == Opcode.REDUCE && operation.operandElements(0) == count();
+  }
+
+  /** Whether it is the product with the values, or one like it in the backward pass. */
+  private boolean mixes(Operation operation) {
+    return (operation.operandElements(0) == count() || operation.operandElements(1) == count())
+        && operation
+            .product()
+            .filter(product -> product.sums() * product.depth() <= (double) count() * WIDEST_HEAD)
+            .isPresent();
+  }
+
+  /** The scores of one execution, on one device. */
+  long count() {
+    return likeness.count;
+  }
+
+  /** The width of a head. */
+  long width() {
+    return likeness.width;
+  }
+
+  String source() {
+    return likeness.source;
+  }
+
+  /** The type of the queries and keys. */
+  ElementType type() {
+    return type;
+  }
+
+  /** XLA may split the softmax's sums or the product's, but seldom both. */
+  long keys() {
+    return forward()
+        .mapToLong(operation ->
+            reduces(operation)
+                ? count() / Math.max(1, operation.elements())
+                : mixes(operation) ? (long) operation.product().orElseThrow().depth() : 1)
+        .max()
+        .orElse(1);
+  }
+
+  /** All that a fused kernel would replace. */
+  Set<ThunkRef> sites() {
+    return sites.keySet();
+  }
+
+  /** The products that make scores, or their gradient: one for each call of a fused kernel. */
+  List<ThunkRef> makers() {
+    return sites.entrySet().stream()
+        .filter(site ->
+            site.getValue().stream()
+                .anyMatch(operation ->
+                    operation.elements() == count() && operation.product().isPresent()))
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  boolean holds(int array) {
+    return arrays.get(array);
+  }
+
+  /** Whether the scores pass through an operation of this kind. */
+  boolean undergo(Opcode opcode) {
+    return operations()
+        .anyMatch(operation -> operation.opcode() == opcode && operation.elements() == count());
+  }
+
+  /** Whether the forward pass sets some scores aside, other than at random. */
+  boolean isMasked() {
+    return !hasDropout()
+        && forward()
+            .anyMatch(operation ->
+                operation.opcode() == Opcode.SELECT && operation.elements() == count());
+  }
+
+  /** Whether random bits, which are made by exclusive or, take part. */
+  boolean hasDropout() {
+    return nearby().stream()
+        .flatMap(site -> Operation.at(ledger.module(), site).stream())
+        .anyMatch(operation -> operation.opcode() == Opcode.XOR && operation.elements() >= keys());
+  }
+
+  /** Whether a mask puts the positions of queries and keys in order, or is a constant square. */
+  boolean isCausal() {
+    long square = keys() * keys();
+    return nearby().stream()
+        .flatMap(site -> Operation.at(ledger.module(), site).stream())
+        .filter(operation ->
+            operation.elements() % square == 0
+                && operation.instruction().shape() instanceof ArrayShape mask
+                && mask.type() == ElementType.PRED)
+        .anyMatch(operation ->
+            operation.opcode() == Opcode.CONSTANT
+                || (operation.opcode() == Opcode.COMPARE
+                    && ORDERS.contains(Keys.DIRECTION.of(operation.instruction()))
+                    && !operation
+                        .operands()
+                        .getFirst()
+                        .leaves()
+                        .getFirst()
+                        .type()
+                        .isFloatingPoint()));
+  }
+
+  /** Its own sites, and those that make the masks that they read. */
+  private Set<ThunkRef> nearby() {
+    long keys = keys();
+    var found = new HashSet<>(sites.keySet());
+    int[] level =
+        sites.keySet().stream().flatMapToInt(site -> Arrays.stream(flow.operands(site))).toArray();
+    for (int distance = 0; distance < MASK_DISTANCE; distance++) {
+      int[] masks =
+          Arrays.stream(level)
+              .distinct()
+              .filter(array ->
+                  flow.shape(array).type() == ElementType.PRED
+                      || Collections.frequency(flow.shape(array).dimensions(), keys) > 1)
+              .filter(array -> !Sites.kind(ledger, flow.maker(array)).isProduct())
+              .toArray();
+      Arrays.stream(masks).forEach(array -> found.add(flow.maker(array)));
+      level = Arrays.stream(masks).flatMap(array -> Arrays.stream(flow.inputs(array))).toArray();
+    }
+    return found;
+  }
+}
