@@ -36,7 +36,9 @@ def unrolled(attend):
 
 
 def scanned(attend, wrap=lambda body: body):
-    return lambda weights, x: lax.scan(wrap(lambda x, w: (layer(attend, x, w), None)), x, weights)[0]
+    return lambda weights, x: lax.scan(wrap(lambda x, w: (layer(attend, x, w), None)), x, weights)[
+        0
+    ]
 
 
 def by_hand(q, k, v):

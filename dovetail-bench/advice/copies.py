@@ -59,7 +59,10 @@ def scanned_cache(mesh, mended):
 
     weight, cache = (3, 2048, 16, 128), (128, 16, 4096, 128)
     if mended:
-        weights, caches = [array(mesh, weight)] * LAYERS, [(array(mesh, cache, "data"),) * 2] * LAYERS
+        weights, caches = (
+            [array(mesh, weight)] * LAYERS,
+            [(array(mesh, cache, "data"),) * 2] * LAYERS,
+        )
     else:
         weights = array(mesh, (LAYERS, *weight))
         caches = (array(mesh, (LAYERS, *cache), None, "data"),) * 2

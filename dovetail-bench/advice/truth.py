@@ -12,8 +12,9 @@ import re
 import sys
 from pathlib import Path
 
-import dovetail_jax
 from program import PROGRAMS, Program
+
+import dovetail_jax
 
 TOLERANCE = 0.3
 
@@ -33,7 +34,11 @@ def check(program: Program) -> bool:
         return False
     figures = {
         "time": (advice.saved_us / 1e3, (before.step_us - after.step_us) / 1e3, "ms"),
-        "bytes": (advice.saved_bytes / 2**30, (before.peak_bytes - after.peak_bytes) / 2**30, "GiB"),
+        "bytes": (
+            advice.saved_bytes / 2**30,
+            (before.peak_bytes - after.peak_bytes) / 2**30,
+            "GiB",
+        ),
     }
     is_true = all(one.action != advice.action for one in after.advice)
     for name in program.figures:

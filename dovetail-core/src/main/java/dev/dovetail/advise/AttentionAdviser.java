@@ -68,8 +68,8 @@ final class AttentionAdviser implements Adviser {
             scope.contains(FLAX_LAYER)
                 ? "Give the layer attention_fn=lambda q, k, v, **_: " + call + "."
                 : "Call " + call + ".");
-    if (!isCausal && scores.isMasked()) {
-      action.append(" Pass the mask as mask=.");
+    if (!isCausal && scores.isMaskedOrBiased()) {
+      action.append(" It takes a mask= and a bias=.");
     }
     if (scores.type().bits() > Short.SIZE) {
       action

@@ -3,6 +3,7 @@ package dev.dovetail.advise;
 import dev.dovetail.explain.ArrayFlow;
 import dev.dovetail.explain.KernelKind;
 import dev.dovetail.explain.Ledger;
+import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.result.Advice;
 import dev.dovetail.simulate.ThunkRef;
@@ -103,9 +104,9 @@ final class CopiesAdviser implements Adviser {
                   < MOST_SHARE_LEFT_BY_UNROLLING * Sites.micros(ledger, copies)
               ? "Pass unroll=True to lax.scan, or loop over the layers in Python. The step takes"
                   + " longer to compile."
-              : "Hold "
+              : "Unstack "
                   + names
-                  + " as lists with one array for each layer, and loop over them in Python."
+                  + " into lists with one array for each layer, and loop over them in Python."
                   + " Indexing the stack, or scan's unroll=, still copies.";
       return advice(
               copies,
@@ -331,15 +332,21 @@ final class CopiesAdviser implements Adviser {
                   0));
     }
 
+    /** The result of the costliest copy, beside its operand if that only has another order. */
     private String example(List<ThunkRef> copies) {
       return copies.stream()
           .max(Comparator.comparingDouble(site -> Sites.micros(ledger, site)))
-          .map(site ->
-              ": on each device, "
-                  + flow.shape(flow.results(site)[0]).withoutLayout()
-                  + " in place of "
-                  + flow.shape(lineage.largest(flow.operands(site)).orElse(flow.results(site)[0]))
-                      .withoutLayout())
+          .map(site -> {
+            ArrayShape result = flow.shape(flow.results(site)[0]).withoutLayout();
+            return ": on each device, "
+                + result
+                + Arrays.stream(flow.operands(site))
+                    .mapToObj(flow::shape)
+                    .filter(operand -> operand.elementCount() == result.elementCount())
+                    .map(operand -> " in place of " + operand.withoutLayout())
+                    .findFirst()
+                    .orElse("");
+          })
           .orElse("");
     }
 

@@ -22,9 +22,12 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
+import java.util.function.ToLongFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -37,6 +40,9 @@ import java.util.stream.Stream;
 final class DonationAdviser implements Adviser {
   /** No one misses less, whatever share of a small step it is. */
   private static final long LEAST_BYTES = 16L << 20;
+
+  /** An argument far smaller than the others is not worth the care that donating it takes. */
+  private static final double LEAST_SHARE_OF_MISSING = 0.01;
 
   private static final Pattern POSITIONAL = Pattern.compile("args?\\[(\\d+)]");
 
@@ -142,7 +148,22 @@ final class DonationAdviser implements Adviser {
         missing.add(new Alias(alike.remove(), number, 0));
       }
     }
-    return missing;
+    Map<List<String>, List<Alias>> byTree =
+        missing.stream()
+            .collect(
+                Collectors.groupingBy(
+                    alias -> lineage.argumentNames(IntStream.of(arguments[alias.input()])),
+                    LinkedHashMap::new,
+                    Collectors.toList()));
+    ToLongFunction<List<Alias>> bytes =
+        aliases ->
+            aliases.stream().mapToLong(alias -> lineage.bytes(arguments[alias.input()])).sum();
+    double leastBytes =
+        LEAST_SHARE_OF_MISSING * (double) bytes.applyAsLong(missing) / byTree.size();
+    return byTree.values().stream()
+        .filter(tree -> (double) bytes.applyAsLong(tree) >= leastBytes)
+        .flatMap(List::stream)
+        .toList();
   }
 
   /**

@@ -240,12 +240,13 @@ final class Scores {
         .anyMatch(operation -> operation.opcode() == opcode && operation.elements() == count());
   }
 
-  /** Whether the forward pass sets some scores aside, other than at random. */
-  boolean isMasked() {
+  /** Whether the forward pass adds to the scores or sets some aside, other than at random. */
+  boolean isMaskedOrBiased() {
     return !hasDropout()
         && forward()
             .anyMatch(operation ->
-                operation.opcode() == Opcode.SELECT && operation.elements() == count());
+                (operation.opcode() == Opcode.SELECT || operation.opcode() == Opcode.ADD)
+                    && operation.elements() == count());
   }
 
   /** Whether random bits, which are made by exclusive or, take part. */

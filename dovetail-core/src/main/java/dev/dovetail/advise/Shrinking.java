@@ -36,8 +36,12 @@ final class Shrinking {
         }
       }
     }
-    // Live bytes pass the peak where kernels write over their operands.
-    long beforeBytes = Math.min(ledger.peak().liveBytes(), ledger.memory().peakBytes());
-    return Math.max(0, beforeBytes - ledger.memory().mostLiveBytes(buffer -> shares[buffer]));
+    long liveBytes = ledger.peak().liveBytes();
+    // Live bytes overstate the peak where kernels write over their operands.
+    double peakShare =
+        Math.min(1, (double) ledger.memory().peakBytes() / (double) Math.max(1, liveBytes));
+    return (long)
+        (peakShare
+            * (double) (liveBytes - ledger.memory().mostLiveBytes(buffer -> shares[buffer])));
   }
 }
