@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Says why an instruction has no span, and which span stands for it. */
 final class Absences {
@@ -43,7 +42,7 @@ final class Absences {
   /**
    * @param host the instruction whose span stands for it
    */
-  record Absence(Reason reason, @Nullable ThunkRef host) {}
+  record Absence(Reason reason, Optional<ThunkRef> host) {}
 
   Absences(Subject subject) {
     prices = subject.prices();
@@ -72,38 +71,38 @@ final class Absences {
   private Absence explain(ThunkRef site) {
     Thunk thunk = site.thunk();
     if (thunk instanceof Thunk.Done done) {
-      ThunkRef start = startOf(site.block(), done);
-      return start != null && drawn.contains(start)
-          ? new Absence(Reason.DONE, start)
-          : new Absence(start == null ? Reason.FREE : explain(start).reason(), null);
+      return startOf(site.block(), done)
+          .map(start -> of(start).orElse(new Absence(Reason.DONE, Optional.of(start))))
+          .orElse(new Absence(Reason.FREE, Optional.empty()));
     }
     if (thunk.instruction().opcode() == Opcode.PARAMETER) {
-      return new Absence(Reason.PARAMETER, null);
+      return new Absence(Reason.PARAMETER, Optional.empty());
     }
     Optional<ThunkRef> inside = firstSpanCalledBy(thunk);
     if (inside.isPresent()) {
-      return new Absence(Reason.IN_PLACE, inside.get());
+      return new Absence(Reason.IN_PLACE, inside);
     }
-    if (thunk.callees().isEmpty() && !costsTime(site)) {
-      return new Absence(Reason.FREE, null);
+    if (thunk.callees().isEmpty() ? !costsTime(site) : isReached(site.block())) {
+      return new Absence(Reason.FREE, Optional.empty());
     }
-    ThunkRef whole = drawnAsOne(site.block());
-    return new Absence(whole == null ? Reason.NOT_RUN : Reason.WITHIN, whole);
+    Optional<ThunkRef> whole = drawnAsOne(site.block());
+    return new Absence(whole.isEmpty() ? Reason.NOT_RUN : Reason.WITHIN, whole);
+  }
+
+  private boolean isReached(Block block) {
+    return !callers.containsKey(block) || firstSpanIn(block).isPresent();
   }
 
   private boolean costsTime(ThunkRef site) {
     return Prices.takesTime(site.thunk()) && prices.of(site.block(), site.id()).micros() > 0;
   }
 
-  private static @Nullable ThunkRef startOf(Block block, Thunk.Done done) {
-    int id =
+  private static Optional<ThunkRef> startOf(Block block, Thunk.Done done) {
+    IntStream starts =
         done.startId() >= 0
-            ? done.startId()
-            : IntStream.range(0, block.size())
-                .filter(other -> Thunk.carries(block.thunk(other), done))
-                .findFirst()
-                .orElse(-1);
-    return id < 0 ? null : new ThunkRef(block, id);
+            ? IntStream.of(done.startId())
+            : IntStream.range(0, block.size()).filter(id -> Thunk.carries(block.thunk(id), done));
+    return starts.mapToObj(id -> new ThunkRef(block, id)).findFirst();
   }
 
   private Optional<ThunkRef> firstSpanCalledBy(Thunk thunk) {
@@ -124,11 +123,10 @@ final class Absences {
   }
 
   /** The nearest caller that is one bar in a lane, as an async call may be. */
-  private @Nullable ThunkRef drawnAsOne(Block block) {
-    ThunkRef caller = callers.get(block);
-    if (caller == null || firstSpanCalledBy(caller.thunk()).isPresent()) {
-      return null;
-    }
-    return drawn.contains(caller) ? caller : drawnAsOne(caller.block());
+  private Optional<ThunkRef> drawnAsOne(Block block) {
+    return Optional.ofNullable(callers.get(block))
+        .filter(caller -> firstSpanCalledBy(caller.thunk()).isEmpty())
+        .flatMap(
+            caller -> drawn.contains(caller) ? Optional.of(caller) : drawnAsOne(caller.block()));
   }
 }

@@ -46,6 +46,8 @@ public final class HtmlReport {
           "palette.js",
           "geometry.js",
           "captions.js",
+          "cover.js",
+          "memory-curve.js",
           "paint.js",
           "keys.js",
           "timeline.js",

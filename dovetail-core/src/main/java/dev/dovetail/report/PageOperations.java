@@ -71,7 +71,7 @@ final class PageOperations {
           new Listed(
               descriptions.of(site),
               absence.map(one -> one.reason().text()).orElse(null),
-              absence.map(Absences.Absence::host).map(this::indexOf).orElse(null),
+              absence.flatMap(Absences.Absence::host).map(this::indexOf).orElse(null),
               parts.isEmpty() ? null : parts));
     }
     return listed;

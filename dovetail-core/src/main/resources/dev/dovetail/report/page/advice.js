@@ -19,15 +19,14 @@ export function showAdvice() {
 
 /** @param {Advice} advice */
 function describeAdvice({ kind, finding, action, source, gain }) {
-  const title = make("p", "advice-title", make("strong", "", kind));
-  if (source) {
-    title.append(" at ", sourceLink(source));
-  }
-  if (gain) {
-    title.append(make("span", "gain", `Predicted: ${typeset(gain)}`));
-  }
+  const place = source ? [" at ", sourceLink(source)] : [];
   return [
-    title,
+    make(
+      "p",
+      "advice-title",
+      make("span", "", make("strong", "", kind), ...place),
+      make("strong", "", gain && `Predicted: ${typeset(gain)}`),
+    ),
     make("p", "action", ...prose(typeset(action))),
     make("p", "muted", ...prose(typeset(finding))),
   ];

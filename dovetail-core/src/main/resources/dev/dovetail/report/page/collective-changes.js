@@ -49,7 +49,7 @@ export function showCollectiveChanges(changes) {
   if (data.runs.some((run) => run.has_sources)) {
     columns.push({
       title: "Source",
-      classes: "wraps",
+
       key: (row) => sources(row)[0] ?? "",
       cell: (row) => firstAndMore(sources(row), sourceLink),
     });

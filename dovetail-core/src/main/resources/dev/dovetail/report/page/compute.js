@@ -35,7 +35,7 @@ export function showCompute(run) {
         wordColumn("Bound by", (row) => (row.floor_us > 0 ? row.bound : "")),
         ...more,
       ],
-      rows,
+      rows.toSorted((a, b) => b.time_us - a.time_us),
     );
   /** @type {Column<Kernels>[]} */
   const detail = [

@@ -4,12 +4,18 @@ import { ordinal, repetition } from "./captions.js";
 
 import { byId, make, prose } from "./dom.js";
 import { count, size, time } from "./format.js";
-import { data, operationOf, state, titleOf } from "./state.js";
+import { data, operationOf, state, titleOf, watch } from "./state.js";
 
-export function showDetails() {
+export function connectDetails() {
+  watch(["selection"], showDetails);
+  // A click does not pin them, or they could come between the chart and a second click.
+  watch(["revealed"], () => byId("details").classList.toggle("pinned", Boolean(state.selection)));
+}
+
+function showDetails() {
   const choice = state.selection;
-  byId("details").classList.toggle("filled", Boolean(choice));
   if (!choice) {
+    byId("details").classList.remove("pinned");
     byId("details").replaceChildren(
       make("p", "muted", "Select a span to see its time, its source line and why it is exposed."),
     );

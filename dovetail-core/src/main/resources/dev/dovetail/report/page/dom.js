@@ -21,7 +21,7 @@ export function make(tag, classes, ...children) {
 }
 
 /**
- * @param {string} label
+ * @param {string | Node} label
  * @param {string} classes
  * @param {() => void} action
  */

@@ -22,11 +22,14 @@ export function moment(micros, spacingMicros, largestMicros) {
 }
 
 /**
- * Figures that were written for a terminal, with the signs that a page has.
+ * Figures that were written for a terminal, with the signs that a page has; none parts from its unit.
  * @param {string} text
  */
 export function typeset(text) {
-  return text.replace(/(\d) us\b/g, "$1 µs").replaceAll(" -> ", " → ");
+  return text
+    .replace(/(\d) us\b/g, "$1 µs")
+    .replace(/(\d) (µs|m?s|[KMGT]iB)\b/g, "$1\u00a0$2")
+    .replaceAll(" -> ", " → ");
 }
 
 /** @param {number} bytes */

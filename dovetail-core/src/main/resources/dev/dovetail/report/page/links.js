@@ -53,6 +53,17 @@ export function sectionLink(id, label) {
 }
 
 /**
+ * A link that the style sheet may cut short, at its start: names and sources differ at their ends.
+ * @param {string} text
+ * @param {() => void} action
+ */
+function cutLink(text, action) {
+  const link = button(make("bdi", "", text), "link code", action);
+  link.title = text;
+  return link;
+}
+
+/**
  * An operation's name, which leads to its span, or to the one that stands for it.
  * @param {Run} run
  * @param {number} op
@@ -62,7 +73,7 @@ export function spanLink(run, op) {
   if (absence && host === undefined) {
     return make("span", "code", name);
   }
-  return button(name, "link code", () => {
+  return cutLink(name, () => {
     reveal(locate(targetOf(run, op)));
     document.querySelectorAll("canvas")[data.runs.indexOf(run)].focus({ preventScroll: true });
   });
@@ -86,7 +97,7 @@ export function namedLink(run, name) {
  */
 export function sourceLink(source) {
   if (/:\d+$/.test(source)) {
-    return button(source, "link code", () => searchFor(source));
+    return cutLink(source, () => searchFor(source));
   }
   return source ? make("span", "code", source) : make("span", "muted", "(no source)");
 }
@@ -97,5 +108,5 @@ export function sourceLink(source) {
  * @returns {Column<Row>}
  */
 export function sourceColumn(key) {
-  return { title: "Source", key, classes: "wraps", cell: (row) => sourceLink(key(row)) };
+  return { title: "Source", key, cell: (row) => sourceLink(key(row)) };
 }

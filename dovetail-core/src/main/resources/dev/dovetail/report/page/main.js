@@ -4,7 +4,7 @@ import { showCollectiveChanges } from "./collective-changes.js";
 import { showCollectives } from "./collectives.js";
 import { showCompute } from "./compute.js";
 import { showCosts } from "./costs.js";
-import { showDetails } from "./details.js";
+import { connectDetails } from "./details.js";
 import { byId } from "./dom.js";
 import { connectLinks } from "./links.js";
 import { showPeak } from "./memory.js";
@@ -29,7 +29,7 @@ connectSearch();
 connectLinks();
 connectTableMarks();
 
-watch(["selection"], showDetails);
+connectDetails();
 watch(["tabled", "search"], () => showCollectives(state.tabled));
 for (const show of [showCompute, showPeak, showCosts, showMissingSources]) {
   watch(["tabled"], () => show(state.tabled));

@@ -1,7 +1,8 @@
 // Draws one run: the time axis, its loops, its lanes and its memory.
 
 import { captionsOf } from "./captions.js";
-import { moment, size } from "./format.js";
+import { Cover } from "./cover.js";
+import { moment } from "./format.js";
 import {
   AXIS_HEIGHT,
   GUTTER,
@@ -12,7 +13,8 @@ import {
   NARROW,
 } from "./geometry.js";
 import { allPlaces, COMPUTE_LANE, highestLevel, walk } from "./layout.js";
-import { data, isInView, operationOf, state, titleOf } from "./state.js";
+import { MemoryCurve } from "./memory-curve.js";
+import { isInView, operationOf, state, titleOf } from "./state.js";
 
 /** @import { Geometry } from "./geometry.js" */
 /** @import { Palette } from "./palette.js" */
@@ -21,9 +23,6 @@ const FADED = 0.25;
 const FONT = "12px system-ui, sans-serif";
 /** Iterations narrower than this many pixels have edges only in the row of loops. */
 const WIDE_ITERATION = 40;
-
-/** Runs share a scale of memory, so that their heights compare. */
-const mostBytes = Math.max(1, ...data.runs.map((run) => highestLevel(run.step)));
 
 /**
  * The least of 1, 2, 5, 10, 20 and so on that reaches a number.
@@ -36,16 +35,10 @@ function roundUp(least) {
 
 /** One frame of one run's chart. */
 export class Painter {
-  /**
-   * How much of each pixel column narrow spans cover, by lane and colour.
-   * @type {Map<number, Map<keyof Palette, Float32Array>>}
-   */
-  #cover = new Map();
   /** @type {Place[]} */
   #marked = [];
   /** @type {Place[]} */
   #iterations = [];
-  #level = { column: 0, bytes: 0 };
 
   /**
    * @param {CanvasRenderingContext2D} context
@@ -58,7 +51,8 @@ export class Painter {
     this.run = run;
     this.geometry = geometry;
     this.palette = palette;
-    this.levels = new Float64Array(geometry.plotWidth);
+    this.cover = new Cover(geometry);
+    this.curve = new MemoryCurve(geometry);
     this.selectedName = state.selection && operationOf(state.selection).name;
   }
 
@@ -74,9 +68,9 @@ export class Painter {
     context.clip();
     walk(run.step, state.view, geometry.detail, this);
     this.level(run.step.us, 0);
-    this.#columns();
+    this.cover.paint(context, state.query ? FADED : 1);
     this.#iterationEdges();
-    this.#memory();
+    this.curve.paint(context, this.palette, run.peak.live_bytes);
     this.#marks();
     context.restore();
   }
@@ -95,7 +89,7 @@ export class Painter {
       this.#marked.push(place);
     }
     if (width < NARROW && !matches) {
-      this.#pool(span, left, left + width, 1);
+      this.cover.add(span.lane, this.palette[this.#colour(span)], place, 1);
       return;
     }
     // Only the fill fades, and the label takes the colour that can be read on what is left.
@@ -153,65 +147,25 @@ export class Painter {
    * @param {number} bytes
    */
   level(begin, bytes) {
-    const { levels } = this;
-    const column = Math.floor(this.geometry.x(begin) - GUTTER);
-    const last = this.#level;
-    for (let i = Math.max(0, last.column); i <= Math.min(column, levels.length - 1); i++) {
-      levels[i] = Math.max(levels[i], last.bytes);
-    }
-    this.#level = { column, bytes };
+    this.curve.add(begin, bytes);
   }
 
   /**
    * @param {Interval} interval
    * @param {Stretch} iteration
    */
-  blur({ begin, end }, iteration) {
-    for (const place of allPlaces(iteration, true)) {
-      const share = (place.end - place.begin) / iteration.us;
-      this.#pool(place.span, this.geometry.x(begin), this.geometry.x(end), share);
-    }
-    this.level(begin, highestLevel(iteration));
-  }
-
-  /**
-   * @param {Span} span
-   * @param {number} left
-   * @param {number} right
-   * @param {number} share
-   */
-  #pool(span, left, right, share) {
-    if (span.kind === "loop") {
-      return;
-    }
-    const columns = this.geometry.plotWidth;
-    const lane = this.#cover.get(span.lane) ?? new Map();
-    const colour = this.#colour(span);
-    const cover = lane.get(colour) ?? new Float32Array(columns);
-    this.#cover.set(span.lane, lane.set(colour, cover));
-    const from = Math.max(0, left - GUTTER);
-    const to = Math.min(columns, right - GUTTER);
-    for (let column = Math.floor(from); column < to; column++) {
-      cover[column] += share * (Math.min(to, column + 1) - Math.max(from, column));
-    }
-  }
-
-  /** A column's colour is as strong as its cover, so that a crowd of short spans keeps its share. */
-  #columns() {
-    const { context } = this;
-    for (const [lane, covers] of this.#cover) {
-      const top = this.geometry.laneTop(lane);
-      for (const [colour, cover] of covers) {
-        context.fillStyle = this.palette[colour];
-        cover.forEach((share, column) => {
-          if (share > 0) {
-            context.globalAlpha = Math.min(1, share) * (state.query ? FADED : 1);
-            context.fillRect(GUTTER + column, top, 1, LANE_HEIGHT);
-          }
-        });
+  blur(interval, iteration) {
+    for (const { span, begin, end } of allPlaces(iteration, true)) {
+      if (span.kind !== "loop") {
+        this.cover.add(
+          span.lane,
+          this.palette[this.#colour(span)],
+          interval,
+          (end - begin) / iteration.us,
+        );
       }
     }
-    context.globalAlpha = 1;
+    this.level(interval.begin, highestLevel(iteration));
   }
 
   #frame() {
@@ -246,34 +200,6 @@ export class Painter {
       if (x + 4 + this.context.measureText(label).width <= geometry.width) {
         this.#text(label, "muted", x + 4, AXIS_HEIGHT / 2);
       }
-    }
-  }
-
-  #memory() {
-    const { geometry, levels } = this;
-    const bottom = geometry.memoryTop + MEMORY_HEIGHT;
-    const room = MEMORY_HEIGHT - 20;
-    let highest = 0;
-    this.context.fillStyle = this.palette.live;
-    levels.forEach((bytes, column) => {
-      const height = (room * bytes) / mostBytes;
-      this.context.fillRect(GUTTER + column, bottom - height, 1, height);
-      highest = bytes > levels[highest] ? column : highest;
-    });
-    const bytes = levels[highest];
-    if (bytes > 0) {
-      const isPeak = bytes === this.run.peak.live_bytes;
-      const label = isPeak ? `peak ${size(bytes)}` : size(bytes);
-      const x = GUTTER + highest;
-      const top = bottom - (room * bytes) / mostBytes - 16;
-      const width = this.context.measureText(label).width;
-      this.#fill("text", x, top, 1, 16);
-      this.#text(
-        label,
-        isPeak ? "link" : "text",
-        highest + width + 8 < levels.length ? x + 5 : x - 4 - width,
-        top + 7,
-      );
     }
   }
 
