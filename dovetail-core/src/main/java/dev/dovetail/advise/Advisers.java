@@ -15,7 +15,8 @@ public final class Advisers {
 
   private static final List<Adviser> ALL =
       List.of(
-          new AttentionAdviser(),
+          new ShardingAdviser(),
+new AttentionAdviser(),
           new CopiesAdviser(),
           new RecomputationAdviser(),
           new DonationAdviser(),

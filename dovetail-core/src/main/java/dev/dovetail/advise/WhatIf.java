@@ -1,6 +1,7 @@
 package dev.dovetail.advise;
 
 import dev.dovetail.explain.Ledger;
+import dev.dovetail.simulate.Simulation;
 import dev.dovetail.simulate.ThunkRef;
 import java.util.HashMap;
 import java.util.Map;
@@ -30,5 +31,14 @@ final class WhatIf {
     return micros.isEmpty()
         ? 0
         : ledger.stepMicros() - ledger.simulation().repriced(micros).stepMicros();
+  }
+
+  /** What the operations themselves lose, whether or not the step waits for them. */
+  double grossMicros() {
+    Simulation now = ledger.simulation();
+    return micros.entrySet().stream()
+        .mapToDouble(each ->
+            now.executions(each.getKey()) * (now.costMicros(each.getKey()) - each.getValue()))
+        .sum();
   }
 }

@@ -68,6 +68,16 @@ public final class ArrayFlow {
     return all.toArray();
   }
 
+  /**
+   * The shapes under which a site takes those. A bitcast gives an array another than its maker did.
+   */
+  public List<ArrayShape> operandShapes(ThunkRef site) {
+    return Arrays.stream(operandIds(site))
+        .mapToObj(id -> site.block().thunk(id).instruction().shape())
+        .flatMap(shape -> shape.leaves().stream())
+        .toList();
+  }
+
   /** For the state of a loop, or an argument, this is a parameter. */
   public ThunkRef maker(int array) {
     return makers.get(array);

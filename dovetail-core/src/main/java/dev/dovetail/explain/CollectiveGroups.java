@@ -13,7 +13,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Groups like collectives, and says what sets their time. */
 public final class CollectiveGroups {
@@ -66,11 +66,9 @@ public final class CollectiveGroups {
   /** Its largest array, and how many others are combined with it. */
   private static String shape(Ledger ledger, ThunkRef site) {
     ArrayFlow flow = ledger.flow();
-    int[] operands = flow.operands(site);
-    long others =
-        Arrays.stream(operands).filter(array -> flow.shape(array).byteSize() > 0).count() - 1;
-    return IntStream.concat(Arrays.stream(flow.results(site)), Arrays.stream(operands))
-            .mapToObj(flow::shape)
+    List<ArrayShape> operands = flow.operandShapes(site);
+    long others = operands.stream().filter(shape -> shape.byteSize() > 0).count() - 1;
+    return Stream.concat(Arrays.stream(flow.results(site)).mapToObj(flow::shape), operands.stream())
             .max(Comparator.comparingLong(ArrayShape::byteSize))
             .map(shape -> shape.withoutLayout().toString())
             .orElse("()")

@@ -11,6 +11,7 @@ import dev.dovetail.model.Links;
 import dev.dovetail.model.Prices;
 import dev.dovetail.model.kernel.KernelModel;
 import dev.dovetail.plan.Plan;
+import dev.dovetail.plan.Thunk;
 import dev.dovetail.result.MemoryUse;
 import dev.dovetail.simulate.KernelTimes;
 import dev.dovetail.simulate.Simulation;
@@ -45,9 +46,10 @@ public final class Ledger {
   /**
    * An array that is live at the peak of memory.
    *
+   * @param array its id in the flow; -1 if it has none, as within an async call
    * @param source the line that fills it, or the name of an argument
    */
-  public record LiveArray(Peak.Held held, MemoryUse.Kind kind, String source) {}
+  public record LiveArray(Peak.Held held, int array, MemoryUse.Kind kind, String source) {}
 
   /**
    * @param poolBytes the memory that JAX gives XLA
@@ -151,6 +153,15 @@ public final class Ledger {
   /** Empty if the site launches no kernel on the compute stream, or does not run. */
   public Optional<Kernel> kernel(ThunkRef site) {
     return Optional.ofNullable(kernels.get(site));
+  }
+
+  /**
+   * The sites that start work beside the compute stream which sends nothing, as a scan's copies do.
+   */
+  public Stream<ThunkRef> asyncWork() {
+    return ThunkRef.all(plan())
+        .filter(
+            site -> site.thunk() instanceof Thunk.Start && site.thunk().communications().isEmpty());
   }
 
   /** The sites that communicate. */

@@ -14,11 +14,13 @@ import dev.dovetail.plan.Plan;
 import dev.dovetail.simulate.ThunkRef;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -40,6 +42,9 @@ public final class MeshAxes {
   private final int[] strides;
 
   private final @Nullable String[] names;
+  private final List<Mesh.Axis> noted;
+  private final List<Long> notedArguments;
+  private final Map<String, Optional<Long>> bySharding = new HashMap<>();
   private final Map<Peers, Long> byPeers = new IdentityHashMap<>();
 
   MeshAxes(Plan plan, List<Mesh.Axis> given) {
@@ -49,11 +54,15 @@ public final class MeshAxes {
     ThunkRef.all(plan)
         .flatMap(site -> site.thunk().communications().stream())
         .forEach(one -> distinct.putIfAbsent(one.peers(), one));
-    List<Mesh.Axis> mesh = given.isEmpty() ? namedMesh(distinct.values()) : given;
-    long stride = 1;
-    for (Mesh.Axis axis : mesh.reversed()) {
-      stride *= axis.size();
-      cut(cuts, stride);
+    noted = fitting(MeshNotes.axes(plan.module()));
+    notedArguments = noted.isEmpty() ? List.of() : MeshNotes.argumentAxes(plan.module());
+    List<Mesh.Axis> mesh =
+        Stream.of(given, noted)
+            .filter(axes -> !axes.isEmpty())
+            .findFirst()
+            .orElseGet(() -> namedMesh(distinct.values()));
+    for (List<Mesh.Axis> axes : List.of(noted, mesh)) {
+      IntStream.range(0, axes.size()).forEach(index -> cut(cuts, stride(axes, index)));
     }
     distinct.keySet().stream()
         .filter(peers -> peers.groupOf(0) >= 0)
@@ -66,18 +75,32 @@ public final class MeshAxes {
         .forEach(group -> cutAround(cuts, group));
     strides = cuts.stream().mapToInt(Integer::intValue).toArray();
     names = new String[strides.length - 1];
-    stride = 1;
-    for (Mesh.Axis axis : mesh.reversed()) {
-      for (int index = 0; index < names.length; index++) {
-        if (strides[index] >= stride && strides[index] < stride * axis.size()) {
-          names[index] = axis.name();
-        }
-      }
-      stride *= axis.size();
+    for (int index = 0; index < mesh.size(); index++) {
+      String name = mesh.get(index).name();
+      indices(within(mesh, index)).forEach(axis -> names[axis] = name);
     }
   }
 
-  /** A collective in a {@code shard_map} may spell its groups with the user's own mesh. */
+  private List<Mesh.Axis> fitting(List<Mesh.Axis> mesh) {
+    return mesh.stream().mapToDouble(Mesh.Axis::size).reduce(1, (a, b) -> a * b) == deviceCount
+        ? mesh
+        : List.of();
+  }
+
+  private static long stride(List<Mesh.Axis> mesh, int index) {
+    return mesh.stream().skip(index + 1L).mapToLong(Mesh.Axis::size).reduce(1, (a, b) -> a * b);
+  }
+
+  /** The axes that make up one of a mesh's own. */
+  private long within(List<Mesh.Axis> mesh, int index) {
+    long stride = stride(mesh, index);
+    return indices(all())
+        .filter(axis -> strides[axis] >= stride && strides[axis] < stride * mesh.get(index).size())
+        .mapToLong(axis -> 1L << axis)
+        .sum();
+  }
+
+  /** A collective may spell its groups with the user's own mesh. */
   private List<Mesh.Axis> namedMesh(Collection<Communication> communications) {
     return communications.stream()
         .flatMap(one -> Keys.REPLICA_GROUPS.written(one.operation()).stream())
@@ -88,11 +111,10 @@ public final class MeshAxes {
                 ? Stream.of(along.mesh())
                 : Stream.empty())
         .filter(mesh -> mesh.iota().isEmpty() && mesh.devices().isEmpty())
-        .map(Mesh::axes)
+        .map(mesh -> fitting(mesh.axes()))
         .filter(axes ->
-            axes.stream().noneMatch(axis -> XLAS_OWN_NAME.matcher(axis.name()).matches())
-                && axes.stream().mapToLong(Mesh.Axis::size).reduce(1, (a, b) -> a * b)
-                    == deviceCount)
+            !axes.isEmpty()
+                && axes.stream().noneMatch(axis -> XLAS_OWN_NAME.matcher(axis.name()).matches()))
         .findFirst()
         .orElse(List.of());
   }
@@ -131,14 +153,32 @@ public final class MeshAxes {
         peers, _ -> peers.groups().isEmpty() ? 0 : along(peers.groups().group(0)));
   }
 
-  /** The axes along which an argument's shards differ; all, if the module does not say. */
-  public long splitting(Instruction parameter) {
-    return all()
-        & ~Keys.SHARDING
-            .find(parameter)
-            .flatMap(sharding -> Replicas.ofFirstDevice(sharding, deviceCount))
-            .map(this::along)
-            .orElse(0L);
+  /** The axes along which an argument's shards differ; empty if the module does not say. */
+  public Optional<Long> splitting(Instruction parameter) {
+    if (!notedArguments.isEmpty()) {
+      long mask = notedArguments.get(parameter.parameterNumber());
+      return Optional.of(
+          IntStream.range(0, noted.size())
+              .filter(index -> (mask >> index & 1) != 0)
+              .mapToLong(index -> within(noted, index))
+              .sum());
+    }
+    return Keys.SHARDING
+        .find(parameter)
+        .flatMap(sharding ->
+            bySharding.computeIfAbsent(
+                sharding,
+                _ ->
+                    Replicas.ofFirstDevice(sharding, deviceCount)
+                        .map(group -> all() & ~along(group))));
+  }
+
+  /** The devices that device 0 meets along some axes. */
+  public List<Integer> group(long axes) {
+    return IntStream.range(0, deviceCount)
+        .filter(device -> indices(all() & ~axes).allMatch(axis -> place(device, axis) == 0))
+        .boxed()
+        .toList();
   }
 
   private long along(int[] group) {
@@ -152,7 +192,7 @@ public final class MeshAxes {
   }
 
   /** A device's place along an axis. */
-  public int place(int device, int axis) {
+  private int place(int device, int axis) {
     return device % strides[axis + 1] / strides[axis];
   }
 

@@ -83,7 +83,8 @@ public final class Places {
     return takesGradient ? Phase.UPDATE : Phase.FORWARD;
   }
 
-  private String opName(ThunkRef site) {
+  /** Its own, or a neighbour's. */
+  public String opName(ThunkRef site) {
     return named.nearest(site.block().computation(), site.id()).map(OpNames::of).orElse("");
   }
 

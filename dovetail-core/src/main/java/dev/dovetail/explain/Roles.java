@@ -1,9 +1,12 @@
 package dev.dovetail.explain;
 
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.plan.Plan;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;
+import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /** What each array of an {@link ArrayFlow} is to a training step. */
@@ -15,16 +18,35 @@ public final class Roles {
   Roles(Plan plan, ArrayFlow flow, Places places, Collection<Kernel> kernels) {
     StepArguments.batch(plan, flow, places.takesGradient()).forEach(batch::set);
     fromBatch = flow.after(batch.stream(), _ -> true);
+    IntFunction<Phase> phase = array -> places.phase(flow.maker(array));
+    IntPredicate computed =
+        array -> flow.maker(array).thunk().instruction().opcode() != Opcode.PARAMETER;
+    BitSet afterBackward =
+        flow.after(
+            fromBatch.stream()
+                .filter(computed)
+                .filter(array -> phase.apply(array) == Phase.BACKWARD),
+            _ -> true);
+    // Weights stay weights if a loop updates them for its next step, or one number scales them.
+    BitSet carried =
+        flow.after(
+            batch.stream(),
+            array ->
+                flow.shape(array).elementCount() > 1
+                    && !(afterBackward.get(array)
+                        && computed.test(array)
+                        && phase.apply(array) == Phase.UPDATE));
     // A weight's gradient also comes from the batch, but the model computes nothing from it.
-    IntStream read =
-        kernels.stream()
-            .filter(kernel -> kernel.kind().isProduct() && kernel.place().phase() != Phase.UPDATE)
-            .flatMapToInt(kernel -> Arrays.stream(flow.operands(kernel.site())));
     activations =
-        places.takesGradient()
-            ? flow.before(read.filter(fromBatch::get), fromBatch::get)
-            : fromBatch;
-    activations.or(batch);
+        flow.before(
+            kernels.stream()
+                .filter(
+                    kernel -> kernel.kind().isProduct() && kernel.place().phase() != Phase.UPDATE)
+                .flatMapToInt(kernel -> Arrays.stream(flow.operands(kernel.site())))
+                .filter(carried::get),
+            carried::get);
+    carried.andNot(afterBackward);
+    activations.or(carried);
   }
 
   /** The arguments that hold the batch. */

@@ -48,8 +48,14 @@ public final class StepArguments {
 
   /** The name of the user's argument that a parameter is a leaf of. */
   public static String topLevel(Instruction parameter) {
+    String name = name(parameter);
+    return OpNames.of(parameter).isEmpty() ? name : TOP_LEVEL.matcher(name).replaceFirst("$1");
+  }
+
+  /** The user's name for a parameter, such as {@code weights['head']}; else XLA's. */
+  public static String name(Instruction parameter) {
     String name = OpNames.of(parameter);
-    return name.isEmpty() ? "%" + parameter.name() : TOP_LEVEL.matcher(name).replaceFirst("$1");
+    return name.isEmpty() ? "%" + parameter.name() : name;
   }
 
   /** The arrays of the batch. */

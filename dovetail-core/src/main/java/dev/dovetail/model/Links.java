@@ -1,9 +1,13 @@
 package dev.dovetail.model;
 
+import dev.dovetail.collective.ReplicaGroups;
 import dev.dovetail.cost.Cluster;
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.model.network.NetworkModel;
+import dev.dovetail.model.network.Route;
 import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Plan;
+import java.util.List;
 
 /** What a cluster's links make of collectives that a module does not have yet. */
 public final class Links {
@@ -18,6 +22,13 @@ public final class Links {
   /** The time of a collective like this one, on so many bytes. */
   public double micros(Communication like, long bytes) {
     return network.micros(routes.of(like), (double) bytes);
+  }
+
+  /** The time of a collective among some devices, on so many bytes. */
+  public double micros(Opcode opcode, List<Integer> group, long bytes) {
+    return network.micros(
+        Route.of(opcode, ReplicaGroups.of(List.of(group)), List.of(), routes.domainSize()),
+        (double) bytes);
   }
 
   /** Whether a collective needs the network, and not only the links within a domain. */

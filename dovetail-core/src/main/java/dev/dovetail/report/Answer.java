@@ -2,6 +2,7 @@ package dev.dovetail.report;
 
 import dev.dovetail.result.Advice;
 import dev.dovetail.result.Breakdown;
+import dev.dovetail.result.CollectiveTime;
 import dev.dovetail.result.ComputeUse;
 import dev.dovetail.result.Explanation;
 import dev.dovetail.result.MemoryUse;
@@ -23,9 +24,9 @@ public final class Answer {
 
   /** Why a module has no source lines, and how to get them. */
   public static final String NO_SOURCES =
-      "The module has no source lines: its metadata was left out or removed. JAX's own dumps"
-          + " (--xla_dump_to), a compiled function's as_text() and dovetail_jax.compile_for keep"
-          + " it.";
+      "The module has no source lines: its metadata was removed, or"
+          + " jax_traceback_in_locations_limit is 0. JAX's own dumps (--xla_dump_to), a compiled"
+          + " function's as_text() and dovetail_jax.compile_for keep it.";
 
   /** The parts of the step that are named. */
   private static final int PARTS = 4;
@@ -81,6 +82,22 @@ public final class Answer {
         .collect(Collectors.joining(", "));
   }
 
+  /**
+   * The part of the exposed time that is for copies beside the compute stream, and other async
+   * work.
+   */
+  static double waitForCopiesMicros(Explanation explanation) {
+    double all =
+        explanation.breakdown().compute().lines().stream()
+            .mapToDouble(ComputeUse.Part::exposedMicros)
+            .sum();
+    double collectives =
+        explanation.analysis().collectives().stream()
+            .mapToDouble(CollectiveTime::exposedMicros)
+            .sum();
+    return Math.clamp(all - collectives, 0, explanation.analysis().prediction().exposedMicros());
+  }
+
   private String memory() {
     MemoryUse memory = explanation.breakdown().memory();
     String needs = Units.bytes(memory.peakBytes());
@@ -109,9 +126,9 @@ public final class Answer {
         .compute()
         .kinds()
         .forEach(kind -> parts.put(noun(kind.name()), kind.timeMicros()));
-    parts.put(
-        step.communicationMicros() > 0 ? "waiting for communication" : "waiting for async work",
-        step.exposedMicros());
+    double copiesMicros = waitForCopiesMicros(explanation);
+    parts.put("waiting for communication", step.exposedMicros() - copiesMicros);
+    parts.merge(noun("copy"), copiesMicros, Double::sum);
     String text =
         parts.entrySet().stream()
             .filter(part -> part.getValue() > 0 && part.getValue() >= step.stepMicros() / 100)

@@ -120,6 +120,7 @@ public final class ExplanationText {
     if (groups.isEmpty()) {
       return "";
     }
+    double copiesMicros = Answer.waitForCopiesMicros(explanation);
     var table =
         new TextTable("rlllrrlll")
             .row(
@@ -150,10 +151,15 @@ public final class ExplanationText {
     return "\nCommunication takes "
         + Units.time(step.communicationMicros())
         + ". The step waits "
-        + Units.time(step.exposedMicros())
-        + ", which is called exposed:\n"
+        + Units.time(step.exposedMicros() - copiesMicros)
+        + " for it, which is called exposed:\n"
         + table
         + TextTable.more(groups.size(), ROWS)
+        + (copiesMicros > step.stepMicros() / 1000
+            ? "  It also waits "
+                + Units.time(copiesMicros)
+                + " for copies that run beside the kernels.\n"
+            : "")
         + (step.stepMicros() <= Causes.AT_BOUND * step.boundMicros()
             ? "  No order can help: the step is at its lower bound.\n"
             : "  No order of the same operations can beat the lower bound of "

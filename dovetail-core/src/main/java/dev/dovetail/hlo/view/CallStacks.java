@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -63,6 +64,29 @@ final class CallStacks {
   String line(String frameId) {
     Line line = lineByFrame.get(frameId);
     return line == null ? "" : line.text;
+  }
+
+  /** The line that calls a frame's function, if all that the module has of that is one line. */
+  Optional<String> lineBeyondHelper(String frameId) {
+    Optional<Map<String, String>> frame = row("StackFrames", frameId).map(Attribute::asFields);
+    return frame
+        .flatMap(fields -> row("FileLocations", fields.get("file_location_id")))
+        .map(Attribute::asFields)
+        .filter(place ->
+            rows.entrySet().stream()
+                .filter(row -> row.getKey().startsWith("FileLocations"))
+                .map(row -> row.getValue().asFields())
+                .noneMatch(other ->
+                    agree(place, other, "file_name_id")
+                        && agree(place, other, "function_name_id")
+                        && !agree(place, other, "line")))
+        .flatMap(_ -> frame.map(CallStacks::callerOf).map(lineByFrame::get))
+        .filter(line -> line.owner == Owner.USER)
+        .map(Line::text);
+  }
+
+  private static boolean agree(Map<String, String> one, Map<String, String> other, String field) {
+    return Objects.equals(one.get(field), other.get(field));
   }
 
   /** Gives each frame its line, and returns those that call another. A caller is listed first. */

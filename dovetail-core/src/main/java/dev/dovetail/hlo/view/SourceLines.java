@@ -22,6 +22,15 @@ public final class SourceLines {
     return lenders.nearest(computation, id).map(this::of).orElse("");
   }
 
+  /** The same, but past a function of one line, which many lines call for their own ends. */
+  public String nearestCall(Computation computation, int id) {
+    return lenders
+        .nearest(computation, id)
+        .map(lender ->
+            stacks.lineBeyondHelper(Metadata.of(lender).stackFrameId()).orElseGet(() -> of(lender)))
+        .orElse("");
+  }
+
   /** {@code file:line} of the instruction itself, which may be part of a fusion; or empty. */
   public String of(Instruction instruction) {
     Metadata metadata = Metadata.of(instruction);

@@ -1,0 +1,190 @@
+package dev.dovetail.advise;
+
+import dev.dovetail.explain.ArrayFlow;
+import dev.dovetail.explain.Ledger;
+import dev.dovetail.explain.Phase;
+import dev.dovetail.explain.Roles;
+import dev.dovetail.hlo.ArrayShape;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Keys;
+import dev.dovetail.simulate.ThunkRef;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/**
+ * Along which axes each argument is split. Current XLA drops that from a compiled module, so where
+ * nothing states it, it is read from what the collectives need. In doubt an argument counts as
+ * split, so that no work is taken for repeated which is not.
+ */
+final class ArgumentAxes {
+  /** A norm's scale has fewer elements, and its gradient is also summed along a split sequence. */
+  private static final long LEAST_MATRIX_ELEMENTS = 1 << 17;
+
+  private final Ledger ledger;
+  private final ArrayFlow flow;
+  private final Roles roles;
+  private final int[] arguments;
+  private final Map<Integer, Long> split = new HashMap<>();
+  private final boolean areStated;
+  private final long batchAxes;
+
+  /** One array that a collective sends along some axes. */
+  private record Sent(ThunkRef site, int array, ArrayShape shape, long axes) {
+    Opcode opcode() {
+      return WholeBatch.opcode(site);
+    }
+  }
+
+  ArgumentAxes(Ledger ledger) {
+    this.ledger = ledger;
+    flow = ledger.flow();
+    roles = ledger.roles();
+    arguments = flow.parameters(ledger.plan().entry());
+    Arrays.stream(arguments)
+        .forEach(array ->
+            ledger
+                .axes()
+                .splitting(flow.maker(array).thunk().instruction())
+                .ifPresent(axes -> split.put(array, axes)));
+    areStated = roles.batch().allMatch(split::containsKey);
+    if (areStated) {
+      batchAxes = union(roles.batch().mapToLong(this::of));
+    } else {
+      List<Sent> sent = ledger.collectives().flatMap(this::sent).toList();
+      batchAxes = inferBatchAxes(sent);
+      inferAll(sent);
+    }
+  }
+
+  /** The axes along which the batch is known to be split. */
+  long batchAxes() {
+    return batchAxes;
+  }
+
+  /** Whether the module says so itself. */
+  boolean areStated() {
+    return areStated;
+  }
+
+  long of(int argument) {
+    return split.getOrDefault(argument, ledger.axes().all());
+  }
+
+  private Stream<Sent> sent(ThunkRef site) {
+    long axes =
+        union(
+            site.thunk().communications().stream().mapToLong(one -> ledger.axes().of(one.peers())));
+    int[] arrays = flow.operands(site);
+    List<ArrayShape> shapes = flow.operandShapes(site);
+    return IntStream.range(0, Math.min(arrays.length, shapes.size()))
+        .mapToObj(index -> new Sent(site, arrays[index], shapes.get(index), axes));
+  }
+
+  /**
+   * Gradients of weights are summed along them, or the batch or its rows are gathered along them.
+   */
+  private long inferBatchAxes(List<Sent> sent) {
+    BitSet weighted =
+        flow.after(
+            Arrays.stream(arguments)
+                .filter(
+                    array -> !roles.isActivation(array) && flow.shape(array).elementCount() > 1),
+            _ -> true);
+    return union(
+        sent.stream()
+            .filter(one ->
+                switch (one.opcode()) {
+                  case ALL_REDUCE, REDUCE_SCATTER ->
+                      roles.isFromBatch(one.array)
+                          && !roles.isActivation(one.array)
+                          && ledger.places().phase(one.site) == Phase.BACKWARD
+                          && isGradientOfMatrix(one.shape);
+                  case ALL_GATHER, ALL_TO_ALL ->
+                      roles.isActivation(one.array)
+                          && (!weighted.get(one.array) || gathersRows(one));
+                  default -> false;
+                })
+            .mapToLong(Sent::axes));
+  }
+
+  /** What flows into an embedding's gradient is no activation, but has the rows of one. */
+  private boolean isGradientOfMatrix(ArrayShape shape) {
+    return shape.elementCount() >= LEAST_MATRIX_ELEMENTS
+        && !(shape.rank() > 2 && hasRowsOfBatch(shape));
+  }
+
+  private boolean gathersRows(Sent one) {
+    return one.opcode() == Opcode.ALL_GATHER
+        && hasRowsOfBatch(one.shape)
+        && Keys.DIMENSIONS
+            .of(one.site.thunk().communications().getFirst().operation())
+            .equals(List.of(0L));
+  }
+
+  private boolean hasRowsOfBatch(ArrayShape shape) {
+    List<Long> dimensions = shape.dimensions();
+    return dimensions.size() > 1
+        && roles
+            .batch()
+            .anyMatch(
+                batch -> flow.shape(batch).dimensions().getFirst().equals(dimensions.getFirst()));
+  }
+
+  /** What a collective sends differs along its axes, so one of the arguments behind that does. */
+  private void inferAll(List<Sent> sent) {
+    Arrays.stream(arguments).forEach(array -> split.put(array, 0L));
+    boolean isByHand =
+        ledger.kernels().stream().anyMatch(kernel -> WholeBatch.isByHand(ledger, kernel.site()));
+    for (long axis = 1; axis <= ledger.axes().all(); axis <<= 1) {
+      long along = axis;
+      List<Sent> some = sent.stream().filter(one -> (one.axes & along) != 0).toList();
+      // Without a gradient to sum, devices can work on other rows and send nothing.
+      if (some.isEmpty() && (!ledger.places().takesGradient() || isByHand)) {
+        Arrays.stream(arguments).forEach(array -> mark(array, along));
+        continue;
+      }
+      boolean splitsBatch = (batchAxes & along) != 0;
+      IntPredicate mayDiffer = array -> !madeAlike(flow.maker(array), along);
+      BitSet behind =
+          flow.before(
+              some.stream()
+                  .filter(one -> !splitsBatch || showsSplitWeights(one))
+                  .mapToInt(Sent::array),
+              mayDiffer);
+      for (int array : arguments) {
+        if (roles.isActivation(array)
+            ? splitsBatch || (behind.get(array) && !ledger.places().takesGradient())
+            : behind.get(array)) {
+          mark(array, along);
+        }
+      }
+    }
+  }
+
+  /** Along the batch's own axes, most of what is sent would differ with whole weights too. */
+  private boolean showsSplitWeights(Sent one) {
+    return roles.isActivation(one.array)
+        ? ledger.places().phase(one.site) == Phase.FORWARD && !gathersRows(one)
+        : !roles.isFromBatch(one.array);
+  }
+
+  private boolean madeAlike(ThunkRef site, long axis) {
+    return site.thunk().communications().stream()
+        .anyMatch(one -> Variation.makesAlike(one) && (ledger.axes().of(one.peers()) & axis) != 0);
+  }
+
+  private void mark(int argument, long axes) {
+    split.merge(argument, axes, (a, b) -> a | b);
+  }
+
+  static long union(LongStream axes) {
+    return axes.reduce(0, (a, b) -> a | b);
+  }
+}

@@ -1,0 +1,169 @@
+package dev.dovetail.advise;
+
+import dev.dovetail.explain.ArrayFlow;
+import dev.dovetail.explain.Kernel;
+import dev.dovetail.explain.Ledger;
+import dev.dovetail.explain.Phase;
+import dev.dovetail.explain.StepArguments;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.result.Advice;
+import dev.dovetail.util.Units;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/** Finds weights and optimizer state that devices with other data each hold and update whole. */
+final class RepeatedState {
+  /** Norms' scales and biases are held whole on purpose. */
+  private static final long LEAST_BYTES = 1 << 22;
+
+  private final Ledger ledger;
+  private final ArrayFlow flow;
+  private final Variation variation;
+  private final long batchAxes;
+
+  private RepeatedState(Ledger ledger, Variation variation, long batchAxes) {
+    this.ledger = ledger;
+    this.variation = variation;
+    this.batchAxes = batchAxes;
+    flow = ledger.flow();
+  }
+
+  static Optional<Advice> advice(Ledger ledger, Variation variation, long batchAxes) {
+    return ledger.places().takesGradient() && batchAxes != 0
+        ? new RepeatedState(ledger, variation, batchAxes).advice()
+        : Optional.empty();
+  }
+
+  private Optional<Advice> advice() {
+    int[] state =
+        Arrays.stream(flow.parameters(ledger.plan().entry()))
+            .filter(array -> !ledger.roles().isFromBatch(array) && bytes(array) >= LEAST_BYTES)
+            .toArray();
+
+    BitSet read =
+        flow.before(
+            ledger.kernels().stream()
+                .filter(kernel -> kernel.place().phase() == Phase.FORWARD)
+                .flatMapToInt(kernel -> Arrays.stream(flow.operands(kernel.site()))),
+            array -> !ledger.roles().isFromBatch(array));
+    // Where other weights are split, one that is not has been forgotten. Where none is, that is a
+    // choice.
+    long usual = batchAxes & variation.of(Arrays.stream(state).filter(read::get));
+    long axes = usual == 0 ? batchAxes : usual;
+    int[] whole =
+        Arrays.stream(state)
+            .filter(array -> copies(array, axes) > 1 && (usual != 0 || !read.get(array)))
+            .toArray();
+    if (whole.length == 0) {
+      return Optional.empty();
+    }
+    long savedBytes =
+        Arrays.stream(whole)
+            .mapToLong(array -> bytes(array) - bytes(array) / copies(array, axes))
+            .sum();
+    Resharding change =
+        split(
+            Arrays.stream(state)
+                .filter(array -> copies(array, axes) > 1 && read.get(array))
+                .toArray(),
+            axes,
+            usual == 0);
+    double savedMicros = change.savedMicros();
+    boolean isFaster = savedMicros > ShardingAdviser.LEAST_SHARE_OF_STEP * ledger.stepMicros();
+    long peakBytes = ledger.memory().peakBytes();
+    boolean freesMuch =
+        (double) savedBytes > Advisers.LEAST_SHARE_OF_PEAK * (double) peakBytes
+            && (peakBytes > ledger.poolBytes() || (usual != 0 && savedBytes > peakBytes / 4));
+    return isFaster || freesMuch
+        ? Optional.of(tell(whole, axes, change, isFaster ? savedMicros : 0, savedBytes))
+        : Optional.empty();
+  }
+
+  /**
+   * Each gradient's sum is scattered, and each weight is gathered: once at the end, if it stays
+   * whole.
+   */
+  private Resharding split(int[] weights, long axes, boolean weightsStayWhole) {
+    var change = new Resharding(ledger);
+    ledger.kernels().stream()
+        .filter(kernel -> kernel.place().phase() == Phase.UPDATE)
+        .forEach(kernel -> change.shareOut(kernel, variation.repeated(kernel) & axes));
+    ledger
+        .collectives()
+        .filter(site ->
+            WholeBatch.opcode(site) == Opcode.ALL_REDUCE
+                && (ledger.axes().of(site.thunk().communications().getFirst().peers()) & axes) != 0
+                && Arrays.stream(flow.results(site)).noneMatch(ledger.roles()::isActivation))
+        .forEach(site -> {
+          double bytes = (double) site.thunk().communications().getFirst().bytes();
+          change.reduce(
+              site,
+              Math.min(
+                  1,
+                  change.micros(Opcode.REDUCE_SCATTER, axes, bytes)
+                      / change.micros(Opcode.ALL_REDUCE, axes, bytes)));
+          if (!weightsStayWhole) {
+            change.add(Opcode.ALL_GATHER, axes, bytes, 2 * ledger.simulation().executions(site));
+          }
+        });
+    if (weightsStayWhole) {
+      change.addAtEnd(
+          Opcode.ALL_GATHER, axes, Arrays.stream(weights).mapToDouble(this::bytes).sum());
+    }
+    return change;
+  }
+
+  private Advice tell(
+      int[] whole, long axes, Resharding change, double savedMicros, long savedBytes) {
+    int largest =
+        Arrays.stream(whole).boxed().max(Comparator.comparingLong(this::bytes)).orElseThrow();
+    List<String> names =
+        Arrays.stream(whole)
+            .boxed()
+            .sorted(Comparator.comparingLong(array -> -bytes(array)))
+            .map(this::name)
+            .toList();
+    String source =
+        ledger.kernels().stream()
+            .filter(kernel ->
+                kernel.place().phase() == Phase.UPDATE && (variation.repeated(kernel) & axes) != 0)
+            .max(Comparator.comparingDouble(Kernel::totalMicros))
+            .map(kernel -> kernel.place().source())
+            .orElse("");
+    return new Advice(
+        Advice.Kind.SHARDING,
+        copies(largest, axes)
+            + " devices each hold and update all "
+            + Units.bytes(Arrays.stream(whole).mapToLong(this::bytes).sum())
+            + " of "
+            + names.getFirst()
+            + (names.size() > 1 ? " and " + Units.count(names.size() - 1L, "other array") : "")
+            + ". That update takes "
+            + Units.time(change.repeatedMicros())
+            + ".",
+        "Shard "
+            + names.getFirst()
+            + (names.size() > 1 ? " and the arrays like it" : "")
+            + " along "
+            + Specs.axis(ledger.axes(), axes)
+            + ", both as an argument and in out_shardings.",
+        source,
+        savedMicros,
+        savedBytes);
+  }
+
+  private String name(int array) {
+    return StepArguments.name(flow.maker(array).thunk().instruction());
+  }
+
+  private int copies(int array, long axes) {
+    return ledger.axes().size(axes & ~variation.of(array));
+  }
+
+  private long bytes(int array) {
+    return flow.shape(array).byteSize();
+  }
+}

@@ -1,0 +1,274 @@
+package dev.dovetail.advise;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dovetail.explain.ArrayFlow;
+import dev.dovetail.explain.Kernel;
+import dev.dovetail.explain.KernelKind;
+import dev.dovetail.explain.Ledger;
+import dev.dovetail.explain.Phase;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.plan.Communication;
+import dev.dovetail.simulate.ThunkRef;
+import dev.dovetail.util.UnionFind;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Finds where devices along some axes hold the whole batch, though each could hold a share. That
+ * begins where XLA gathers an activation, and ends where it splits one again.
+ */
+final class WholeBatch {
+  /** Within these the user writes the collectives, so they are meant. */
+  private static final List<String> BY_HAND =
+      List.of("shard_map", "shmap_body", "pmap(", "custom_partitioning");
+
+  /** A smaller operand of a product is a scale or a bias. */
+  private static final long LEAST_WEIGHT_ELEMENTS = 1 << 12;
+
+  /** Each costs a pass over the module. */
+  private static final int MOST_ORIGINS_TRIED = 16;
+
+  /**
+   * Operations that handle the whole batch for one reason.
+   *
+   * @param seeds the arrays at which it begins, earliest first
+   */
+  record Region(List<Integer> seeds, List<ThunkRef> sites) {}
+
+  private final Ledger ledger;
+  private final ArrayFlow flow;
+  private final Variation variation;
+  private final long axes;
+  private final int[] seeds;
+  private final BitSet whole;
+  private final boolean splitsWeights;
+
+  WholeBatch(Ledger ledger, Variation variation, long axes) {
+    this.ledger = ledger;
+    this.variation = variation;
+    this.axes = axes;
+    flow = ledger.flow();
+    seeds =
+        IntStream.concat(
+                ledger.roles().batch().filter(array -> (axes & ~variation.of(array)) != 0),
+                IntStream.range(0, flow.size())
+                    .filter(ledger.roles()::isActivation)
+                    .filter(this::begins))
+            .toArray();
+    whole = flow.after(Arrays.stream(seeds), this::staysWhole);
+    splitsWeights =
+        Arrays.stream(flow.parameters(ledger.plan().entry()))
+            .anyMatch(array -> !ledger.roles().isFromBatch(array) && isSplit(array));
+  }
+
+  boolean splitsWeights() {
+    return splitsWeights;
+  }
+
+  long axes() {
+    return axes;
+  }
+
+  boolean isWhole(int array) {
+    return whole.get(array);
+  }
+
+  /** Those that are joined by an array, or by a source line as a loop's unrolled copies are. */
+  List<Region> regions() {
+    var joined = new UnionFind(flow.size());
+    var firstByLine = new HashMap<String, Integer>();
+    var arrayBySite = new LinkedHashMap<ThunkRef, Integer>();
+    whole.stream()
+        .forEach(array ->
+            Arrays.stream(flow.users(array))
+                .filter(whole::get)
+                .forEach(user -> joined.union(array, user)));
+    Stream.of(ledger.kernels().stream().map(Kernel::site), ledger.asyncWork(), ledger.collectives())
+        .flatMap(sites -> sites)
+        .forEach(site -> {
+          int[] touched =
+              IntStream.concat(
+                      Arrays.stream(flow.operands(site)),
+                      Arrays.stream(flow.results(site)).map(this::asFilled))
+                  .filter(whole::get)
+                  .toArray();
+          if (touched.length > 0) {
+            arrayBySite.put(site, touched[0]);
+            Arrays.stream(touched).forEach(array -> joined.union(array, touched[0]));
+            if (Arrays.stream(flow.results(site)).anyMatch(whole::get)) {
+              joined.union(
+                  touched[0],
+                  firstByLine.computeIfAbsent(ledger.places().source(site), _ -> touched[0]));
+            }
+          }
+        });
+    Map<Integer, List<Integer>> seedsByRegion =
+        Arrays.stream(seeds).boxed().collect(Collectors.groupingBy(joined::find));
+    return arrayBySite.keySet().stream()
+        .collect(
+            Collectors.groupingBy(
+                site -> joined.find(requireNonNull(arrayBySite.get(site))),
+                LinkedHashMap::new,
+                Collectors.toList()))
+        .entrySet()
+        .stream()
+        .filter(region -> region.getValue().stream().noneMatch(this::needsAllRows))
+        .map(region ->
+            new Region(seedsByRegion.getOrDefault(region.getKey(), List.of()), region.getValue()))
+        .toList();
+  }
+
+  /**
+   * For the blank stack that a scan fills, the loop's state that it becomes; else the array itself.
+   */
+  int asFilled(int array) {
+    return ledger.roles().isFromBatch(array)
+        ? array
+        : Arrays.stream(flow.users(array))
+            .filter(user -> opcode(flow.maker(user)) == Opcode.PARAMETER)
+            .findFirst()
+            .orElse(array);
+  }
+
+  /** The seed from which most of a region's time follows. */
+  int origin(Region region) {
+    var lines = new HashSet<String>();
+    ToDoubleFunction<Integer> reachedMicros =
+        seed -> {
+          BitSet reached = flow.after(IntStream.of(seed), whole::get);
+          return region.sites.stream()
+              .filter(site -> Arrays.stream(flow.results(site)).anyMatch(reached::get))
+              .mapToDouble(site ->
+                  ledger.simulation().executions(site) * ledger.simulation().costMicros(site))
+              .sum();
+        };
+    Map<Integer, Double> micros =
+        region.seeds.stream()
+            .sorted(
+                Comparator.comparing(
+                        (Integer seed) -> ledger.places().phase(flow.maker(seed)) == Phase.BACKWARD)
+                    .thenComparing(seed -> opcode(flow.maker(seed)) == Opcode.ALL_REDUCE))
+            .filter(seed ->
+                lines.add(opcode(flow.maker(seed)) + ledger.places().source(flow.maker(seed))))
+            .limit(MOST_ORIGINS_TRIED)
+            .collect(
+                Collectors.toMap(
+                    seed -> seed,
+                    reachedMicros::applyAsDouble,
+                    (first, _) -> first,
+                    LinkedHashMap::new));
+    return Collections.max(micros.entrySet(), Map.Entry.comparingByValue()).getKey();
+  }
+
+  /**
+   * The first kernel of some kinds that works on what a seed has made whole, or else its own maker.
+   */
+  ThunkRef firstUser(int seed, Predicate<KernelKind> counts) {
+    var reached = new LinkedHashSet<>(List.of(seed));
+    var pending = new ArrayDeque<>(reached);
+    while (!pending.isEmpty()) {
+      for (int user : flow.users(pending.remove())) {
+        if (ledger
+            .kernel(flow.maker(user))
+            .filter(kernel -> counts.test(kernel.kind()))
+            .isPresent()) {
+          return flow.maker(user);
+        }
+        if (reached.add(user)) {
+          pending.add(user);
+        }
+      }
+    }
+    return flow.maker(seed);
+  }
+
+  /** Whether a site is a collective along these axes that XLA chose. */
+  boolean isXlasOwn(ThunkRef site) {
+    return site.thunk().communications().stream()
+            .anyMatch(one -> (ledger.axes().of(one.peers()) & axes) != 0)
+        && !isByHand(ledger, site);
+  }
+
+  static boolean isByHand(Ledger ledger, ThunkRef site) {
+    String opName = ledger.places().opName(site);
+    return BY_HAND.stream().anyMatch(opName::contains);
+  }
+
+  /** The operands of a kernel that are weights, or made of weights alone. */
+  IntStream weights(ThunkRef site) {
+    return Arrays.stream(flow.operands(site))
+        .filter(array ->
+            !ledger.roles().isFromBatch(array)
+                && flow.shape(array).elementCount() >= LEAST_WEIGHT_ELEMENTS);
+  }
+
+  /** A gather, or a sum of the products that each device made with its own slice of a weight. */
+  private boolean begins(int array) {
+    ThunkRef site = flow.maker(array);
+    return isXlasOwn(site)
+        && switch (opcode(site)) {
+          case ALL_GATHER -> true;
+          case ALL_REDUCE ->
+              Arrays.stream(flow.inputs(array))
+                  .mapToObj(flow::maker)
+                  .anyMatch(maker -> isProduct(maker) && weights(maker).anyMatch(this::isSplit));
+          default -> false;
+        };
+  }
+
+  private boolean staysWhole(int array) {
+    ThunkRef site = flow.maker(array);
+    if (!ledger.roles().isActivation(array)) {
+      return false;
+    }
+    if (site.thunk().communications().stream()
+        .anyMatch(one -> (ledger.axes().of(one.peers()) & axes) != 0)) {
+      return opcode(site) == Opcode.ALL_REDUCE || opcode(site) == Opcode.ALL_GATHER;
+    }
+    // Devices that have the same weights and get other results are working on other rows.
+    return !(isProduct(site)
+        && (axes & ~variation.of(array)) == 0
+        && weights(site).findAny().isPresent()
+        && weights(site).noneMatch(this::isSplit));
+  }
+
+  /** A device's own rows meet those of all, as its queries do the keys of a split sequence. */
+  private boolean needsAllRows(ThunkRef site) {
+    return isProduct(site)
+        && ledger.places().phase(site) == Phase.FORWARD
+        && weights(site).findAny().isEmpty()
+        && Arrays.stream(flow.operands(site))
+            .anyMatch(
+                array -> ledger.roles().isActivation(array) && !whole.get(array) && isSplit(array));
+  }
+
+  boolean isSplit(int array) {
+    return (variation.of(array) & axes) != 0;
+  }
+
+  private boolean isProduct(ThunkRef site) {
+    return ledger.kernel(site).filter(kernel -> kernel.kind().isProduct()).isPresent();
+  }
+
+  static Opcode opcode(ThunkRef site) {
+    List<Communication> communications = site.thunk().communications();
+    return communications.isEmpty()
+        ? site.thunk().instruction().opcode()
+        : communications.getFirst().opcode();
+  }
+}
