@@ -145,34 +145,58 @@ final class ArgumentAxes {
     for (long axis = 1; axis <= ledger.axes().all(); axis <<= 1) {
       long along = axis;
       List<Sent> some = sent.stream().filter(one -> (one.axes & along) != 0).toList();
-      // Without a gradient to sum, devices can work on other rows and send nothing.
-      if (some.isEmpty() && (!ledger.places().takesGradient() || isByHand)) {
-        Arrays.stream(arguments).forEach(array -> mark(array, along));
+      boolean splitsBatch = (batchAxes & along) != 0;
+      // Without a gradient, devices can work on other rows or columns and never send any.
+      if (!splitsBatch && (!ledger.places().takesGradient() || (some.isEmpty() && isByHand))) {
+        boolean mayBeRows = some.isEmpty() || isByHand;
+        Arrays.stream(arguments)
+            .filter(array -> mayBeRows || !roles.isActivation(array))
+            .forEach(array -> mark(array, along));
         continue;
       }
-      boolean splitsBatch = (batchAxes & along) != 0;
       IntPredicate mayDiffer = array -> !madeAlike(flow.maker(array), along);
       BitSet behind =
           flow.before(
-              some.stream()
-                  .filter(one -> !splitsBatch || showsSplitWeights(one))
-                  .mapToInt(Sent::array),
+              IntStream.concat(
+                  some.stream()
+                      .filter(one -> showsSplitWeights(one, splitsBatch))
+                      .mapToInt(Sent::array),
+                  splitsBatch ? IntStream.empty() : weightsJustBefore(some)),
               mayDiffer);
-      for (int array : arguments) {
-        if (roles.isActivation(array)
-            ? splitsBatch || (behind.get(array) && !ledger.places().takesGradient())
-            : behind.get(array)) {
-          mark(array, along);
-        }
-      }
+      Arrays.stream(arguments)
+          .filter(array -> roles.isActivation(array) ? splitsBatch : behind.get(array))
+          .forEach(array -> mark(array, along));
     }
   }
 
+  /** All weights come before the backward pass, so only those of the last products are in doubt. */
+  private IntStream weightsJustBefore(List<Sent> sent) {
+    IntPredicate isProduct =
+        array ->
+            ledger
+                .kernel(flow.maker(array))
+                .filter(kernel -> kernel.kind().isProduct())
+                .isPresent();
+    IntStream seeds = sent.stream().mapToInt(Sent::array).filter(roles::isActivation);
+    BitSet since =
+        flow.before(
+            seeds,
+            array ->
+                roles.isActivation(array)
+                    && !isProduct.test(array)
+                    && flow.maker(array).thunk().communications().isEmpty());
+    return since.stream()
+        .flatMap(array -> IntStream.concat(IntStream.of(array), Arrays.stream(flow.inputs(array))))
+        .filter(isProduct)
+        .flatMap(array -> Arrays.stream(flow.inputs(array)))
+        .filter(array -> !roles.isFromBatch(array));
+  }
+
   /** Along the batch's own axes, most of what is sent would differ with whole weights too. */
-  private boolean showsSplitWeights(Sent one) {
-    return roles.isActivation(one.array)
-        ? ledger.places().phase(one.site) == Phase.FORWARD && !gathersRows(one)
-        : !roles.isFromBatch(one.array);
+  private boolean showsSplitWeights(Sent one, boolean splitsBatch) {
+    return !roles.isFromBatch(one.array)
+        || (ledger.places().phase(one.site) == Phase.FORWARD
+            && (!splitsBatch || (roles.isActivation(one.array) && !gathersRows(one))));
   }
 
   private boolean madeAlike(ThunkRef site, long axis) {

@@ -145,7 +145,10 @@ final class MemoryAdviser implements Adviser {
                     .axes()
                     .size(
                         ledger.axes().all()
-                            & ~ledger.axes().splitting(flow.maker(array).thunk().instruction()));
+                            & ~ledger
+                                .axes()
+                                .splitting(flow.maker(array).thunk().instruction())
+                                .orElse(ledger.axes().all()));
             int devices =
                 flow.shape(array).dimensions().stream()
                     .limit(2)

@@ -74,9 +74,8 @@ final class RepeatedState {
     double savedMicros = change.savedMicros();
     boolean isFaster = savedMicros > ShardingAdviser.LEAST_SHARE_OF_STEP * ledger.stepMicros();
     long peakBytes = ledger.memory().peakBytes();
-    boolean freesMuch =
-        (double) savedBytes > Advisers.LEAST_SHARE_OF_PEAK * (double) peakBytes
-            && (peakBytes > ledger.poolBytes() || (usual != 0 && savedBytes > peakBytes / 4));
+    // What to shed when the step does not fit has its own adviser.
+    boolean freesMuch = usual != 0 && savedBytes > peakBytes / 4 && peakBytes <= ledger.poolBytes();
     return isFaster || freesMuch
         ? Optional.of(tell(whole, axes, change, isFaster ? savedMicros : 0, savedBytes))
         : Optional.empty();
