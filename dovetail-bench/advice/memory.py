@@ -28,6 +28,18 @@ def no_checkpoint(mesh, mended):
 
 
 @mistake("memory", figures=("bytes",), options=CUBLAS, data=8)
+def python_loop_without_checkpoint(mesh, mended):
+    def model(weights, x):
+        for w in weights:
+            x, _ = (jax.checkpoint(layer) if mended else layer)(x, w)
+        return x
+
+    shapes = {"up": (2048, 8192), "down": (8192, 2048)}
+    one = {name: array(mesh, shape, "data", dtype=jnp.float32) for name, shape in shapes.items()}
+    return training(model, [one] * 10, array(mesh, (8 * 64, 4096, 2048), "data"))
+
+
+@mistake("memory", figures=("bytes",), options=CUBLAS, data=8)
 def replicated_state(mesh, mended):
     def step(weights, momentum, x):
         grads = jax.grad(lambda w: jnp.mean(checkpointed(w, x).astype(jnp.float32) ** 2))(weights)

@@ -37,6 +37,7 @@ new AttentionAdviser(),
             Comparator.comparing(
                     (Advice advice) -> excessBytes > 0 && makesFit(advice, excessBytes))
                 .thenComparingDouble(Advice::savedMicros)
+                .thenComparing(advice -> advice.kind() != Advice.Kind.MEMORY)
                 .thenComparingLong(Advice::savedBytes)
                 .reversed())
         .toList();

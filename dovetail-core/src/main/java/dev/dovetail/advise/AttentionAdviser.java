@@ -14,6 +14,8 @@ final class AttentionAdviser implements Adviser {
   /** cuDNN takes heads whose width is a multiple of this. */
   private static final int WIDTH_STEP = 8;
 
+  private static final int WIDEST_BEFORE_HOPPER = 128;
+
   /** Flax names a scope after its layer, whose own code makes the scores. */
   private static final String FLAX_LAYER = "MultiHeadDotProductAttention";
 
@@ -82,6 +84,9 @@ final class AttentionAdviser implements Adviser {
           .append(" Pad the heads with zeros to a multiple of ")
           .append(WIDTH_STEP)
           .append(", and pass the old scale.");
+    }
+    if (scores.width() > WIDEST_BEFORE_HOPPER) {
+      action.append(" Heads this wide need an H100 or a later GPU.");
     }
     if (scores.hasDropout()) {
       action.append(

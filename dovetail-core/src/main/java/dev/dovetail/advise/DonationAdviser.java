@@ -167,8 +167,9 @@ final class DonationAdviser implements Adviser {
   }
 
   /**
-   * The arrays that reach a free result at their own size, and through no product. A weight does
-   * not reach its gradient so, and the caller of a function that returns gradients still needs it.
+   * The arrays that reach a free result at their own size, and through no product or collective. A
+   * weight does not reach its gradient so, and the caller of a function that returns gradients
+   * still needs it.
    */
   private static BitSet updated(Ledger ledger, Lineage lineage, BitSet taken) {
     ArrayFlow flow = ledger.flow();
@@ -182,6 +183,7 @@ final class DonationAdviser implements Adviser {
       int array = pending.removeLast();
       ThunkRef maker = flow.maker(array);
       if (!reached.get(array)
+          && maker.thunk().communications().isEmpty()
           && ledger.kernel(maker).filter(kernel -> kernel.kind().isProduct()).isEmpty()) {
         reached.set(array);
         Arrays.stream(flow.inputs(array))

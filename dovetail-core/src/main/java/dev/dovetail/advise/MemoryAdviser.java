@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -93,16 +94,15 @@ final class MemoryAdviser implements Adviser {
       var dropped = new BitSet();
       residuals.series().forEach(series -> series.arrays().forEach(dropped::set));
       inputs.get().arrays().forEach(dropped::clear);
-      double oneLayer = 1.0 / (double) inputs.get().layers();
+      long layers = inputs.get().layers();
       List<Kernel> forward =
           ledger.kernels().stream()
               .filter(kernel -> kernel.place().phase() == Phase.FORWARD)
               .toList();
       boolean recomputes =
-          ledger.kernels().stream()
-              .anyMatch(kernel ->
-                  kernel.place().phase() == Phase.RECOMPUTED
-                      && !kernel.instruction().name().contains(".remat"));
+          ledger.kernels().stream().anyMatch(RecomputationAdviser::isUnderCheckpoint);
+      BitSet shrunk = recomputes ? new BitSet() : piledUp(layers);
+      shrunk.or(dropped);
       return advice(
           "The forward pass keeps "
               + Units.bytes(residuals.bytes())
@@ -116,7 +116,31 @@ final class MemoryAdviser implements Adviser {
           IntStream.range(0, flow.size())
               .filter(array ->
                   dropped.get(lineage.firstVersion(array)) && ledger.roles().isFromBatch(array)),
-          Shrinking.savedBytes(ledger, array -> dropped.get(array) ? oneLayer : 1));
+          Shrinking.savedBytes(ledger, array -> shrunk.get(array) ? 1.0 / (double) layers : 1));
+    }
+
+    /**
+     * With neither a scan nor checkpoints, XLA may hold the backward pass's arrays of all layers
+     * until it ends.
+     */
+    private BitSet piledUp(long layers) {
+      var arrays = new BitSet();
+      IntStream.range(0, flow.size())
+          .filter(array ->
+              ledger.roles().isActivation(array)
+                  && Sites.isLocalWork(ledger, flow.maker(array))
+                  && lineage.trips(flow.maker(array).block()) == 1
+                  && ledger.places().phase(flow.maker(array)) != Phase.FORWARD)
+          .boxed()
+          .collect(
+              Collectors.groupingBy(
+                  array -> List.of(ledger.places().source(flow.maker(array)), flow.shape(array))))
+          .values()
+          .stream()
+          .filter(alike -> alike.size() >= layers)
+          .flatMap(List::stream)
+          .forEach(arrays::set);
+      return arrays;
     }
 
     /** Weights that several devices hold alike shrink, and so do their gradients and moments. */

@@ -64,7 +64,9 @@ final class RecomputationAdviser implements Adviser {
     // stack XLA may reshard.
     Map<Boolean, List<Kernel>> byBatching =
         ledger.kernels().stream()
-            .filter(RecomputationAdviser::isCheckpointed)
+            .filter(kernel ->
+                kernel.kind() == KernelKind.MATMUL || kernel.kind() == KernelKind.CONVOLUTION)
+            .filter(RecomputationAdviser::isUnderCheckpoint)
             .collect(Collectors.partitioningBy(kernel -> isBatched(ledger, kernel)));
     List<Group> groups =
         byBatching.getOrDefault(false, List.of()).stream()
@@ -95,7 +97,7 @@ final class RecomputationAdviser implements Adviser {
       return Stream.empty();
     }
     String finding =
-        "The backward pass computes matrix products again for %s, while %s of the pool is free. Keeping %s needs up to %s."
+        "The backward pass computes products again for %s, while %s of the pool is free. Keeping %s needs up to %s."
             .formatted(
                 Units.time(groups.stream().mapToDouble(Group::micros).sum()),
                 Units.bytes(ledger.poolBytes() - ledger.memory().peakBytes()),
@@ -124,9 +126,8 @@ final class RecomputationAdviser implements Adviser {
   }
 
   /** No policy reaches what XLA recomputes by itself, which it does only for want of memory. */
-  private static boolean isCheckpointed(Kernel kernel) {
+  static boolean isUnderCheckpoint(Kernel kernel) {
     return kernel.place().phase() == Phase.RECOMPUTED
-        && (kernel.kind() == KernelKind.MATMUL || kernel.kind() == KernelKind.CONVOLUTION)
         && !kernel.instruction().name().contains(".remat");
   }
 

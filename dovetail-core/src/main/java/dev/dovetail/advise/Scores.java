@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -49,6 +50,15 @@ final class Scores {
   private static final Set<Direction> ORDERS =
       EnumSet.of(Direction.LT, Direction.LE, Direction.GT, Direction.GE);
 
+  private static final Set<Opcode> REARRANGEMENTS =
+      EnumSet.of(
+          Opcode.TRANSPOSE,
+          Opcode.SLICE,
+          Opcode.DYNAMIC_SLICE,
+          Opcode.DYNAMIC_UPDATE_SLICE,
+          Opcode.CONCATENATE,
+          Opcode.PAD);
+
   /** Products of the same size and line are the layers of one model, and their recomputation. */
   private record Likeness(long count, long width, String source) {}
 
@@ -74,7 +84,7 @@ final class Scores {
         Operation.at(ledger.module(), kernel.site()).stream()
             .filter(operation ->
                 operation.elements()
-                    > LEAST_GROWTH
+                    >= LEAST_GROWTH
                         * Math.max(operation.operandElements(0), operation.operandElements(1)))
             .flatMap(operation -> operation.product().stream())
             .filter(product -> product.depth() <= WIDEST_HEAD)
@@ -89,7 +99,10 @@ final class Scores {
       }
     }
     List<Scores> attentions = found.values().stream().filter(Scores::isAttention).toList();
-    attentions.forEach(scores -> scores.addSuppliers(claimed));
+    for (Scores scores : attentions) {
+      scores.addSuppliers(claimed);
+      scores.addTransposes(claimed);
+    }
     return attentions;
   }
 
@@ -133,6 +146,30 @@ final class Scores {
     arrays.or(seen);
   }
 
+  /** Products want the heads before the positions. A fused kernel reads and writes either order. */
+  private void addTransposes(Set<ThunkRef> claimed) {
+    List<ThunkRef> neighbours =
+        sites.keySet().stream()
+            .filter(site -> Sites.kind(ledger, site).isProduct())
+            .flatMapToInt(site ->
+                IntStream.concat(
+                    Arrays.stream(flow.operands(site)),
+                    Arrays.stream(flow.users(flow.results(site)[0]))))
+            .mapToObj(flow::maker)
+            .toList();
+    for (ThunkRef site : neighbours) {
+      if (ledger.kernel(site).filter(kernel -> kernel.kind() == KernelKind.COPY).isPresent()
+          && Operation.at(ledger.module(), site).stream()
+              .map(Operation::opcode)
+              .filter(REARRANGEMENTS::contains)
+              .distinct()
+              .toList()
+              .equals(List.of(Opcode.TRANSPOSE))) {
+        claim(site, claimed);
+      }
+    }
+  }
+
   private boolean claim(ThunkRef site, Set<ThunkRef> claimed) {
     boolean isFree = claimed.add(site);
     if (isFree) {
@@ -157,8 +194,22 @@ final class Scores {
             .anyMatch(operation ->
                 operation.opcode() == Opcode.EXPONENTIAL && operation.elements() == count())
         && forward().anyMatch(this::reduces)
+        && (forward().anyMatch(this::findsLargest) || !multipliesWeights())
         && forward().anyMatch(this::mixes)
         && Arrays.stream(flow.root(ledger.plan().entry())).noneMatch(arrays::get);
+  }
+
+  private boolean findsLargest(Operation operation) {
+    return reduces(operation)
+        && ledger.module().callees(operation.instruction()).getFirst().root().opcode()
+            == Opcode.MAXIMUM;
+  }
+
+  /** A narrow model's MLP also has an exponential, in its activation, and a sum, in its norm. */
+  private boolean multipliesWeights() {
+    return Arrays.stream(flow.operands(makers().getFirst()))
+        .anyMatch(
+            array -> flow.shape(array).elementCount() > 1 && !ledger.roles().isFromBatch(array));
   }
 
   private Stream<Operation> forward() {

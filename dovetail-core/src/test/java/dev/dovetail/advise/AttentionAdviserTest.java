@@ -7,8 +7,11 @@ import dev.dovetail.result.Advice;
 import org.junit.jupiter.api.Test;
 
 class AttentionAdviserTest {
-  private static final String SUM =
-      "sum { a = bf16[] parameter(0) b = bf16[] parameter(1) ROOT s = bf16[] add(a, b) }\n";
+  private static final String REDUCERS =
+      """
+      sum { a = bf16[] parameter(0) b = bf16[] parameter(1) ROOT s = bf16[] add(a, b) }
+      max { a = bf16[] parameter(0) b = bf16[] parameter(1) ROOT s = bf16[] maximum(a, b) }
+      """;
   private static final String PLAIN = "masked = bf16[64,$Q,4096] negate(scores)";
   private static final String CAUSAL =
       """
@@ -25,7 +28,7 @@ class AttentionAdviserTest {
   private static HloModule attention(int queries, int width, String mask, String end) {
     return Steps.module(
         "",
-        SUM,
+        REDUCERS,
         ("""
         q = bf16[64,$Q,$W] parameter(0)
         k = bf16[64,4096,$W] parameter(1)
@@ -33,7 +36,10 @@ class AttentionAdviserTest {
         zero = bf16[] constant(0)
         scores = bf16[64,$Q,4096] dot(q, k), lhs_batch_dims={0}, rhs_batch_dims={0}, lhs_contracting_dims={2}, rhs_contracting_dims={2} @jvp()/dot:7
         $MASK
-        raised = bf16[64,$Q,4096] exponential(masked) @jvp()/exp:8
+        most = bf16[64,$Q] reduce(masked, zero), dimensions={2}, to_apply=max @jvp()/max:8
+        level = bf16[64,$Q,4096] broadcast(most), dimensions={0,1} @jvp()/sub:8
+        lowered = bf16[64,$Q,4096] subtract(masked, level) @jvp()/sub:8
+        raised = bf16[64,$Q,4096] exponential(lowered) @jvp()/exp:8
         sums = bf16[64,$Q] reduce(raised, zero), dimensions={2}, to_apply=sum @jvp()/sum:8
         spread = bf16[64,$Q,4096] broadcast(sums), dimensions={0,1} @jvp()/div:8
         shares = bf16[64,$Q,4096] divide(raised, spread) @jvp()/div:8
@@ -93,6 +99,26 @@ class AttentionAdviserTest {
                 attention(4096, 128, PLAIN, MIX + "@transpose(jvp())/dot:9"),
                 Advice.Kind.ATTENTION))
         .isEmpty();
+  }
+
+  @Test
+  void aNarrowMlpIsNoAttention() {
+    HloModule module =
+        Steps.module(
+            "",
+            REDUCERS,
+            """
+            up = bf16[128,4096] parameter(0), metadata={op_name="up"}
+            x = bf16[65536,128] parameter(1), metadata={op_name="batch"}
+            zero = bf16[] constant(0)
+            hidden = bf16[65536,4096] dot(x, up), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+            raised = bf16[65536,4096] exponential(hidden)
+            sums = bf16[65536] reduce(raised, zero), dimensions={1}, to_apply=sum
+            spread = bf16[65536,4096] broadcast(sums), dimensions={0}
+            normed = bf16[65536,4096] divide(raised, spread)
+            ROOT y = bf16[65536,128] dot(normed, up), lhs_contracting_dims={1}, rhs_contracting_dims={1}
+            """);
+    assertThat(Steps.advice(module, Advice.Kind.ATTENTION)).isEmpty();
   }
 
   @Test
