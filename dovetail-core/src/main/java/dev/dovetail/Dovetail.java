@@ -107,7 +107,7 @@ public final class Dovetail {
   public static Optimization optimize(HloModule module, Options options) {
     var notes = new ArrayList<String>();
     Plan plan = options.plan(module, notes::add);
-    CostSettings costs = options.forRewritesOf(module).costSettings(module);
+    CostSettings costs = options.costSettings(module).forRewritesOf(module);
     return Rewriting.of(
         plan, costs, options.searchSettings(costs.cluster()), options.rewriteSettings(), notes);
   }

@@ -286,10 +286,6 @@ public final class Options {
         peakBytes -> memoryLimit(hardware, peakBytes), budget, maxInFlight, keepSync);
   }
 
-  Options forRewritesOf(HloModule module) {
-    return with(copy -> copy.profile = profile.map(measured -> measured.forRewritesOf(module)));
-  }
-
   RewriteSettings rewriteSettings() {
     return new RewriteSettings(exact, forcedRewrites);
   }

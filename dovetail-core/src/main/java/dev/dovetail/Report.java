@@ -10,7 +10,9 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.attribute.Mesh;
 import dev.dovetail.model.CostSettings;
 import dev.dovetail.optimize.Assessment;
+import dev.dovetail.optimize.Estimate;
 import dev.dovetail.optimize.FirstOrder;
+import dev.dovetail.optimize.Rehearsal;
 import dev.dovetail.plan.Plan;
 import dev.dovetail.report.HtmlReport;
 import dev.dovetail.report.Subject;
@@ -20,6 +22,7 @@ import dev.dovetail.result.Breakdown;
 import dev.dovetail.result.Difference;
 import dev.dovetail.result.Explanation;
 import dev.dovetail.result.Optimization;
+import dev.dovetail.util.Background;
 import dev.dovetail.util.Lazy;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
@@ -33,7 +36,7 @@ public final class Report {
   private final HloModule module;
   private final Options options;
   private final Assessment assessment;
-  private final Analysis analysis;
+  private final Supplier<Analysis> analysis;
   private final ProfileFit profileFit;
   private final Supplier<Ledger> ledger;
   private final Supplier<Breakdown> breakdown;
@@ -60,8 +63,9 @@ public final class Report {
     assessment = FirstOrder.of(Assessment.of(plan, costs), gate, notes::add);
     profileFit = new ProfileFit(assessment.simulation());
     analysis =
-        assessment.analysis(
-            gate, options.memoryLimit(costs.cluster(), assessment.peakBytes()), notes);
+        new Lazy<>(() ->
+            assessment.analysis(
+                gate, options.memoryLimit(costs.cluster(), assessment.peakBytes()), notes));
     List<Mesh.Axis> mesh = options.mesh(plan.grid());
     ledger =
         new Lazy<>(() ->
@@ -70,10 +74,20 @@ public final class Report {
                 assessment.memory(),
                 options.poolBytes(costs.cluster()),
                 mesh));
-    breakdown = new Lazy<>(() -> Breakdowns.of(ledger.get(), analysis));
+    breakdown = new Lazy<>(() -> Breakdowns.of(ledger.get(), analysis()));
     // The breakdown is done before the advice begins, so no two threads read the ledger at once.
     explanation =
-        new Lazy<>(() -> new Explanation(analysis, breakdown.get(), Advisers.of(ledger.get())));
+        new Lazy<>(() -> {
+          Supplier<Optional<Estimate>> optimized =
+              Background.start(() ->
+                  Rehearsal.of(
+                      assessment,
+                      gate,
+                      costs.forRewritesOf(module),
+                      options.searchSettings(costs.cluster()),
+                      options.rewriteSettings()));
+          return new Explanation(analysis(), breakdown.get(), Advisers.of(ledger.get(), optimized));
+        });
   }
 
   /** The figures with their parts and the advice, as {@link Dovetail#explain} gives them. */
@@ -83,7 +97,7 @@ public final class Report {
 
   /** The figures, as {@link Dovetail#analyze} gives them. */
   public Analysis analysis() {
-    return analysis;
+    return analysis.get();
   }
 
   /** A self-contained web page of the step. */
@@ -124,7 +138,7 @@ public final class Report {
   }
 
   private Comparison.Version version() {
-    return new Comparison.Version(assessment.simulation(), analysis, breakdown.get());
+    return new Comparison.Version(assessment.simulation(), analysis(), breakdown.get());
   }
 
   private Pair beside(Report after) {
@@ -150,7 +164,7 @@ public final class Report {
     return new Subject(
         assessment.plan(),
         assessment.simulation().prices(),
-        analysis,
+        analysis(),
         breakdown.get(),
         assessment.simulation().lanes(assessment.memory()),
         ledger.get().liveArrays());

@@ -1,9 +1,13 @@
 package dev.dovetail.advise;
 
 import dev.dovetail.explain.Ledger;
+import dev.dovetail.optimize.Estimate;
 import dev.dovetail.result.Advice;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Gathers the advice on a step, and ranks it. */
 public final class Advisers {
@@ -28,9 +32,10 @@ new AttentionAdviser(),
   /**
    * The largest saving first. If the step does not fit, what makes it fit comes before all else.
    */
-  public static List<Advice> of(Ledger ledger) {
+  public static List<Advice> of(Ledger ledger, Supplier<Optional<Estimate>> optimized) {
     long excessBytes = ledger.memory().peakBytes() - ledger.poolBytes();
-    return ALL.stream()
+    // The estimate comes last, as another core may still be working on it.
+    return Stream.concat(ALL.stream(), Stream.of(new OptimizeAdviser(optimized)))
         .flatMap(adviser -> adviser.advise(ledger))
         .filter(advice -> isWorthTelling(advice, ledger))
         .sorted(

@@ -174,7 +174,8 @@ public final class Loop {
                         counter, offset.constant(), Offset.integerType(operand).orElseThrow())));
   }
 
-  private Optional<Counter> counterAt(int leaf) {
+  /** The counter that an array of the state is, if it is one. */
+  public Optional<Counter> counterAt(int leaf) {
     return Offset.of(module, place.operand(0, leaf))
         .filter(Offset::isConstant)
         .flatMap(first ->

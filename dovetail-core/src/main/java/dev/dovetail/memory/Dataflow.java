@@ -23,9 +23,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -77,6 +79,8 @@ public final class Dataflow {
   private final Map<Integer, int[]> overwrittenWithin = new HashMap<>();
   private final Map<Integer, Scratch> scratchOfNode = new HashMap<>();
   private final Map<Integer, Integer> calleeValues = new HashMap<>();
+  private final Set<Long> overwrittenInFrame = new HashSet<>();
+  private boolean overwritesTwice;
   private int nodeCount;
 
   public Dataflow(HloModule module) {
@@ -117,6 +121,11 @@ public final class Dataflow {
 
   public HloModule module() {
     return module;
+  }
+
+  /** Whether two updates in place take the same value, as where XLA has rematerialized one. */
+  public boolean overwritesTwice() {
+    return overwritesTwice;
   }
 
   public List<Frame> frames() {
@@ -459,6 +468,9 @@ public final class Dataflow {
         if (alias.inputLeaf() < overwritten.length
             && firstResult + alias.resultLeaf() < values.length) {
           overwrite(overwritten[alias.inputLeaf()], values[firstResult + alias.resultLeaf()]);
+          overwritesTwice |=
+              !overwrittenInFrame.add(
+                  ((long) frame.index() << Integer.SIZE) | overwritten[alias.inputLeaf()]);
         }
       }
     }

@@ -5,6 +5,7 @@ import dev.dovetail.cost.CollectiveTable;
 import dev.dovetail.cost.CostModel;
 import dev.dovetail.cost.Estimator;
 import dev.dovetail.cost.Profile;
+import dev.dovetail.hlo.HloModule;
 import java.util.Optional;
 
 /**
@@ -20,4 +21,15 @@ public record CostSettings(
     Optional<Profile> profile,
     Optional<CollectiveTable> table,
     Estimator estimator,
-    boolean contention) {}
+    boolean contention) {
+  /** The same, for the modules that rewrites make of one. */
+  public CostSettings forRewritesOf(HloModule module) {
+    return new CostSettings(
+        cluster,
+        costModel,
+        profile.map(measured -> measured.forRewritesOf(module)),
+        table,
+        estimator,
+        contention);
+  }
+}

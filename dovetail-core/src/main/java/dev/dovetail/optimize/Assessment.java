@@ -10,9 +10,12 @@ import dev.dovetail.result.Analysis;
 import dev.dovetail.result.Prediction;
 import dev.dovetail.schedule.MemoryLimit;
 import dev.dovetail.schedule.QuickProspects;
+import dev.dovetail.simulate.Prospects;
 import dev.dovetail.simulate.Simulation;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** A module with its time and its memory worked out. */
 public record Assessment(Simulation simulation, MemoryModel memory) {
@@ -39,11 +42,23 @@ public record Assessment(Simulation simulation, MemoryModel memory) {
 
   /** The figures, with what is exposed and why. Its notes follow the earlier ones. */
   public Analysis analysis(Gate gate, MemoryLimit limit, List<String> notes) {
+    Optional<Provenance> provenance = Provenance.of(module());
+    Prospects prospects =
+        new QuickProspects(simulation, memory, limit.bytes() - peakBytes(), gate::isInLockstep);
     return simulation.analysis(
         memory,
         peakBytes(),
-        new QuickProspects(simulation, memory, limit.bytes() - peakBytes(), gate::isInLockstep),
-        notes);
+        provenance.isPresent() ? prospects.afterSearch() : prospects,
+        Stream.concat(
+                notes.stream(),
+                provenance
+                    .flatMap(mark ->
+                        mark.doubt(
+                            simulation.settings().cluster(),
+                            simulation.stepMicros(),
+                            limit.bytes()))
+                    .stream())
+            .toList());
   }
 
   /** That of another module for the same job. */

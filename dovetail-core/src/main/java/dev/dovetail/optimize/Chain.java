@@ -1,9 +1,11 @@
 package dev.dovetail.optimize;
 
 import dev.dovetail.result.Rewrite;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -37,11 +39,20 @@ record Chain(Draft first, List<Link> links, List<RewriteKind> dropped) {
     return tried.extended(again, spendableBytes, forced);
   }
 
+  /** Makes each pass that has something to propose, and times none. */
+  static Chain untimed(Draft first, Collection<RewriteKind> kinds, long spendableBytes) {
+    var chain = new Chain(first, List.of(), List.of());
+    for (RewriteKind kind : kinds) {
+      chain = chain.then(kind, spendableBytes, false, draft -> draft);
+    }
+    return chain;
+  }
+
   /** Most passes pay, so each goes ahead while another core times what the last has made. */
   private Chain extended(List<RewriteKind> kinds, long spendableBytes, boolean forced) {
     Chain chain = this;
     for (RewriteKind kind : kinds) {
-      chain = chain.then(kind, spendableBytes, forced);
+      chain = chain.then(kind, spendableBytes, forced, Draft::begun);
     }
     chain.finishForecasts();
     for (int index = links.size(); index < chain.links.size(); index++) {
@@ -69,7 +80,8 @@ record Chain(Draft first, List<Link> links, List<RewriteKind> dropped) {
     }
   }
 
-  private Chain then(RewriteKind kind, long spendableBytes, boolean forced) {
+  private Chain then(
+      RewriteKind kind, long spendableBytes, boolean forced, UnaryOperator<Draft> begin) {
     Draft from = last();
     return PassFailure.blaming(
         kind,
@@ -79,7 +91,8 @@ record Chain(Draft first, List<Link> links, List<RewriteKind> dropped) {
                 .findFirst()
                 .map(candidate ->
                     with(
-                        new Link(kind, candidate.summary(), from.with(candidate.module()).begun())))
+                        new Link(
+                            kind, candidate.summary(), begin.apply(from.with(candidate.module())))))
                 .orElse(this));
   }
 

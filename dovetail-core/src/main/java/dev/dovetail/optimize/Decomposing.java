@@ -35,7 +35,10 @@ public final class Decomposing {
       switch (gate.judge(candidate.module(), Gate.Limits.NONE)) {
         case Judgement.Accepted accepted -> {
           return new Decomposition(
-              candidate.module(), permutes(candidate), accepted.verdict(), notes);
+              Provenance.erased(candidate.module()),
+              permutes(candidate),
+              accepted.verdict(),
+              notes);
         }
         case Judgement.Refused refused -> refusals.add(refused.reason());
       }

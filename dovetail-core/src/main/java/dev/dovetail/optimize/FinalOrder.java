@@ -1,7 +1,6 @@
 package dev.dovetail.optimize;
 
 import dev.dovetail.memory.MemoryModel;
-import dev.dovetail.plan.Block;
 import dev.dovetail.schedule.Budget;
 import dev.dovetail.schedule.Pace;
 import dev.dovetail.schedule.Scheduler;
@@ -95,7 +94,7 @@ final class FinalOrder {
   }
 
   private Optional<Forecast> searched() {
-    if (draft.plan().blocks().stream().mapToInt(Block::size).sum() > MAX_SEARCHED_THUNKS) {
+    if (draft.size() > MAX_SEARCHED_THUNKS) {
       return Optional.empty();
     }
     return new Scheduler(draft.rules(), draft.prices(), draft.memory(), draft.setting().limit())

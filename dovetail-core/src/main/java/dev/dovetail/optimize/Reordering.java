@@ -44,6 +44,15 @@ public final class Reordering {
     Elisions.warning(plan.module()).ifPresent(notes::add);
   }
 
+  /** For a module that has its first order, and whose notes have been told. */
+  Reordering(Assessment given, Gate gate, SearchSettings settings) {
+    this.settings = settings;
+    this.gate = gate;
+    this.given = given;
+    notes = new ArrayList<>();
+    before = given.prediction();
+  }
+
   /**
    * The best order that the gate accepts.
    *
@@ -51,7 +60,10 @@ public final class Reordering {
    */
   public static Schedule of(
       Plan plan, CostSettings costs, SearchSettings settings, List<String> notes) {
-    return new Reordering(plan, costs, settings, notes).best();
+    return Provenance.marked(
+        new Reordering(plan, costs, settings, notes).best(),
+        Provenance.Search.SCHEDULE,
+        costs.cluster());
   }
 
   Schedule best() {

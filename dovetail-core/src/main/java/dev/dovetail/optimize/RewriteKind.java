@@ -14,36 +14,50 @@ import dev.dovetail.rewrite.SplitCollectives;
 import dev.dovetail.rewrite.SplitStacks;
 import dev.dovetail.rewrite.StreamsByLink;
 import dev.dovetail.rewrite.Unroll;
+import java.util.stream.Stream;
 
 /** The rewrites, in the order in which they are tried. */
 enum RewriteKind {
-  NARROW("narrow"),
-  UNSLICE("unslice"),
-  SINK("sink"),
-  UNROLL("unroll"),
-  UNSTACK("unstack"),
-  SKIP_FILL("skip-fill"),
-  SKIP_COPY("skip-copy"),
-  KEEP("keep"),
-  HOIST("hoist"),
-  STREAMS("streams"),
-  COMBINE("combine"),
-  SPLIT("split");
+  NARROW("narrow", "gathering weights in a narrower type"),
+  UNSLICE("unslice", "scattering arrays whole"),
+  SINK("sink", "summing gradients once after a loop"),
+  UNROLL("unroll", "unrolling loops"),
+  UNSTACK("unstack", "dropping a scan's copies"),
+  SKIP_FILL("skip-fill", "skipping needless fills"),
+  SKIP_COPY("skip-copy", "skipping needless copies"),
+  KEEP("keep", "keeping gathered weights"),
+  HOIST("hoist", "moving collectives out of loops"),
+  STREAMS("streams", "a stream for collectives within a host"),
+  COMBINE("combine", "combining collectives"),
+  SPLIT("split", "splitting collectives");
 
   /** XLA's back end takes about a second for every 16,000, on one core. */
-  private static final long BUDGET_INSTRUCTIONS = 250_000;
+  static final long BUDGET_INSTRUCTIONS = 250_000;
 
   /** So many of the largest combined collectives would fill the memory. */
   private static final long BUCKETS_IN_MEMORY = 24;
 
   final String word;
 
-  RewriteKind(String word) {
+  /** What it does, in a few words. */
+  final String phrase;
+
+  RewriteKind(String word, String phrase) {
     this.word = word;
+    this.phrase = phrase;
+  }
+
+  static RewriteKind named(String word) {
+    return Stream.of(values()).filter(kind -> kind.word.equals(word)).findFirst().orElseThrow();
   }
 
   boolean reassociates() {
     return this == SINK;
+  }
+
+  /** Whether it seldom saves more than a few thousandths of a step. */
+  boolean isMinor() {
+    return this == UNSLICE || this == SKIP_FILL || this == SKIP_COPY;
   }
 
   boolean spendsMemory() {

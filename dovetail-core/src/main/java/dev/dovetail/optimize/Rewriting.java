@@ -9,10 +9,6 @@ import dev.dovetail.result.NoOrderFitsException;
 import dev.dovetail.result.Optimization;
 import dev.dovetail.result.Prediction;
 import dev.dovetail.result.Schedule;
-import dev.dovetail.rewrite.Candidate;
-import dev.dovetail.rewrite.MakeAsync;
-import dev.dovetail.rewrite.Reopening;
-import dev.dovetail.rewrite.SyncMarks;
 import dev.dovetail.rewrite.Unroll;
 import dev.dovetail.schedule.MemoryLimit;
 import dev.dovetail.schedule.Thrift;
@@ -31,8 +27,6 @@ import java.util.stream.Stream;
  * passes, and the gate judges what they and the order come to.
  */
 public final class Rewriting {
-  /** The share of the limit that passes may fill. The rest is for work in flight. */
-  private static final double SPENDABLE_SHARE = 0.85;
 
   /** How often the passes are given less memory, before those that need any are left out. */
   private static final int MAX_CUTS = 2;
@@ -42,7 +36,7 @@ public final class Rewriting {
   private final Gate gate;
   private final Assessment given;
   private final MemoryLimit limit;
-  private final Set<RewriteKind> kinds = EnumSet.allOf(RewriteKind.class);
+  private final Set<RewriteKind> kinds;
   private final List<String> notes = new ArrayList<>();
   private final long began = System.nanoTime();
   private int refusedCandidates;
@@ -56,7 +50,7 @@ public final class Rewriting {
     this.settings = settings;
     this.wanted = wanted;
     limit = settings.limitForPeak().apply(given.peakBytes());
-    kinds.removeIf(kind -> wanted.exact() && kind.reassociates());
+    kinds = wanted.kinds();
   }
 
   /**
@@ -70,7 +64,14 @@ public final class Rewriting {
       SearchSettings settings,
       RewriteSettings wanted,
       List<String> notes) {
-    var reordering = new Reordering(plan, costs, settings, notes);
+    Optimization best = of(new Reordering(plan, costs, settings, notes), settings, wanted);
+    return new Optimization(
+        Provenance.marked(best.schedule(), Provenance.Search.OPTIMIZE, costs.cluster()),
+        best.rewrites(),
+        best.refusedCandidates());
+  }
+
+  static Optimization of(Reordering reordering, SearchSettings settings, RewriteSettings wanted) {
     return new Rewriting(reordering.gate(), reordering.given(), settings, wanted).best(reordering);
   }
 
@@ -141,11 +142,12 @@ public final class Rewriting {
                     + remark.detail()
                     + "."));
     gate.prepareForRewrites(limits(false));
-    var first =
-        new Draft(
-            opened(),
-            new Draft.Setting(given.simulation().settings(), limit, settings.maxInFlight()));
-    long spendableBytes = (long) (SPENDABLE_SHARE * (double) limit.newOrderBytes());
+    Draft first =
+        Draft.opened(
+            given.plan(),
+            new Draft.Setting(given.simulation().settings(), limit, settings.maxInFlight()),
+            settings.keepSync());
+    long spendableBytes = first.setting().spendableBytes();
     for (int cuts = 0; !kinds.isEmpty(); ) {
       Chain chain;
       try {
@@ -172,23 +174,6 @@ public final class Rewriting {
       }
     }
     return Optional.empty();
-  }
-
-  /** The given module with every collective async that may be. */
-  private Plan opened() {
-    Plan plan = given.plan();
-    if (!plan.module().isScheduled()) {
-      return plan.withModule(new MakeAsync().propose(plan).findFirst().orElseThrow().module());
-    }
-    return settings.keepSync()
-        ? plan
-        : plan.withModule(
-            SyncMarks.clear(
-                new Reopening()
-                    .propose(plan)
-                    .findFirst()
-                    .map(Candidate::module)
-                    .orElse(plan.module())));
   }
 
   private Chain chain(Draft first, long spendableBytes) {

@@ -19,8 +19,9 @@ public enum Cause {
   /** It runs on the compute stream. */
   SYNCHRONOUS(
       "forced synchronous",
-      "XLA runs it on the compute stream, as it does when its order overlaps nothing with it."
-          + " Another order can change that, unless XLA's async collectives are turned off."),
+      "XLA runs it on the compute stream, as it does when its order overlaps nothing with it, or"
+          + " when its async collectives are turned off."),
+
   /** Overlapping it would keep more alive than fits. */
   MEMORY(
       "memory",

@@ -122,7 +122,7 @@ final class Tidying {
     body.update(user.withOperands(operands));
   }
 
-  private static Instruction constant(String name, ArrayShape shape, long value) {
+  static Instruction constant(String name, ArrayShape shape, long value) {
     String text =
         shape.type() == ElementType.PRED
             ? String.valueOf(value != 0)

@@ -35,6 +35,7 @@ import java.util.stream.Stream;
  */
 public final class Unroll implements Pass {
   private final long budgetInstructions;
+  private final Excerpt excerpt;
 
   /** A loop, with the number of its iterations and of its instructions. */
   private record Site(Block caller, Thunk.Loop thunk, long trips, long bodySize) {
@@ -56,7 +57,31 @@ public final class Unroll implements Pass {
 
   /** Loops grow until the module has so many instructions, those within each kernel included. */
   public Unroll(long budgetInstructions) {
+    this(budgetInstructions, Excerpt.WHOLE);
+  }
+
+  /** Writes out an excerpt of each loop, and leaves out its other iterations. */
+  public Unroll(Excerpt excerpt) {
+    this(Long.MAX_VALUE, excerpt);
+  }
+
+  private Unroll(long budgetInstructions, Excerpt excerpt) {
     this.budgetInstructions = budgetInstructions;
+    this.excerpt = excerpt;
+  }
+
+  /** The loops that communicate and may be written out. */
+  public static List<Thunk.Loop> unrollable(Plan plan) {
+    return unrollableSites(plan).stream().map(Site::thunk).toList();
+  }
+
+  /** The instructions of a block's own that the budget counts. */
+  public static long size(Plan plan, Block block) {
+    return size(plan.module(), block.computation())
+        - block.thunks().stream()
+            .flatMap(thunk -> thunk.blocks().stream())
+            .mapToLong(callee -> size(plan.module(), callee.computation()))
+            .sum();
   }
 
   /** The loops that communicate and have to stay as they are, each with the reason. */
@@ -84,7 +109,7 @@ public final class Unroll implements Pass {
       for (Site site : sites) {
         long factor = site.factor(copies);
         if (factor == site.trips || factor > 1) {
-          changed.addAll(unroll(site, factor, editor, copier));
+          changed.addAll(unroll(view(plan, site), site, factor, editor, copier));
           done.add(
               site.thunk.instruction()
                   + (factor == site.trips ? " fully" : " by " + factor)
@@ -123,11 +148,14 @@ public final class Unroll implements Pass {
     return Loop.of(plan.module(), caller, caller.idOf(site.thunk.instruction().name()));
   }
 
+  private static List<Site> unrollableSites(Plan plan) {
+    var unrollable = new Unrollable(plan.module());
+    return loops(plan).filter(site -> unrollable.obstacle(view(plan, site)).isEmpty()).toList();
+  }
+
   /** The loops that may be unrolled and hold no other such. */
   private static List<Site> innermost(Plan plan) {
-    var unrollable = new Unrollable(plan.module());
-    List<Site> all =
-        loops(plan).filter(site -> unrollable.obstacle(view(plan, site)).isEmpty()).toList();
+    List<Site> all = unrollableSites(plan);
     Set<Block> holders =
         all.stream().map(Site::caller).collect(Collectors.toCollection(HashSet::new));
     for (Block block : plan.blocks()) {
@@ -167,18 +195,20 @@ public final class Unroll implements Pass {
   }
 
   /** Returns the computations that now hold copies. */
-  private static List<String> unroll(
-      Site site, long factor, ModuleEditor editor, BodyCopier copier) {
+  private List<String> unroll(
+      Loop view, Site site, long factor, ModuleEditor editor, BodyCopier copier) {
     String host = site.caller.computation().name();
     ComputationEditor caller = editor.edit(host);
     Instruction loop = caller.get(site.thunk.instruction().name());
     Computation body = site.thunk.body().computation();
     long peeled = factor == site.trips ? site.trips : site.trips % factor;
     var ahead = new ArrayList<Instruction>();
-    String state = loop.operands().getFirst();
-    for (long iteration = 0; iteration < peeled; iteration++) {
+    long skipped = excerpt.skippedAtEachEnd(site.trips);
+    String state =
+        Excerpt.appendStateAfter(view, skipped, loop.operands().getFirst(), editor, ahead);
+    for (long iteration = skipped; iteration < peeled - skipped; iteration++) {
       state = copier.append(body, new Trip.Single(iteration), state, ahead);
-      if (iteration == 0 && !loop.controlPredecessors().isEmpty()) {
+      if (iteration == skipped && !loop.controlPredecessors().isEmpty()) {
         ahead.replaceAll(each ->
             Effects.isFree(each) ? each : ControlEdges.after(each, loop.controlPredecessors()));
       }

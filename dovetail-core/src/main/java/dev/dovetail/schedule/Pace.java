@@ -22,9 +22,14 @@ public record Pace(double reach, double lead, boolean isThrifty, boolean yields)
     return List.of(
         new Pace(reach * 2, lead, isThrifty, yields),
         new Pace(reach / 2, lead, isThrifty, yields),
-        new Pace(reach, lead * 4, isThrifty, yields),
+        withLongerLead(),
         new Pace(reach, lead, !isThrifty, yields),
         new Pace(reach, lead, isThrifty, !yields));
+  }
+
+  /** This pace, with gathers that end well before they are needed. */
+  public Pace withLongerLead() {
+    return new Pace(reach, lead * 4, isThrifty, yields);
   }
 
   /** This pace, changed as one was to make another. */

@@ -64,6 +64,11 @@ public final class BlockTimes {
     return thunkMicros[block.index()].clone();
   }
 
+  /** How long one execution of its block waits for a site. */
+  public double waitMicros(ThunkRef site) {
+    return wait(site).micros();
+  }
+
   /** How often each block runs in a step. */
   public double[] executions() {
     double[] counts = new double[runs.length];

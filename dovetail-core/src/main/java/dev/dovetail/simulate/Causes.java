@@ -35,13 +35,18 @@ public final class Causes {
 
   private final Plan plan;
   private final Timeline timeline;
-  private final Set<ThunkRef> helpedWithinMemory;
+  private final Relief withinMemory;
   private final Set<ThunkRef> helpedWithMoreMemory;
+  private final boolean blamesOrder;
   private final BitSet repeated = new BitSet();
+
+  /** The collectives that other orders hide better, and what the step gains by those. */
+  private record Relief(Set<ThunkRef> helped, double savedMicros) {}
 
   private Causes(Plan plan, Timeline timeline, double boundMicros, Prospects prospects) {
     this.plan = plan;
     this.timeline = timeline;
+    blamesOrder = prospects.blamesOrder();
     List<Block> open =
         plan.blocks().stream()
             .filter(block ->
@@ -52,8 +57,8 @@ public final class Causes {
         open.isEmpty() || timeline.stepMicros() <= AT_BOUND * boundMicros
             ? Map.of()
             : prospects.find(open);
-    helpedWithinMemory = helped(found, Prospects.Found::withinMemory);
-    helpedWithMoreMemory = helped(found, Prospects.Found::withMoreMemory);
+    withinMemory = relief(found, Prospects.Found::withinMemory);
+    helpedWithMoreMemory = relief(found, Prospects.Found::withMoreMemory).helped;
     ThunkRef.all(plan)
         .forEach(site -> {
           if (site.thunk() instanceof Thunk.Loop loop && loop.tripCount().orElse(2) > 1) {
@@ -71,8 +76,12 @@ public final class Causes {
     return causes;
   }
 
-  /** The collectives that other orders hide better; none, unless the step gains noticeably. */
-  private Set<ThunkRef> helped(
+  static double savedByOrderMicros(Plan plan, Timeline timeline, Prospects prospects) {
+    return new Causes(plan, timeline, 0, prospects).withinMemory.savedMicros;
+  }
+
+  /** No collective counts as helped unless the step gains noticeably. */
+  private Relief relief(
       Map<Block, Prospects.Found> byBlock, Function<Prospects.Found, Optional<int[]>> which) {
     BlockTimes blocks = timeline.blocks();
     var helped = new HashSet<ThunkRef>();
@@ -92,9 +101,11 @@ public final class Causes {
             .forEach(helped::add);
       }
     }
-    return timeline.stepMicros() > AT_BOUND * (timeline.stepMicros() - savedMicros)
-        ? helped
-        : Set.of();
+    return new Relief(
+        timeline.stepMicros() > AT_BOUND * (timeline.stepMicros() - savedMicros)
+            ? helped
+            : Set.of(),
+        savedMicros);
   }
 
   private void explain(Block block, Map<ThunkRef, Cause> causes) {
@@ -133,11 +144,13 @@ public final class Causes {
     if (wait.queuedMicros() > wait.micros() / 2) {
       return Optional.of(Cause.QUEUED);
     }
-    if (helpedWithinMemory.contains(site) && !staysPlain(site.thunk())) {
-      return Optional.of(
-          site.thunk() instanceof Thunk.Start start && start.isSync()
-              ? Cause.SYNCHRONOUS
-              : Cause.ORDER);
+    if (withinMemory.helped.contains(site) && !staysPlain(site.thunk())) {
+      return !blamesOrder
+          ? Optional.empty()
+          : Optional.of(
+              site.thunk() instanceof Thunk.Start start && start.isSync()
+                  ? Cause.SYNCHRONOUS
+                  : Cause.ORDER);
     }
     return helpedWithMoreMemory.contains(site) ? Optional.of(Cause.MEMORY) : Optional.empty();
   }

@@ -18,4 +18,24 @@ public interface Prospects {
   record Found(Optional<int[]> withinMemory, Optional<int[]> withMoreMemory) {}
 
   Map<Block, Found> find(List<Block> blocks);
+
+  /** Whether a better order within the limit counts against the given one. */
+  default boolean blamesOrder() {
+    return true;
+  }
+
+  /** The same for a module that a search has ordered. They then only show what memory would buy. */
+  default Prospects afterSearch() {
+    return new Prospects() {
+      @Override
+      public Map<Block, Found> find(List<Block> blocks) {
+        return Prospects.this.find(blocks);
+      }
+
+      @Override
+      public boolean blamesOrder() {
+        return false;
+      }
+    };
+  }
 }

@@ -179,6 +179,11 @@ public final class Simulation {
         notes);
   }
 
+  /** What the orders that some prospects find within the memory limit would save of the step. */
+  public double savedByOrderMicros(Prospects prospects) {
+    return Causes.savedByOrderMicros(plan, timeline, prospects);
+  }
+
   /** The step laid out for drawing. */
   public Lanes lanes(MemoryModel memory) {
     return Lanes.of(plan, timeline, memory);

@@ -316,7 +316,15 @@ class ScheduleRulesTest {
     String ordered =
         Dovetail.print(Dovetail.schedule(module, Options.defaults().withKeepSync(true)).module());
     assertThat(ordered.equals(given)).isFalse();
-    assertThat(ordered.lines().sorted().toList().equals(given.lines().sorted().toList())).isTrue();
+    // The header comes to say what wrote the module.
+    assertThat(
+            ordered
+                .lines()
+                .skip(1)
+                .sorted()
+                .toList()
+                .equals(given.lines().skip(1).sorted().toList()))
+        .isTrue();
   }
 
   @Test

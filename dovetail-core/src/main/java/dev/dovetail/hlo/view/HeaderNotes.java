@@ -5,6 +5,7 @@ import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.attribute.Frontend;
 import dev.dovetail.hlo.attribute.Keys;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** What Dovetail notes in a module's {@code frontend_attributes}, which XLA carries and ignores. */
 public final class HeaderNotes {
@@ -29,6 +30,27 @@ public final class HeaderNotes {
             .map(all -> "," + all.value().substring(1))
             .orElse("}");
     return Keys.FRONTEND_ATTRIBUTES.set(
-        module, "{" + PREFIX + key + "=\"" + value.replaceAll("[^\\w .()+-]", " ") + "\"" + others);
+        module, "{" + PREFIX + key + "=\"" + spelled(value) + "\"" + others);
+  }
+
+  /** The module without the note under that key. */
+  public static HloModule remove(HloModule module, String key) {
+    if (get(module, key).isEmpty()) {
+      return module;
+    }
+    // A note's value holds no quote.
+    String note = Pattern.quote(PREFIX + key) + "=\"[^\"]*\"";
+    return Keys.FRONTEND_ATTRIBUTES.set(
+        module,
+        Keys.FRONTEND_ATTRIBUTES
+            .written(module)
+            .orElseThrow()
+            .value()
+            .replaceFirst(note + "\\s*,|(,\\s*)?" + note, ""));
+  }
+
+  /** A value as a note holds it. */
+  public static String spelled(String value) {
+    return value.replaceAll("[^\\w .()+-]", " ");
   }
 }

@@ -1,0 +1,104 @@
+package dev.dovetail.optimize;
+
+import dev.dovetail.cost.Cluster;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.view.HeaderNotes;
+import dev.dovetail.result.Schedule;
+import dev.dovetail.util.Units;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * What a module's header says of the search that wrote it. No advice sends such a module to that
+ * search again, though one that starts from its own result can often find a little more.
+ *
+ * @param stepMicros the step that the search predicted, which stands for all its costs
+ * @param limitBytes the memory limit that it had
+ */
+record Provenance(Search search, double stepMicros, long limitBytes, String cluster) {
+  private static final String KEY = "written_by";
+  private static final Pattern NOTE =
+      Pattern.compile("(schedule|optimize) for (\\d+) ns within (\\d+) bytes on (.*)");
+
+  /** XLA's last passes move the figures by less than this share. */
+  private static final double SAME_SHARE = 0.05;
+
+  /** The second does all that the first does. */
+  enum Search {
+    SCHEDULE,
+    OPTIMIZE;
+
+    String command() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /** Empty if no search wrote the module. */
+  static Optional<Provenance> of(HloModule module) {
+    return HeaderNotes.get(module, KEY)
+        .map(note -> NOTE.matcher(note.value()))
+        .filter(Matcher::matches)
+        .map(note ->
+            new Provenance(
+                Search.valueOf(note.group(1).toUpperCase(Locale.ROOT)),
+                Double.parseDouble(note.group(2)) / 1000,
+                (long) Double.parseDouble(note.group(3)),
+                note.group(4)));
+  }
+
+  /** Whether a search wrote the module, or one that does all that it does. */
+  static boolean hasHad(HloModule module, Search search) {
+    return of(module).filter(mark -> mark.search.compareTo(search) >= 0).isPresent();
+  }
+
+  /** A search's result, whose module says so. A new order leaves an optimized module one. */
+  static Schedule marked(Schedule result, Search search, Cluster cluster) {
+    String note =
+        String.format(
+            Locale.ROOT,
+            "%s for %.0f ns within %d bytes on %s",
+            (hasHad(result.module(), Search.OPTIMIZE) ? Search.OPTIMIZE : search).command(),
+            result.after().stepMicros() * 1000,
+            result.memoryLimitBytes(),
+            cluster.name());
+    return new Schedule(
+        HeaderNotes.add(erased(result.module()), KEY, note),
+        result.before(),
+        result.after(),
+        result.memoryLimitBytes(),
+        result.searchSeconds(),
+        result.costs(),
+        result.coverage(),
+        result.notes());
+  }
+
+  /** For a module that has changed since its search. */
+  static HloModule erased(HloModule module) {
+    return HeaderNotes.remove(module, KEY);
+  }
+
+  /**
+   * Says so if the search had other costs or less memory, under which it may have missed a gain.
+   */
+  Optional<String> doubt(Cluster now, double nowMicros, long nowLimitBytes) {
+    boolean isSame =
+        cluster.equals(HeaderNotes.spelled(now.name()))
+            && Math.abs(nowMicros - stepMicros) <= SAME_SHARE * stepMicros + 1
+            && (double) nowLimitBytes <= (1 + SAME_SHARE) * (double) limitBytes;
+    return isSame
+        ? Optional.empty()
+        : Optional.of(
+            "dovetail "
+                + search.command()
+                + " wrote this module for a predicted step of "
+                + Units.time(stepMicros)
+                + " on "
+                + cluster
+                + ", within "
+                + Units.bytes(limitBytes)
+                + ". The costs or the memory differ here, so it may not be the fastest. Analyze the"
+                + " module that it was made from to see what can be gained.");
+  }
+}
