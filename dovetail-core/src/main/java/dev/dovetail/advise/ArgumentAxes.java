@@ -24,8 +24,6 @@ import java.util.stream.Stream;
  * split, so that no work is taken for repeated which is not.
  */
 final class ArgumentAxes {
-  /** A norm's scale has fewer elements, and its gradient is also summed along a split sequence. */
-  private static final long LEAST_MATRIX_ELEMENTS = 1 << 17;
 
   private final Ledger ledger;
   private final ArrayFlow flow;
@@ -34,6 +32,9 @@ final class ArgumentAxes {
   private final Map<Integer, Long> split = new HashMap<>();
   private final boolean areStated;
   private final long batchAxes;
+
+  /** The arrays that some weight has a part in. */
+  private final BitSet weighted;
 
   /** One array that a collective sends along some axes. */
   private record Sent(ThunkRef site, int array, ArrayShape shape, long axes) {
@@ -53,6 +54,12 @@ final class ArgumentAxes {
                 .axes()
                 .splitting(flow.maker(array).thunk().instruction())
                 .ifPresent(axes -> split.put(array, axes)));
+    weighted =
+        flow.after(
+            Arrays.stream(arguments)
+                .filter(
+                    array -> !roles.isActivation(array) && flow.shape(array).elementCount() > 1),
+            _ -> true);
     areStated = roles.batch().allMatch(split::containsKey);
     if (areStated) {
       batchAxes = union(roles.batch().mapToLong(this::of));
@@ -87,41 +94,86 @@ final class ArgumentAxes {
         .mapToObj(index -> new Sent(site, arrays[index], shapes.get(index), axes));
   }
 
-  /**
-   * Gradients of weights are summed along them, or the batch or its rows are gathered along them.
-   */
-  private long inferBatchAxes(List<Sent> sent) {
-    BitSet weighted =
-        flow.after(
-            Arrays.stream(arguments)
-                .filter(
-                    array -> !roles.isActivation(array) && flow.shape(array).elementCount() > 1),
-            _ -> true);
-    return union(
-        sent.stream()
-            .filter(one ->
-                switch (one.opcode()) {
-                  case ALL_REDUCE, REDUCE_SCATTER ->
-                      roles.isFromBatch(one.array)
-                          && !roles.isActivation(one.array)
-                          && ledger.places().phase(one.site) == Phase.BACKWARD
-                          && isGradientOfMatrix(one.shape);
-                  case ALL_GATHER, ALL_TO_ALL ->
-                      roles.isActivation(one.array)
-                          && (!weighted.get(one.array) || gathersRows(one));
-                  default -> false;
-                })
-            .mapToLong(Sent::axes));
+  /** Whether an all-gather makes an array of all the batch's rows, by whatever way they came. */
+  boolean isWholeBatch(int array) {
+    return batchAxes != 0 && copiesOfBatch(array) == ledger.axes().size(batchAxes);
   }
 
-  /** What flows into an embedding's gradient is no activation, but has the rows of one. */
-  private boolean isGradientOfMatrix(ArrayShape shape) {
-    return shape.elementCount() >= LEAST_MATRIX_ELEMENTS
-        && !(shape.rank() > 2 && hasRowsOfBatch(shape));
+  /** How many devices' rows an all-gather of the batch itself holds; 0 for any other array. */
+  private long copiesOfBatch(int array) {
+    if (WholeBatch.opcode(flow.maker(array)) != Opcode.ALL_GATHER
+        || weighted.get(array)
+        || !roles.isActivation(array)) {
+      return 0;
+    }
+    ArrayShape whole = flow.shape(array);
+    return roles
+        .batch()
+        .mapToObj(flow::shape)
+        .filter(own -> own.type() == whole.type() && whole.elementCount() % own.elementCount() == 0)
+        .mapToLong(own -> whole.elementCount() / own.elementCount())
+        .max()
+        .orElse(0);
+  }
+
+  /** Gradients of matrices are summed along them, or rows of activations gathered. */
+  private long inferBatchAxes(List<Sent> sent) {
+    IntPredicate isGradient = array -> roles.isFromBatch(array) && !roles.isActivation(array);
+    BitSet ofMatrices =
+        flow.after(
+            IntStream.range(0, flow.size()).filter(isGradient).filter(this::isProduct),
+            array ->
+                isGradient.test(array)
+                    && flow.shape(array).elementCount() > 1
+                    && flow.maker(array).thunk().communications().isEmpty());
+    long shown =
+        union(
+            sent.stream()
+                .filter(one ->
+                    isSum(one)
+                        ? ofMatrices.get(one.array)
+                        : weighted.get(one.array) && gathersRows(one))
+                .mapToLong(Sent::axes));
+    return shown != 0 ? shown : whereBatchItselfGoes(sent);
+  }
+
+  /**
+   * XLA may first pass the rows to other devices. Then their number tells, as data's axes come
+   * first.
+   */
+  private long whereBatchItselfGoes(List<Sent> sent) {
+    List<Sent> ofBatch =
+        sent.stream()
+            .filter(one -> roles.isActivation(one.array) && !weighted.get(one.array))
+            .toList();
+    if (ofBatch.stream().noneMatch(one -> one.opcode() == Opcode.COLLECTIVE_PERMUTE)) {
+      return union(ofBatch.stream().filter(one -> !isSum(one)).mapToLong(Sent::axes));
+    }
+    long devices =
+        ofBatch.stream()
+            .flatMapToInt(one -> Arrays.stream(flow.results(one.site)))
+            .mapToLong(this::copiesOfBatch)
+            .max()
+            .orElse(0);
+    return ledger
+        .axes()
+        .slowest()
+        .filter(axes -> ledger.axes().size(axes) == devices)
+        .findFirst()
+        .orElse(0);
+  }
+
+  private static boolean isSum(Sent one) {
+    return one.opcode() == Opcode.ALL_REDUCE || one.opcode() == Opcode.REDUCE_SCATTER;
+  }
+
+  private boolean isProduct(int array) {
+    return ledger.kernel(flow.maker(array)).filter(kernel -> kernel.kind().isProduct()).isPresent();
   }
 
   private boolean gathersRows(Sent one) {
     return one.opcode() == Opcode.ALL_GATHER
+        && roles.isActivation(one.array)
         && hasRowsOfBatch(one.shape)
         && Keys.DIMENSIONS
             .of(one.site.thunk().communications().getFirst().operation())
@@ -154,6 +206,13 @@ final class ArgumentAxes {
             .forEach(array -> mark(array, along));
         continue;
       }
+      boolean maySplitBatch =
+          splitsBatch
+              || some.stream()
+                  .anyMatch(one ->
+                      isSum(one)
+                          && !roles.isActivation(one.array)
+                          && ledger.places().phase(one.site) == Phase.BACKWARD);
       IntPredicate mayDiffer = array -> !madeAlike(flow.maker(array), along);
       BitSet behind =
           flow.before(
@@ -164,30 +223,25 @@ final class ArgumentAxes {
                   splitsBatch ? IntStream.empty() : weightsJustBefore(some)),
               mayDiffer);
       Arrays.stream(arguments)
-          .filter(array -> roles.isActivation(array) ? splitsBatch : behind.get(array))
+          .filter(array -> roles.isActivation(array) ? maySplitBatch : behind.get(array))
           .forEach(array -> mark(array, along));
     }
   }
 
   /** All weights come before the backward pass, so only those of the last products are in doubt. */
   private IntStream weightsJustBefore(List<Sent> sent) {
-    IntPredicate isProduct =
-        array ->
-            ledger
-                .kernel(flow.maker(array))
-                .filter(kernel -> kernel.kind().isProduct())
-                .isPresent();
+
     IntStream seeds = sent.stream().mapToInt(Sent::array).filter(roles::isActivation);
     BitSet since =
         flow.before(
             seeds,
             array ->
                 roles.isActivation(array)
-                    && !isProduct.test(array)
+                    && !isProduct(array)
                     && flow.maker(array).thunk().communications().isEmpty());
     return since.stream()
         .flatMap(array -> IntStream.concat(IntStream.of(array), Arrays.stream(flow.inputs(array))))
-        .filter(isProduct)
+        .filter(this::isProduct)
         .flatMap(array -> Arrays.stream(flow.inputs(array)))
         .filter(array -> !roles.isFromBatch(array));
   }

@@ -9,7 +9,6 @@ import dev.dovetail.simulate.ThunkRef;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.IntStream;
 
 /** The step if a region that handles the whole batch had a share of it on each device. */
@@ -23,7 +22,7 @@ final class BatchSplit {
   private final Resharding change;
   private final BitSet gathered = new BitSet();
 
-  private final Set<ThunkRef> sites;
+  private final List<ThunkRef> sites;
   private final double savedMicros;
 
   BatchSplit(Ledger ledger, Variation variation, WholeBatch batch, WholeBatch.Region region) {
@@ -32,7 +31,7 @@ final class BatchSplit {
     this.batch = batch;
     flow = ledger.flow();
     axes = batch.axes();
-    sites = Set.copyOf(region.sites());
+    sites = region.sites();
     change = new Resharding(ledger);
     region
         .sites()
@@ -63,18 +62,13 @@ final class BatchSplit {
     return savedMicros;
   }
 
-  /** What each device would no longer hold of the arrays that are live at the peak. */
   long savedBytes() {
-    return (long)
-        ledger.liveArrays().stream()
-            .filter(live -> live.array() >= 0 && ledger.roles().isActivation(live.array()))
-            .filter(live ->
-                sites.contains(flow.maker(live.array()))
-                    || Arrays.stream(flow.users(live.array()))
-                        .mapToObj(flow::maker)
-                        .anyMatch(sites::contains))
-            .mapToDouble(live -> (double) live.held().shape().byteSize() * lostShare(live.array()))
-            .sum();
+    var touched = new BitSet();
+    sites.forEach(site ->
+        IntStream.concat(Arrays.stream(flow.operands(site)), Arrays.stream(flow.results(site)))
+            .filter(ledger.roles()::isActivation)
+            .forEach(touched::set));
+    return Shrinking.savedBytes(ledger, array -> touched.get(array) ? 1 - lostShare(array) : 1);
   }
 
   private void collective(ThunkRef site) {

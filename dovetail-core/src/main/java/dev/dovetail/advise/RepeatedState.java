@@ -12,7 +12,10 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Finds weights and optimizer state that devices with other data each hold and update whole. */
 final class RepeatedState {
@@ -60,10 +63,26 @@ final class RepeatedState {
     if (whole.length == 0) {
       return Optional.empty();
     }
-    long savedBytes =
+    // An array's gradient has as many elements, and is split with it.
+    Map<Long, Integer> copiesBySize =
         Arrays.stream(whole)
-            .mapToLong(array -> bytes(array) - bytes(array) / copies(array, axes))
-            .sum();
+            .boxed()
+            .collect(
+                Collectors.toMap(
+                    array -> flow.shape(array).elementCount(),
+                    array -> copies(array, axes),
+                    Math::min));
+    Set<Integer> arguments = Arrays.stream(whole).boxed().collect(Collectors.toSet());
+    long savedBytes =
+        Shrinking.savedBytes(
+            ledger,
+            array ->
+                arguments.contains(array)
+                        || (usual != 0
+                            && ledger.roles().isFromBatch(array)
+                            && !ledger.roles().isActivation(array))
+                    ? 1.0 / copiesBySize.getOrDefault(flow.shape(array).elementCount(), 1)
+                    : 1);
     Resharding change =
         split(
             Arrays.stream(state)
@@ -75,7 +94,8 @@ final class RepeatedState {
     boolean isFaster = savedMicros > ShardingAdviser.LEAST_SHARE_OF_STEP * ledger.stepMicros();
     long peakBytes = ledger.memory().peakBytes();
     // What to shed when the step does not fit has its own adviser.
-    boolean freesMuch = usual != 0 && savedBytes > peakBytes / 4 && peakBytes <= ledger.poolBytes();
+    boolean freesMuch =
+        usual != 0 && savedBytes > peakBytes / 10 && peakBytes <= ledger.poolBytes();
     return isFaster || freesMuch
         ? Optional.of(tell(whole, axes, change, isFaster ? savedMicros : 0, savedBytes))
         : Optional.empty();

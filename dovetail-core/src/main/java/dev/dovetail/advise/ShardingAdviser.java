@@ -86,7 +86,7 @@ final class ShardingAdviser implements Adviser {
           (isAsked
                   ? "Keep the batch split in the sharding constraint here, with " + spec
                   : "Keep the batch split: wrap the result of this line in"
-                        + " jax.lax.with_sharding_constraint(x, "
+                      + " jax.lax.with_sharding_constraint(x, "
                       + spec
                       + "), or mend the constraint that is there")
               + ".",
@@ -107,9 +107,7 @@ final class ShardingAdviser implements Adviser {
       long idle =
           ledger.axes().all()
               & ~variation.of(Arrays.stream(ledger.flow().parameters(ledger.plan().entry())));
-      LongStream slowest =
-          LongStream.range(0, batchAxes == 0 ? Long.bitCount(ledger.axes().all()) : 0)
-              .map(skipped -> ledger.axes().all() >> skipped << skipped);
+      LongStream slowest = ledger.axes().slowest().filter(_ -> batchAxes == 0);
       List<Advice> ways =
           LongStream.concat(LongStream.of(idle), slowest)
               .filter(axes -> axes != 0)

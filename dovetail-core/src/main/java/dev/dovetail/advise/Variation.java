@@ -112,6 +112,9 @@ final class Variation {
     if (isDeviceId(maker) || comesFromOutside(site.thunk())) {
       return all;
     }
+    if (arguments.isWholeBatch(array)) {
+      return 0;
+    }
     int[] inputs = flow.inputs(array);
     // An id that leaves an array its size only masks it, as for a share of the vocabulary.
     boolean keepsSize =

@@ -220,6 +220,9 @@ final class WholeBatch {
   /** A gather, or a sum of the products that each device made with its own slice of a weight. */
   private boolean begins(int array) {
     ThunkRef site = flow.maker(array);
+    if (variation.arguments().isWholeBatch(array)) {
+      return !isByHand(ledger, site);
+    }
     return isXlasOwn(site)
         && switch (opcode(site)) {
           case ALL_GATHER -> true;

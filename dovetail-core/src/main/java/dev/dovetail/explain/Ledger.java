@@ -46,10 +46,9 @@ public final class Ledger {
   /**
    * An array that is live at the peak of memory.
    *
-   * @param array its id in the flow; -1 if it has none, as within an async call
    * @param source the line that fills it, or the name of an argument
    */
-  public record LiveArray(Peak.Held held, int array, MemoryUse.Kind kind, String source) {}
+  public record LiveArray(Peak.Held held, MemoryUse.Kind kind, String source) {}
 
   /**
    * @param poolBytes the memory that JAX gives XLA

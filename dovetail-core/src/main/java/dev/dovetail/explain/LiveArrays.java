@@ -39,7 +39,7 @@ final class LiveArrays {
   private Ledger.LiveArray describe(Peak.Held held) {
     ThunkRef site = sites.get(held.owner());
     if (site == null) {
-      return new Ledger.LiveArray(held, -1, MemoryUse.Kind.TEMPORARY, "");
+      return new Ledger.LiveArray(held, MemoryUse.Kind.TEMPORARY, "");
     }
     int[] results = flow.results(site);
     int[] alike =
@@ -49,7 +49,6 @@ final class LiveArrays {
     if (held.isArgument()) {
       return new Ledger.LiveArray(
           held,
-          alike.length == 0 ? -1 : alike[0],
           Arrays.stream(alike).anyMatch(ledger.roles()::isActivation)
               ? MemoryUse.Kind.ACTIVATION
               : MemoryUse.Kind.STATE,
@@ -57,8 +56,8 @@ final class LiveArrays {
     }
     int array = alike.length == 0 ? -1 : filled(alike[0]);
     return array < 0
-        ? new Ledger.LiveArray(held, -1, MemoryUse.Kind.TEMPORARY, ledger.places().source(site))
-        : new Ledger.LiveArray(held, array, kind(array), ledger.places().source(flow.maker(array)));
+        ? new Ledger.LiveArray(held, MemoryUse.Kind.TEMPORARY, ledger.places().source(site))
+        : new Ledger.LiveArray(held, kind(array), ledger.places().source(flow.maker(array)));
   }
 
   private MemoryUse.Kind kind(int array) {

@@ -25,6 +25,7 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -145,6 +146,11 @@ public final class MeshAxes {
 
   public long all() {
     return (1L << names.length) - 1;
+  }
+
+  /** The slowest axis, the two slowest, and so on. */
+  public LongStream slowest() {
+    return indices(all()).mapToLong(axis -> all() >> axis << axis);
   }
 
   /** The axes along which devices meet. */
