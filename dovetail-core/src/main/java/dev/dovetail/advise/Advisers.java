@@ -20,7 +20,7 @@ public final class Advisers {
   private static final List<Adviser> ALL =
       List.of(
           new ShardingAdviser(),
-new AttentionAdviser(),
+          new AttentionAdviser(),
           new CopiesAdviser(),
           new RecomputationAdviser(),
           new DonationAdviser(),
@@ -35,9 +35,17 @@ new AttentionAdviser(),
   public static List<Advice> of(Ledger ledger, Supplier<Optional<Estimate>> optimized) {
     long excessBytes = ledger.memory().peakBytes() - ledger.poolBytes();
     // The estimate comes last, as another core may still be working on it.
-    return Stream.concat(ALL.stream(), Stream.of(new OptimizeAdviser(optimized)))
-        .flatMap(adviser -> adviser.advise(ledger))
-        .filter(advice -> isWorthTelling(advice, ledger))
+    List<Advice> found =
+        Stream.concat(ALL.stream(), Stream.of(new OptimizeAdviser(optimized)))
+            .flatMap(adviser -> adviser.advise(ledger))
+            .filter(advice -> isWorthTelling(advice, ledger))
+            .toList();
+    // Nothing has to be shed if a change that also saves time makes the step fit.
+    boolean fitsAnyway =
+        found.stream()
+            .anyMatch(advice -> advice.savedMicros() > 0 && advice.savedBytes() >= excessBytes);
+    return found.stream()
+        .filter(advice -> !fitsAnyway || advice.kind() != Advice.Kind.MEMORY)
         .sorted(
             Comparator.comparing(
                     (Advice advice) -> excessBytes > 0 && makesFit(advice, excessBytes))

@@ -26,7 +26,8 @@ final class AttentionAdviser implements Adviser {
 
   private static Advice advice(Ledger ledger, Scores scores) {
     var model = new KernelModel(ledger.module(), ledger.cluster());
-    boolean isCausal = scores.isCausal();
+    var masks = new ScoreMasks(ledger, scores);
+    boolean isCausal = masks.isCausal();
     long keys = scores.keys();
     WhatIf fused = Sites.without(ledger, scores.sites());
     double fusedMicros = 0;
@@ -54,13 +55,14 @@ final class AttentionAdviser implements Adviser {
                 Units.bytes(scoreBytes),
                 Units.time(Sites.micros(ledger, scores.sites())),
                 Units.time(fusedMicros)),
-        action(scores, isCausal, ledger.places().of(scores.makers().getFirst()).scope()),
+        action(scores, masks, ledger.places().of(scores.makers().getFirst()).scope()),
         scores.source(),
         fused.savedMicros(),
         Shrinking.savedBytes(ledger, array -> scores.holds(array) ? 0 : 1));
   }
 
-  private static String action(Scores scores, boolean isCausal, String scope) {
+  private static String action(Scores scores, ScoreMasks masks, String scope) {
+    boolean isCausal = masks.isCausal();
     String call =
         "jax.nn.dot_product_attention(q, k, v, "
             + (isCausal ? "is_causal=True, " : "")
@@ -70,7 +72,7 @@ final class AttentionAdviser implements Adviser {
             scope.contains(FLAX_LAYER)
                 ? "Give the layer attention_fn=lambda q, k, v, **_: " + call + "."
                 : "Call " + call + ".");
-    if (!isCausal && scores.isMaskedOrBiased()) {
+    if (!isCausal && !masks.hasDropout() && scores.isMaskedOrBiased()) {
       action.append(" It takes a mask= and a bias=.");
     }
     if (scores.type().bits() > Short.SIZE) {
@@ -88,7 +90,7 @@ final class AttentionAdviser implements Adviser {
     if (scores.width() > WIDEST_BEFORE_HOPPER) {
       action.append(" Heads this wide need an H100 or a later GPU.");
     }
-    if (scores.hasDropout()) {
+    if (masks.hasDropout()) {
       action.append(
           " It has no dropout: leave that out, or use Transformer Engine's DotProductAttention,"
               + " which has.");

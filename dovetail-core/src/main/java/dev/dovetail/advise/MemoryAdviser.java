@@ -4,7 +4,6 @@ import dev.dovetail.explain.ArrayFlow;
 import dev.dovetail.explain.Kernel;
 import dev.dovetail.explain.Ledger;
 import dev.dovetail.explain.Phase;
-import dev.dovetail.hlo.Opcode;
 import dev.dovetail.result.Advice;
 import dev.dovetail.result.MemoryUse;
 import dev.dovetail.util.Units;
@@ -15,7 +14,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.IntPredicate;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -101,7 +99,7 @@ final class MemoryAdviser implements Adviser {
               .toList();
       boolean recomputes =
           ledger.kernels().stream().anyMatch(RecomputationAdviser::isUnderCheckpoint);
-      BitSet shrunk = recomputes ? new BitSet() : piledUp(layers);
+      BitSet shrunk = recomputes ? new BitSet() : Residuals.piledUp(ledger, lineage, layers);
       shrunk.or(dropped);
       return advice(
           "The forward pass keeps "
@@ -119,72 +117,18 @@ final class MemoryAdviser implements Adviser {
           Shrinking.savedBytes(ledger, array -> shrunk.get(array) ? 1.0 / (double) layers : 1));
     }
 
-    /**
-     * With neither a scan nor checkpoints, XLA may hold the backward pass's arrays of all layers
-     * until it ends.
-     */
-    private BitSet piledUp(long layers) {
-      var arrays = new BitSet();
-      IntStream.range(0, flow.size())
-          .filter(array ->
-              ledger.roles().isActivation(array)
-                  && Sites.isLocalWork(ledger, flow.maker(array))
-                  && lineage.trips(flow.maker(array).block()) == 1
-                  && ledger.places().phase(flow.maker(array)) != Phase.FORWARD)
-          .boxed()
-          .collect(
-              Collectors.groupingBy(
-                  array -> List.of(ledger.places().source(flow.maker(array)), flow.shape(array))))
-          .values()
-          .stream()
-          .filter(alike -> alike.size() >= layers)
-          .flatMap(List::stream)
-          .forEach(arrays::set);
-      return arrays;
-    }
-
     /** Weights that several devices hold alike shrink, and so do their gradients and moments. */
     Optional<Advice> shardedState() {
-      // Devices that add up a gradient hold the same part of its weight.
-      var summedOver = new HashMap<Long, Integer>();
-      ledger
-          .collectives()
-          .forEach(site ->
-              site.thunk().communications().stream()
-                  .filter(one -> one.opcode() == Opcode.ALL_REDUCE)
-                  .forEach(one ->
-                      Arrays.stream(flow.results(site))
-                          .filter(array -> !ledger.roles().isActivation(array))
-                          .forEach(array ->
-                              summedOver.merge(
-                                  lineage.elements(array), one.groupSize(), Math::max))));
-      int alone = ledger.plan().entry().communicates() ? 1 : ledger.plan().grid().deviceCount();
+      var variation = new Variation(ledger);
       var replicas = new HashMap<Long, Integer>();
       var replicated = new BitSet();
-      state()
-          .forEach(array -> {
-            long elements = lineage.elements(array);
-            int stated =
-                ledger
-                    .axes()
-                    .size(
-                        ledger.axes().all()
-                            & ~ledger
-                                .axes()
-                                .splitting(flow.maker(array).thunk().instruction())
-                                .orElse(ledger.axes().all()));
-            int devices =
-                flow.shape(array).dimensions().stream()
-                    .limit(2)
-                    .mapToInt(layers -> summedOver.getOrDefault(elements / layers, 1))
-                    .reduce(
-                        Math.max(Math.max(alone, stated), summedOver.getOrDefault(elements, 1)),
-                        Math::max);
-            if (devices > 1) {
-              replicas.put(elements, devices);
-              replicated.set(array);
-            }
-          });
+      for (int array : state().toArray()) {
+        int devices = ledger.axes().size(ledger.axes().all() & ~variation.of(array));
+        if (devices > 1) {
+          replicas.put(lineage.elements(array), devices);
+          replicated.set(array);
+        }
+      }
       return advice(
           "Up to %d devices hold the same %s of %s."
               .formatted(

@@ -2,6 +2,7 @@ package dev.dovetail.advise;
 
 import dev.dovetail.explain.ArrayFlow;
 import dev.dovetail.explain.Ledger;
+import dev.dovetail.explain.Phase;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.simulate.ThunkRef;
 import java.util.ArrayList;
@@ -12,6 +13,8 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** The activations that a forward pass keeps for the backward pass, layer by layer. */
 final class Residuals {
@@ -91,5 +94,30 @@ final class Residuals {
     return series.stream()
         .filter(one -> (double) one.bytes > leastBytes)
         .min(Comparator.comparingLong(Series::bytes));
+  }
+
+  /**
+   * With neither a scan nor checkpoints, XLA may hold the backward pass's arrays of all layers
+   * until it ends.
+   */
+  static BitSet piledUp(Ledger ledger, Lineage lineage, long layers) {
+    ArrayFlow flow = ledger.flow();
+    var arrays = new BitSet();
+    IntStream.range(0, flow.size())
+        .filter(array ->
+            ledger.roles().isActivation(array)
+                && Sites.isLocalWork(ledger, flow.maker(array))
+                && lineage.trips(flow.maker(array).block()) == 1
+                && ledger.places().phase(flow.maker(array)) != Phase.FORWARD)
+        .boxed()
+        .collect(
+            Collectors.groupingBy(
+                array -> List.of(ledger.places().source(flow.maker(array)), flow.shape(array))))
+        .values()
+        .stream()
+        .filter(alike -> alike.size() >= layers)
+        .flatMap(List::stream)
+        .forEach(arrays::set);
+    return arrays;
   }
 }

@@ -8,13 +8,10 @@ import dev.dovetail.explain.Phase;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.ElementType;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.attribute.Direction;
-import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.simulate.ThunkRef;
 import dev.dovetail.util.IntList;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.Collections;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -43,12 +40,6 @@ final class Scores {
    * unless the scores are this many times larger, as they are not in decoding.
    */
   private static final int LEAST_GROWTH = 2;
-
-  /** A mask's positions pass through no more kernels and loops than this on their way. */
-  private static final int MASK_DISTANCE = 4;
-
-  private static final Set<Direction> ORDERS =
-      EnumSet.of(Direction.LT, Direction.LE, Direction.GT, Direction.GE);
 
   private static final Set<Opcode> REARRANGEMENTS =
       EnumSet.of(
@@ -291,62 +282,11 @@ final class Scores {
         .anyMatch(operation -> operation.opcode() == opcode && operation.elements() == count());
   }
 
-  /** Whether the forward pass adds to the scores or sets some aside, other than at random. */
+  /** Whether the forward pass adds to the scores or sets some aside. */
   boolean isMaskedOrBiased() {
-    return !hasDropout()
-        && forward()
-            .anyMatch(operation ->
-                (operation.opcode() == Opcode.SELECT || operation.opcode() == Opcode.ADD)
-                    && operation.elements() == count());
-  }
-
-  /** Whether random bits, which are made by exclusive or, take part. */
-  boolean hasDropout() {
-    return nearby().stream()
-        .flatMap(site -> Operation.at(ledger.module(), site).stream())
-        .anyMatch(operation -> operation.opcode() == Opcode.XOR && operation.elements() >= keys());
-  }
-
-  /** Whether a mask puts the positions of queries and keys in order, or is a constant square. */
-  boolean isCausal() {
-    long square = keys() * keys();
-    return nearby().stream()
-        .flatMap(site -> Operation.at(ledger.module(), site).stream())
-        .filter(operation ->
-            operation.elements() % square == 0
-                && operation.instruction().shape() instanceof ArrayShape mask
-                && mask.type() == ElementType.PRED)
+    return forward()
         .anyMatch(operation ->
-            operation.opcode() == Opcode.CONSTANT
-                || (operation.opcode() == Opcode.COMPARE
-                    && ORDERS.contains(Keys.DIRECTION.of(operation.instruction()))
-                    && !operation
-                        .operands()
-                        .getFirst()
-                        .leaves()
-                        .getFirst()
-                        .type()
-                        .isFloatingPoint()));
-  }
-
-  /** Its own sites, and those that make the masks that they read. */
-  private Set<ThunkRef> nearby() {
-    long keys = keys();
-    var found = new HashSet<>(sites.keySet());
-    int[] level =
-        sites.keySet().stream().flatMapToInt(site -> Arrays.stream(flow.operands(site))).toArray();
-    for (int distance = 0; distance < MASK_DISTANCE; distance++) {
-      int[] masks =
-          Arrays.stream(level)
-              .distinct()
-              .filter(array ->
-                  flow.shape(array).type() == ElementType.PRED
-                      || Collections.frequency(flow.shape(array).dimensions(), keys) > 1)
-              .filter(array -> !Sites.kind(ledger, flow.maker(array)).isProduct())
-              .toArray();
-      Arrays.stream(masks).forEach(array -> found.add(flow.maker(array)));
-      level = Arrays.stream(masks).flatMap(array -> Arrays.stream(flow.inputs(array))).toArray();
-    }
-    return found;
+            (operation.opcode() == Opcode.SELECT || operation.opcode() == Opcode.ADD)
+                && operation.elements() == count());
   }
 }

@@ -16,8 +16,8 @@ class MemoryAdviserTest {
     var text =
         new StringBuilder(
             """
-            up = bf16[2048,8192] parameter(0), metadata={op_name="weights['up']"}
-            x0 = bf16[$B,4096,2048] parameter(1), metadata={op_name="batch"}
+            up = bf16[2048,8192] parameter(0), sharding={replicated}, metadata={op_name="weights['up']"}
+            x0 = bf16[$B,4096,2048] parameter(1), sharding={devices=[4,1,1]<=[4]}, metadata={op_name="batch"}
             """);
     for (int layer = 0; layer < layers; layer++) {
       text.append(
@@ -75,37 +75,30 @@ class MemoryAdviserTest {
             withinPercentage(5));
   }
 
-  private static HloModule update(String gradient) {
+  private static HloModule update(String sharding) {
     return Steps.module(
         ", input_output_alias={ {}: (0, {}, may-alias) }",
         "",
         """
-        w = f32[131072,98304] parameter(0), metadata={op_name="weights"}
-        x = f32[1,131072] parameter(1), metadata={op_name="x"}
+        w = f32[131072,98304] parameter(0), sharding=SHARDING, metadata={op_name="weights"}
+        x = f32[1,131072] parameter(1), sharding={devices=[4,1]<=[4]}, metadata={op_name="x"}
         y = f32[1,98304] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0} @jvp()/dot:3
-        whole = f32[1,98304] all-reduce(y), $ALL, to_apply=add
-        part = f32[131072,98304] dot(x, whole), lhs_contracting_dims={0}, rhs_contracting_dims={0} @transpose(jvp())/dot:3
-        g = f32[131072,98304] GRADIENT
+        g = f32[131072,98304] dot(x, y), lhs_contracting_dims={0}, rhs_contracting_dims={0} @transpose(jvp())/dot:3
         ROOT updated = f32[131072,98304] subtract(w, g) @sub:9
         """
-            .replace("GRADIENT", gradient));
+            .replace("SHARDING", sharding));
   }
 
   @Test
-  void weightsWhoseGradientsAreSummedShouldBeSharded() {
-    Advice advice =
-        Steps.only(
-            update(
-                "all-reduce(part), channel_id=2, replica_groups={{0,1,2,3}},"
-                    + " use_global_device_ids=true, to_apply=add"),
-            Advice.Kind.MEMORY);
+  void replicatedWeightsShouldBeSharded() {
+    Advice advice = Steps.only(update("{replicated}"), Advice.Kind.MEMORY);
     assertThat(advice.finding()).isEqualTo("Up to 4 devices hold the same 48.00 GiB of weights.");
     assertThat(advice.savedBytes()).isCloseTo(72 * Steps.GIB, withinPercentage(5));
   }
 
   @Test
   void shardedWeightsThatDoNotFitNeedMoreDevices() {
-    assertThat(Steps.only(update("bitcast(part)"), Advice.Kind.MEMORY).action())
+    assertThat(Steps.only(update("{devices=[4,1]<=[4]}"), Advice.Kind.MEMORY).action())
         .contains("at least 2 times as many devices");
   }
 }
