@@ -21,6 +21,7 @@ TOLERANCE = 0.3
 
 def explain(program: Program, mended: bool):
     mesh = program.mesh(dovetail_jax.gpu_devices(math.prod(program.axes.values())))
+    dovetail_jax.disable()  # A program's mend may be to enable the hook.
     step, arguments = program.build(mesh, mended)
     return dovetail_jax.analyze(step, *arguments, mesh=mesh, options=program.options)
 
