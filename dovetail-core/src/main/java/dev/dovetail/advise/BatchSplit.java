@@ -8,6 +8,7 @@ import dev.dovetail.hlo.Opcode;
 import dev.dovetail.simulate.ThunkRef;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -63,12 +64,28 @@ final class BatchSplit {
   }
 
   long savedBytes() {
-    var touched = new BitSet();
-    sites.forEach(site ->
-        IntStream.concat(Arrays.stream(flow.operands(site)), Arrays.stream(flow.results(site)))
-            .filter(ledger.roles()::isActivation)
-            .forEach(touched::set));
-    return Shrinking.savedBytes(ledger, array -> touched.get(array) ? 1 - lostShare(array) : 1);
+    BitSet fromArguments =
+        flow.after(Arrays.stream(flow.parameters(ledger.plan().entry())), _ -> true);
+    var keptShares = new HashMap<Integer, Double>();
+    for (ThunkRef site : sites) {
+      int[] touched =
+          IntStream.concat(Arrays.stream(flow.operands(site)), Arrays.stream(flow.results(site)))
+              .toArray();
+      var bySize = new HashMap<Long, Double>();
+      Arrays.stream(touched)
+          .filter(ledger.roles()::isActivation)
+          .forEach(array -> {
+            keptShares.put(array, 1 - lostShare(array));
+            bySize.put(flow.shape(array).elementCount(), 1 - lostShare(array));
+          });
+      // A mask that XLA has spread to an activation's size shrinks with it.
+      Arrays.stream(touched)
+          .filter(array -> !fromArguments.get(array))
+          .forEach(array ->
+              keptShares.merge(
+                  array, bySize.getOrDefault(flow.shape(array).elementCount(), 1.0), Math::min));
+    }
+    return Shrinking.savedBytes(ledger, array -> keptShares.getOrDefault(array, 1.0));
   }
 
   private void collective(ThunkRef site) {
