@@ -44,6 +44,8 @@ class PageComparisonTest extends PageFixture {
         .startsWith("order")
         .contains("unroll")
         .endsWith(result.path("rewrites").findValuesAsText("kind").toArray(String[]::new));
+    assertThat(browser.text("#action") + browser.text("#advice"))
+        .doesNotContain("dovetail optimize");
     assertThat(browser.text("#memory-changes")).contains("activations");
 
     browser.find("#change-table th button", "Exposed").click();

@@ -9,6 +9,7 @@ import dev.dovetail.report.Answer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,6 +30,22 @@ class PageTest extends PageFixture {
         result.path("advice").findValuesAsText("action").stream().map(PageTest::typeset).toList();
     assertThat(browser.texts(".action"))
         .isEqualTo(actions.isEmpty() ? List.of(lines.getLast()) : actions);
+  }
+
+  @Test
+  void theAdviceIsRankedAndLeadsToItsLine() {
+    open("analyze", SCAN);
+    List<String> titles = browser.texts(".advice-title");
+    assertThat(titles.stream().map(PageFixture::micros).toList())
+        .hasSizeGreaterThan(1)
+        .isSortedAccordingTo(Comparator.reverseOrder());
+    browser.find("#action a").click();
+    assertThat(browser.shows("#advice-list")).isTrue();
+
+    String line = browser.text("#advice-list .link");
+    browser.find("#advice-list .link").click();
+    press(Keys.ENTER);
+    assertThat(details()).contains(line);
   }
 
   private static String typeset(String text) {
@@ -59,7 +76,7 @@ class PageTest extends PageFixture {
   void theCauseCardsAddUpToTheExposedTimeAndPromiseNoSaving() {
     open("analyze", SCAN);
     List<String> cards = browser.texts("#causes > div");
-    assertThat(cards).hasSizeGreaterThan(1).allMatch(card -> card.contains(" exposed ("));
+    assertThat(cards).hasSizeGreaterThan(1).allMatch(card -> card.contains(" exposed, "));
     assertThat(cards.stream().mapToDouble(PageFixture::micros).sum())
         .isCloseTo(micros(browser.text("#breakdown li.stall")), withinPercentage(0.5));
     assertThat(browser.text("#causes") + browser.text("#breakdown"))

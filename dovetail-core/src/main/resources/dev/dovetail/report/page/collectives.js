@@ -60,7 +60,8 @@ function showExposure(run, all) {
       : `Of ${time(run.communication_us)} of communication, the step is predicted to wait ` +
         `${time(run.exposed_us)}, for ` +
         `${exposed.length.toLocaleString("en")} of ${count(all.length, "collective")}. ` +
-        "The cards say why it waits; what can be saved is in the advice. " +
+        "The cards say why. Hiding a collective may save less than its wait, since it then slows the " +
+        "kernels beside it; the advice gives the savings. " +
         (run.at_bound
           ? "No order can help: the step is at its lower bound."
           : `No order of the same operations can beat the lower bound of ${time(run.bound_us)}.`);
@@ -131,7 +132,11 @@ function showCauses(run, all) {
           "div",
           "",
           make("strong", "", description),
-          make("div", "", `${time(micros)} exposed${mean} (${percent(micros, whole)})`),
+          make(
+            "div",
+            "",
+            `${time(micros)} exposed${mean}, ${percent(micros, run.step_us)} of the step`,
+          ),
           make("div", "muted", ...prose(remedy)),
         ),
       ),

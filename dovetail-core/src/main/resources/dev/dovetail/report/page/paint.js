@@ -123,7 +123,7 @@ export class Painter {
     for (const place of this.#iterations.filter(isInView)) {
       const { trips } = /** @type {LoopSpan} */ (place.span);
       const number = (place.iteration ?? 0) + 1;
-      const { left, top, height } = geometry.box(place);
+      const { left, width: shown, top, height } = geometry.box(place);
       const width = (place.end - place.begin) / geometry.microsPerPixel;
       const needed = context.measureText(`${trips}`).width + 10;
       const every = Math.max(1, roundUp(needed / width));
@@ -136,8 +136,10 @@ export class Painter {
         context.globalAlpha = 1;
       }
       const operation = this.run.operations[place.span.op];
-      if (height > 0 && isNumbered && !this.#label(place, operation, "text")) {
-        this.#text(`${number}`, "text", left + 4, top + height / 2);
+      // At the left edge of the view, what is left of an iteration may have no room for its number.
+      const hasRoom = left >= GUTTER || shown >= needed;
+      if (height > 0 && isNumbered && hasRoom && !this.#label(place, operation, "text")) {
+        this.#text(`${number}`, "text", Math.max(left, GUTTER) + 4, top + height / 2);
       }
     }
   }
