@@ -1,5 +1,4 @@
 import dataclasses
-import gzip
 import html
 import json
 import os
@@ -134,11 +133,13 @@ def test_the_result_prints_as_the_command_does(open_loop):
     assert f"{open_loop}\n" == printed
 
 
-def test_a_dump_folder_is_priced_on_the_cluster_that_is_asked_for(root, tmp_path, messages):
-    module = gzip.decompress((root / "examples/scan-32.hlo.gz").read_bytes())
-    (tmp_path / "module_0001.jit_step.sm_9.0a_gpu_after_optimizations.txt").write_bytes(module)
-    result = analyze(str(tmp_path), cluster="h200", arguments=["--max-step=1ms"])
-    assert (result.cluster, result.devices) == ("h200", 32)
+def test_a_dump_folder_takes_the_cluster_the_mesh_and_the_limit_given(root, tmp_path, messages):
+    file = tmp_path / "module_0001.jit_step.sm_9.0a_gpu_after_optimizations.txt"
+    file.write_bytes((root / "examples/pipeline-4.hlo").read_bytes())
+    mesh = jax.make_mesh((4,), ("all stages",), (AxisType.Auto,))
+    result = analyze(str(tmp_path), mesh=mesh, cluster="h200", arguments=["--max-step=1us"])
+    assert (result.cluster, result.devices, len(result.failures)) == ("h200", 4, 1)
+    assert "all_stages" in {group.axis for group in result.collective_groups}
     assert any("module_0001" in line for line in messages())
 
 

@@ -18,10 +18,13 @@ class Reader:
     """Follows a page's blocks in an empty folder, as in one shell."""
 
     def __init__(self, folder, tolerance):
-        self.folder = folder.resolve()
+        self.folder = folder
+        own_folder = re.escape(f"{folder.resolve()}/")
         self.tolerance = tolerance
         self.shell_lines = [
             "unset JAX_PLATFORMS",
+            # Has JAX name a file without its folder, whose length would move the ends of lines.
+            f"export JAX_HLO_SOURCE_FILE_CANONICALIZATION_REGEX={shlex.quote(own_folder)}",
             'dovetail() { "$DOVETAIL_COMMAND" "$@"; }',
             f'python() {{ {shlex.quote(sys.executable)} "$@"; }}',
         ]
@@ -60,7 +63,7 @@ class Reader:
             assert ended.returncode == (int(stated[1]) if stated else 0), command + ended.stderr
             if command.startswith("export "):
                 self.shell_lines.append(command)
-            self.printed = ended.stdout.replace(f"{self.folder}/", "")
+            self.printed = ended.stdout
 
     def compare(self, shown):
         paragraphs = self.printed.split("\n\n")[: len(shown.split("\n\n"))]

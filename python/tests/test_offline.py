@@ -38,6 +38,18 @@ def test_the_text_tells_of_multi_streaming():
     assert 'dovetail_collective_streams="2"' in text.partition("\n")[0]
 
 
+def test_the_text_tells_the_axes_that_split_each_argument_that_is_used():
+    auto = (jax.sharding.AxisType.Auto,) * 2
+    mesh = jax.make_mesh((4, 2), ("data", "tensor"), auto, devices=dovetail_jax.gpu_devices(8))
+    splits = [jax.P(None, "tensor"), jax.P("data"), jax.P(("data", "tensor")), jax.P()]
+    specs = [
+        jax.ShapeDtypeStruct((8, 8), "float32", sharding=jax.NamedSharding(mesh, split))
+        for split in splits
+    ]
+    text = dovetail_jax.compile_for(lambda a, unused, b, c: (-a, -b, -c), *specs, mesh=mesh)
+    assert 'dovetail_mesh="data=4,tensor=2",dovetail_argument_axes="2,3,0"' in text
+
+
 @pytest.mark.parametrize(("count", "gpu"), [(1, "h100"), (12, "h100"), (128, "gb200")])
 def test_the_last_host_need_not_be_full(count, gpu):
     assert [device.id for device in dovetail_jax.gpu_devices(count, gpu)] == list(range(count))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from dovetail_jax import _job, _log, _notebook, _offline, _records, _seams
+from dovetail_jax import _job, _log, _meshes, _notebook, _offline, _records, _seams
 from dovetail_jax._command import Command, find_command
 from dovetail_jax._errors import DovetailError
 from dovetail_jax.results import Analysis
@@ -49,7 +49,7 @@ def analyze(
             the path of a module or of a dump folder.
         specs: A function's arguments, with an array or a `jax.ShapeDtypeStruct` for each array.
         mesh: A function's mesh, of `gpu_devices` or of real GPUs. By default the one that is set,
-            or that of the arguments. For any other program it only names the axes.
+            or that of the arguments. For a module or a dump it only names the axes.
         options: XLA's flags for compiling a function, as for `compiler_options`.
         cluster: A built-in cluster's name, or a cluster file. By default the program's own GPUs.
         memory_limit: The most device memory that a new order may need, in bytes or as "60GiB".
@@ -86,13 +86,11 @@ def analyze(
         _refuse_unused("a module or a dump", specs=specs, options=options)
         is_text = isinstance(program, str) and "\n" in program
         module = os.fspath(program) if is_text else Path(program).absolute()
+        if mesh is not None:
+            words.append(f"--mesh={_meshes.spelled(mesh)}")
     else:
-        made = _compile(_offline.unwrapped(program), specs, mesh, options)
-        module = _notebook.with_cell_names(made.text())
-        mesh = _mesh_of(made.compiled) if mesh is None else mesh
-    if mesh is not None and mesh.axis_names:
-        axes = (f"{str(name).replace(',', '')}={size}" for name, size in mesh.shape.items())
-        words.append(f"--mesh={','.join(axes)}")
+        text = _compiled_text(_offline.unwrapped(program), specs, mesh, options)
+        module = _notebook.with_cell_names(text)
     return _run(found, module, words)
 
 
@@ -107,21 +105,21 @@ def _repeated(option: str, values: object) -> Iterator[str]:
         yield f"--{option}={values}"
 
 
-def _compile(
+def _compiled_text(
     program: object,
     specs: Sequence[Any],
     mesh: "jax.sharding.Mesh | None",
     options: Mapping[str, Any] | None,
-) -> _offline.Module:
+) -> str:
     import jax
 
     if isinstance(program, jax.stages.Compiled):
-        _refuse_unused("a compiled function", specs=specs, options=options)
-        devices = list({device for one in _shardings(program) for device in one.device_set})
+        _refuse_unused("a compiled function", specs=specs, mesh=mesh, options=options)
+        devices = list({device for one in _meshes.shardings(program) for device in one.device_set})
         _require_gpus(devices)
-        return _offline.Module(program, _job.facts(devices, {}))
+        return _offline.text_of(program, _job.facts(devices, {}))
     if isinstance(program, jax.stages.Lowered):
-        _refuse_unused("a lowered function", specs=specs)
+        _refuse_unused("a lowered function", specs=specs, mesh=mesh)
         lowered = program
     elif callable(program) and not isinstance(program, jax.stages.Traced):
         lowered = _offline.lower(program, specs, mesh)
@@ -132,18 +130,6 @@ def _compile(
         )
     _require_gpus(_seams.target_of(lowered)[0])
     return _offline.compile_lowered(lowered, options)
-
-
-def _shardings(compiled: "jax.stages.Compiled") -> list[Any]:
-    import jax
-
-    return jax.tree.leaves((compiled.input_shardings, compiled.output_shardings))
-
-
-def _mesh_of(compiled: "jax.stages.Compiled") -> "jax.sharding.Mesh | None":
-    """The one mesh of its arguments and results, whose axes XLA's module does not name."""
-    meshes = {one.mesh for one in _shardings(compiled) if hasattr(one, "mesh")}
-    return meshes.pop() if len(meshes) == 1 else None
 
 
 def _refuse_unused(kind: str, **given: object) -> None:

@@ -5,11 +5,10 @@ import functools
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from dovetail_jax import _job, _seams
+from dovetail_jax import _job, _meshes, _seams
 from dovetail_jax._errors import DovetailError
 from dovetail_jax._gpus import GPUS
 
@@ -31,19 +30,6 @@ _TRUE_SOURCES = {
     "jax_traceback_in_locations_limit": -1,
     "jax_compilation_cache_include_metadata_in_key": True,
 }
-
-
-@dataclass(frozen=True)
-class Module:
-    compiled: "jax.stages.Compiled"
-    facts: _job.Facts
-
-    def text(self) -> str:
-        """With the facts of its job in its header."""
-        text = self.compiled.as_text()
-        if text is None:
-            raise DovetailError("JAX does not give the compiled function's module", "internal")
-        return _with_facts(text, self.facts)
 
 
 def gpu_devices(count: int, gpu: str = "h100") -> list[Any]:
@@ -102,7 +88,7 @@ def compile_for(
         mesh: A mesh of `gpu_devices`.
         options: XLA's flags for this compilation, as for `compiler_options`.
     """
-    return compile_lowered(lower(function, specs, mesh), options).text()
+    return compile_lowered(lower(function, specs, mesh), options)
 
 
 def lower(
@@ -126,13 +112,21 @@ def unwrapped(program: object) -> object:
     return program
 
 
-def compile_lowered(lowered: "jax.stages.Lowered", options: Mapping[str, Any] | None) -> Module:
+def compile_lowered(lowered: "jax.stages.Lowered", options: Mapping[str, Any] | None) -> str:
     devices, own_options = _seams.target_of(lowered)
     absent = devices[0].client.runtime_type == "compile_only_runtime"
     flags = (_WITHOUT_A_DEVICE if absent else {}) | dict(options or {})
     with _true_sources():
         compiled = lowered.compile(flags or None)
-    return Module(compiled, _job.facts(devices, own_options | flags))
+    return text_of(compiled, _job.facts(devices, own_options | flags))
+
+
+def text_of(compiled: "jax.stages.Compiled", job: _job.Facts) -> str:
+    """The module, with the facts of its job and its mesh in its header."""
+    text = compiled.as_text()
+    if text is None:
+        raise DovetailError("JAX compiled the function, but does not give its module", "internal")
+    return _with_facts(text, job | _meshes.facts(compiled))
 
 
 def _with_facts(text: str, facts: _job.Facts) -> str:
