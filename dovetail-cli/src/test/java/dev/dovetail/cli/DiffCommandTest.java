@@ -55,7 +55,16 @@ class DiffCommandTest {
     assertThat(json.fieldNames())
         .toIterable()
         .containsExactly(
-            "before", "after", "changes", "regression", "failures", "undecided", "modules");
+            "before",
+            "after",
+            "changes",
+            "kernels",
+            "lines",
+            "memory",
+            "regression",
+            "failures",
+            "undecided",
+            "modules");
     assertThat(json.path("before").path("step_us").asDouble()).isEqualTo(3400);
     assertThat(json.path("regression").asText()).isEqualTo("true");
     JsonNode change = json.path("changes").get(0);

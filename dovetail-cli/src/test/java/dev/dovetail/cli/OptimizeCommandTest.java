@@ -80,7 +80,7 @@ class OptimizeCommandTest {
     assertThat(page).content().contains("train.py:9", ".trip3");
     assertThat(Invocation.of("check", output()).out()).startsWith("safe");
     assertThat(Invocation.of("diff", LOOP, output()).out())
-        .containsOnlyOnce("train.py:9")
+        .containsPattern("Collectives that changed:\\n.*\\n.*train.py:9\\n$")
         .doesNotContain("gained", "lost");
   }
 
@@ -93,7 +93,7 @@ class OptimizeCommandTest {
           x = f32[8] parameter(0)
           g.trip0 = f32[16] all-gather(x), GROUP
           g.trip1 = f32[16] all-gather(x), GROUP
-          ROOT other = f32[64] all-gather(g.trip1), GROUP
+          ROOT other = f32[32] all-gather(g.trip1), GROUP
         }
         """
             .replace(

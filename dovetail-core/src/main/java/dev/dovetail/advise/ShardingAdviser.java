@@ -74,6 +74,7 @@ final class ShardingAdviser implements Adviser {
       boolean isAsked = ledger.places().opName(maker).endsWith("sharding_constraint");
       boolean isSum = WholeBatch.opcode(maker) == Opcode.ALL_REDUCE;
       String spec = Specs.rows(ledger.axes(), batchAxes);
+      String legend = Specs.legend(ledger.axes(), batchAxes);
       return new Advice(
           Advice.Kind.SHARDING,
           "The batch comes in split over "
@@ -83,13 +84,14 @@ final class ShardingAdviser implements Adviser {
               + ledger.flow().shape(seed).withoutLayout()
               + " here."
               + losses(split.change()),
-          (isAsked
-                  ? "Keep the batch split in the sharding constraint here, with " + spec
-                  : "Keep the batch split: wrap the result of this line in"
-                      + " jax.lax.with_sharding_constraint(x, "
-                      + spec
-                      + "), or mend the constraint that is there")
-              + ".",
+          isAsked
+              ? "Keep the batch split in the sharding constraint here, with " + spec + legend + "."
+              : "Keep the batch split: constrain the result of this line with"
+                    + " jax.lax.with_sharding_constraint(x, "
+                  + spec
+                  + ")"
+                  + legend
+                  + ". Mend any constraint on it that says otherwise.",
           isAsked
               ? ledger.places().lines().nearestCall(maker.block().computation(), maker.id())
               : ledger
@@ -169,7 +171,8 @@ final class ShardingAdviser implements Adviser {
               + name
               + " the sharding "
               + Specs.rows(ledger.axes(), axes | batchAxes)
-              + ", with jax.device_put or in_shardings, and use the same in any constraint on an"
+              + Specs.legend(ledger.axes(), axes | batchAxes)
+              + ". Use jax.device_put or in_shardings, and the same in any constraint on an"
               + " activation.",
           ledger.places().source(split.batch().firstUser(argument, KernelKind::isProduct)),
           split.savedMicros(),

@@ -10,17 +10,23 @@ final class Specs {
 
   /** The {@code PartitionSpec} that splits an array's first dimension along some axes. */
   static String rows(MeshAxes mesh, long axes) {
-    return "P(" + axis(mesh, axes) + ")";
+    return "P(" + (mesh.names(axes).isEmpty() ? "axis" : quoted(mesh.names(axes))) + ")";
   }
 
-  /** Where the module has lost the names, a placeholder says which axis is meant. */
+  /** Words that say what {@link #rows} has no name for; else empty. */
+  static String legend(MeshAxes mesh, long axes) {
+    return mesh.names(axes).isEmpty() ? ", where axis names " + axis(mesh, axes) : "";
+  }
+
+  /** Some axes within a sentence. */
   static String axis(MeshAxes mesh, long axes) {
-    List<String> names = mesh.names(axes);
+    return mesh.names(axes).isEmpty()
+        ? "the mesh axis of " + mesh.size(axes) + " devices"
+        : quoted(mesh.names(axes));
+  }
+
+  private static String quoted(List<String> names) {
     String quoted = names.stream().map(name -> '"' + name + '"').collect(Collectors.joining(", "));
-    return switch (names.size()) {
-      case 0 -> "<the axis of " + mesh.size(axes) + " devices>";
-      case 1 -> quoted;
-      default -> "(" + quoted + ")";
-    };
+    return names.size() == 1 ? quoted : "(" + quoted + ")";
   }
 }

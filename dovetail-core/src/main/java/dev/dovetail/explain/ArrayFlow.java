@@ -45,6 +45,9 @@ public final class ArrayFlow {
       for (int id = 0; id < row.length; id++) {
         row[id] = make(new ThunkRef(block, id));
       }
+      for (int id = 0; id < row.length; id++) {
+        bindLateOperands(new ThunkRef(block, id));
+      }
     }
     inputs = edges.build(size());
     users = inputs.inverted(size());
@@ -63,7 +66,11 @@ public final class ArrayFlow {
   public int[] operands(ThunkRef site) {
     var all = new IntList();
     for (int operand : operandIds(site)) {
-      Arrays.stream(arrays[site.block().index()][operand]).forEach(all::add);
+      // An operand that an update binds is not yet made when its start is.
+      int[] made = arrays[site.block().index()][operand];
+      if (made != null) {
+        Arrays.stream(made).forEach(all::add);
+      }
     }
     return all.toArray();
   }
@@ -158,6 +165,16 @@ public final class ArrayFlow {
               ? forwarded(site)
               : computed(site, instruction, instruction.shape());
     };
+  }
+
+  private void bindLateOperands(ThunkRef site) {
+    if (site.thunk() instanceof Thunk.Start
+        && Arrays.stream(operandIds(site)).anyMatch(id -> id > site.id())) {
+      Arrays.stream(results(site))
+          .limit(1)
+          .forEach(
+              result -> Arrays.stream(operands(site)).forEach(input -> edges.add(result, input)));
+    }
   }
 
   private int[] forwarded(ThunkRef site) {

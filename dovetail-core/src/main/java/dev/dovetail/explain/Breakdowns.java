@@ -39,13 +39,20 @@ public final class Breakdowns {
         ledger.cluster().memoryBytes(),
         ledger.peak().liveBytes(),
         ledger.peak().at().name(),
-        held(ledger, _ -> ""),
-        held(ledger, Ledger.LiveArray::source));
+        held(ledger, _ -> "", _ -> ""),
+        held(
+            ledger,
+            Ledger.LiveArray::source,
+            array -> array.source().isEmpty() ? array.held().shape().withoutLayout() : ""));
   }
 
   private static List<MemoryUse.Part> held(
-      Ledger ledger, Function<Ledger.LiveArray, String> source) {
-    return groups(ledger.liveArrays().stream(), array -> List.of(array.kind(), source.apply(array)))
+      Ledger ledger,
+      Function<Ledger.LiveArray, String> source,
+      Function<Ledger.LiveArray, Object> alsoBy) {
+    return groups(
+            ledger.liveArrays().stream(),
+            array -> List.of(array.kind(), source.apply(array), alsoBy.apply(array)))
         .map(arrays ->
             new MemoryUse.Part(
                 arrays.getFirst().kind(),

@@ -41,7 +41,7 @@ final class ComputeBreakdown {
         ledger.stepMicros() > 0 ? Math.min(1, tensorMicros / ledger.stepMicros()) : 0,
         parts.by(kernel -> kernel.kind().text(), Map.of()),
         parts.byPlace(Places.Place::scope),
-        parts.byPlace(place -> place.phase().text()),
+        parts.byPlace(place -> ledger.places().hasNames() ? place.phase().text() : "unknown"),
         parts.byPlace(Places.Place::source));
   }
 

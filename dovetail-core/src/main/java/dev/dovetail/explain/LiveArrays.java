@@ -3,6 +3,7 @@ package dev.dovetail.explain;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.memory.Peak;
 import dev.dovetail.result.MemoryUse;
 import dev.dovetail.simulate.ThunkRef;
@@ -52,7 +53,9 @@ final class LiveArrays {
           Arrays.stream(alike).anyMatch(ledger.roles()::isActivation)
               ? MemoryUse.Kind.ACTIVATION
               : MemoryUse.Kind.STATE,
-          "argument " + StepArguments.topLevel(held.owner()));
+          OpNames.of(held.owner()).isEmpty()
+              ? ""
+              : "argument " + StepArguments.topLevel(held.owner()));
     }
     int array = alike.length == 0 ? -1 : filled(alike[0]);
     return array < 0

@@ -17,6 +17,7 @@ public final class Places {
   private final SourceLines lines;
   private final Lenders named;
   private final boolean takesGradient;
+  private final boolean hasNames;
   private final Map<String, String> scopeByPath = new HashMap<>();
   private final Map<Block, ThunkRef> callers = new HashMap<>();
 
@@ -33,10 +34,16 @@ public final class Places {
         new Lenders(
             plan.module(),
             one -> one.opcode() != Opcode.PARAMETER && OpNames.of(one).indexOf('/') > 0);
+    hasNames = ThunkRef.all(plan).anyMatch(site -> !opName(site).isEmpty());
     takesGradient =
         ThunkRef.all(plan).anyMatch(site -> isBackward(OpNames.of(site.thunk().instruction())));
     ThunkRef.all(plan)
         .forEach(site -> site.thunk().blocks().forEach(block -> callers.put(block, site)));
+  }
+
+  /** Whether operations have their names. Without those, a backward pass cannot be told. */
+  public boolean hasNames() {
+    return hasNames;
   }
 
   /** Whether the step has a backward pass. */

@@ -46,7 +46,7 @@ public final class Roles {
                 .filter(carried::get),
             carried::get);
     carried.andNot(afterBackward);
-    activations.or(carried);
+    activations.or(places.hasNames() ? carried : batch);
   }
 
   /** The arguments that hold the batch. */

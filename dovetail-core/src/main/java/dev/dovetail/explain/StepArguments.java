@@ -2,6 +2,7 @@ package dev.dovetail.explain;
 
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Instruction;
+import dev.dovetail.hlo.view.Alias;
 import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.plan.Plan;
 import java.util.ArrayList;
@@ -65,7 +66,19 @@ public final class StepArguments {
         Arrays.stream(flow.root(plan.entry()))
             .mapToObj(array -> flow.shape(array).withoutLayout())
             .collect(Collectors.toSet());
-    return arguments.batch(tree -> takesGradient && arguments.isUpdated(tree, returned)).stream()
+
+    Set<Integer> donated =
+        Alias.donations(plan.module()).stream().map(Alias::input).collect(Collectors.toSet());
+    Predicate<Tree> isDonated =
+        tree ->
+            !BATCH_NAME.matcher(tree.name).matches()
+                && arguments.shapes(tree).anyMatch(shape -> shape.type().isFloatingPoint())
+                && donated.contains(
+                    flow.maker(tree.arrays.getFirst()).thunk().instruction().parameterNumber());
+    return arguments
+        .batch(
+            tree -> (takesGradient || isDonated.test(tree)) && arguments.isUpdated(tree, returned))
+        .stream()
         .flatMap(tree -> tree.arrays.stream())
         .mapToInt(Integer::intValue);
   }
@@ -77,19 +90,23 @@ public final class StepArguments {
     List<Tree> candidates =
         trees.stream().filter(isState.negate()).filter(tree -> rows(tree).size() == 1).toList();
     List<Tree> sure =
-        trees.stream()
-            .filter(tree ->
-                BATCH_NAME.matcher(tree.name).matches()
-                    || (candidates.contains(tree) && hasIndices(tree)))
+        candidates.stream()
+            .filter(tree -> BATCH_NAME.matcher(tree.name).matches() || hasIndices(tree))
             .toList();
     if (!sure.isEmpty()) {
       Set<Long> rows = rows(sure.getLast());
+      // An array without a name may be one of a tree of weights, whatever its rows.
       return Stream.concat(
-              sure.stream(), candidates.stream().filter(tree -> rows(tree).equals(rows)))
+              sure.stream(),
+              candidates.stream().filter(tree -> isNamed(tree) && rows(tree).equals(rows)))
           .toList();
     }
     List<Tree> large = candidates.stream().filter(tree -> !isKey(tree)).toList();
     return large.isEmpty() ? List.of() : List.of(large.getLast());
+  }
+
+  private boolean isNamed(Tree tree) {
+    return !OpNames.of(flow.maker(tree.arrays.getFirst()).thunk().instruction()).isEmpty();
   }
 
   private boolean isUpdated(Tree tree, Set<ArrayShape> returned) {

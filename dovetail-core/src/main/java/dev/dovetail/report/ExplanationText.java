@@ -176,12 +176,12 @@ public final class ExplanationText {
     for (MemoryUse.Part kind : memory.kinds()) {
       table.row(Units.bytes(kind.bytes()), kind.kind().description(), "");
       memory.lines().stream()
-          .filter(line -> line.kind() == kind.kind() && !line.source().isEmpty())
+          .filter(line -> line.kind() == kind.kind())
           .limit(ROWS / 2)
           .forEach(line ->
               table.row(
                   Units.bytes(line.bytes()),
-                  "  " + line.source(),
+                  "  " + (line.source().isEmpty() ? Answer.NO_SOURCE : line.source()),
                   line.largest()
                       + (line.arrays() > 1 ? " and " + (line.arrays() - 1) + " more" : "")));
     }

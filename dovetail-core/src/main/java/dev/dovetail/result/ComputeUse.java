@@ -10,7 +10,8 @@ import java.util.List;
  *     peak
  * @param kinds by kind of kernel: matmul, attention, convolution, copy or other
  * @param scopes by named scope; the name is empty outside any
- * @param phases by phase: forward, backward, recomputed, or update for all outside the gradient
+ * @param phases by phase: forward, backward, recomputed, or update for all outside the gradient;
+ *     unknown in a module without names
  * @param lines by {@code file:line}; the name is empty where the module does not say
  */
 public record ComputeUse(

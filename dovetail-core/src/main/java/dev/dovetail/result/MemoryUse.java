@@ -12,7 +12,8 @@ import java.util.Locale;
  * @param liveBytes the arrays that are live at the peak
  * @param at the instruction that runs then
  * @param kinds the live bytes by kind, largest first; their source is empty
- * @param lines the live bytes by kind and source, largest first
+ * @param lines the live bytes by kind and source, or by shape where there is no source, largest
+ *     first
  */
 public record MemoryUse(
     long peakBytes,
