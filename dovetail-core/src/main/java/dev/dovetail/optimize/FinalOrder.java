@@ -61,6 +61,11 @@ final class FinalOrder {
         .orElse(paced);
   }
 
+  /** The order at the usual pace, packed in the same way. */
+  Forecast paced() {
+    return packed(Pace.USUAL, draft.forecast(), draft.memory());
+  }
+
   private int rounds() {
     return budget.workPerRound() == 0 ? 0 : budget.patience();
   }

@@ -1,8 +1,10 @@
 package dev.dovetail.optimize;
 
+import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.gate.Gate;
 import dev.dovetail.model.CostSettings;
 import dev.dovetail.plan.Block;
+import dev.dovetail.plan.GroupConflicts;
 import dev.dovetail.result.NoOrderFitsException;
 import dev.dovetail.result.Optimization;
 import dev.dovetail.result.Verdict;
@@ -78,8 +80,8 @@ public final class Rehearsal {
   }
 
   /**
-   * Empty if there is no gain: the module does not communicate, hangs, has been optimized, or has
-   * no faster order that fits.
+   * Empty if there is no gain: the module does not communicate, hangs, has been optimized, has
+   * scheduling groups that the search refuses, or has no faster order that fits.
    *
    * @param costs those for the module's rewritten forms
    */
@@ -92,6 +94,11 @@ public final class Rehearsal {
     if (given.plan().allBlocks().stream().noneMatch(Block::communicates)
         || Provenance.hasHad(given.module(), Provenance.Search.OPTIMIZE)
         || gate.givenVerdict() == Verdict.DEADLOCK) {
+      return Optional.empty();
+    }
+    try {
+      GroupConflicts.report(given.plan(), _ -> {});
+    } catch (InvalidInputException _) {
       return Optional.empty();
     }
     var rehearsal = new Rehearsal(given, gate, costs, settings, wanted);
@@ -114,10 +121,15 @@ public final class Rehearsal {
         Stream.of(draft.forecast(), early.get())
             .min(Comparator.comparingDouble(Forecast::micros))
             .orElseThrow();
+    return fitted(draft, paced);
+  }
+
+  /** A paced order, or one that is tighter if it might not fit. */
+  static Forecast fitted(Draft draft, Forecast paced) {
     // Packing takes as long as ordering, and hardly fails with so much to spare.
     return paced.peakBytes() <= draft.setting().spendableBytes()
         ? paced
-        : new FinalOrder(draft, Budget.QUICK).find();
+        : new FinalOrder(draft, Budget.QUICK).paced();
   }
 
   private boolean isSmall() {

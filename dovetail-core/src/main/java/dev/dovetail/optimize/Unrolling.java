@@ -15,8 +15,10 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 
 /**
  * Foresees the step of a module once its loops are unrolled and the later passes have run, without
@@ -128,13 +130,23 @@ final class Unrolling {
             isComplete ? KEEPING : Set.of(),
             spendableBytes - takenBytes);
     Chain regrouped = Chain.untimed(kept.last(), REGROUPING, spendableBytes);
-    Draft last = regrouped.last();
-    Forecast order = excerpt.equals(Excerpt.WHOLE) ? Rehearsal.order(last) : last.forecast();
-    return order.peakBytes() > rolled.setting().limit().newOrderBytes()
+    List<Chain> chains = List.of(before, freed, kept, regrouped);
+    // The search, too, leaves out the passes that spend memory until the rest fits. Two excerpts
+    // must have had the same.
+    return excerpt.equals(Excerpt.WHOLE)
+        ? IntStream.of(4, 3, 2)
+            .mapToObj(count -> ifFitting(chains.subList(0, count), Rehearsal::order))
+            .flatMap(Optional::stream)
+            .findFirst()
+        : ifFitting(chains, last -> Rehearsal.fitted(last, last.forecast()));
+  }
+
+  private Optional<Outlook> ifFitting(List<Chain> chains, Function<Draft, Forecast> ordering) {
+    Draft last = chains.getLast().last();
+    Forecast order = ordering.apply(last);
+    return order.peakBytes() > last.setting().limit().newOrderBytes()
         ? Optional.empty()
-        : Optional.of(
-            Outlook.of(List.of(before, freed, kept, regrouped), order, devicesDiffer)
-                .with(RewriteKind.UNROLL));
+        : Optional.of(Outlook.of(chains, order, devicesDiffer).with(RewriteKind.UNROLL));
   }
 
   /** The memory for the iterations that an excerpt leaves out: their stacks, and what they keep. */
