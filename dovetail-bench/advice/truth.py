@@ -23,7 +23,9 @@ def explain(program: Program, mended: bool):
     mesh = program.mesh(dovetail_jax.gpu_devices(math.prod(program.axes.values())))
     dovetail_jax.disable()  # A program's mend may be to enable the hook.
     step, arguments = program.build(mesh, mended)
-    return dovetail_jax.analyze(step, *arguments, mesh=mesh, options=program.options)
+    return dovetail_jax.analyze(
+        step, *arguments, mesh=mesh, options=program.options, cluster="h100"
+    )
 
 
 def check(program: Program) -> bool:
@@ -42,10 +44,14 @@ def check(program: Program) -> bool:
         ),
     }
     is_true = all(one.action != advice.action for one in after.advice)
+    if not is_true:
+        print(f"{program.name}: the mended program gets the same advice", file=sys.stderr)
     for name in program.figures:
         predicted, recompiled, unit = figures[name]
         error = predicted / recompiled - 1 if recompiled else math.inf
-        print(row, f"{predicted:.1f} {unit} | {recompiled:.1f} {unit} | {error:+.0%} |", flush=True)
+        print(
+            row, f"{predicted:.1f} {unit} | {recompiled:.1f} {unit} | {error:+z.0%} |", flush=True
+        )
         is_true &= abs(error) <= TOLERANCE
     return is_true
 
