@@ -53,4 +53,4 @@ def python_loop(mesh, mended):
 def room_for_some(mesh, mended):
     policy = jax.checkpoint_policies.save_only_these_names("mix") if mended else None
     x = array(mesh, (8 * 16384, 8192), "data")
-    return training(scanned(policy), layer_weights(mesh, 8192, 16384, 48), x)
+    return training(scanned(policy), layer_weights(mesh, 8192, 12288, 48), x)

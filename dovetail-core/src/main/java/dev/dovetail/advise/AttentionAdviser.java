@@ -49,7 +49,7 @@ final class AttentionAdviser implements Adviser {
             .orElse(0);
     return new Advice(
         Advice.Kind.ATTENTION,
-        "Attention is not fused: its scores over %d keys, %s at a time, go through memory. That takes %s, where a fused kernel would take %s."
+        "Attention is not fused: its scores over %s keys, %s at a time, go through memory. That takes %s, where a fused kernel would take %s."
             .formatted(
                 keys,
                 Units.bytes(scoreBytes),

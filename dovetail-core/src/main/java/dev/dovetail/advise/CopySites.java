@@ -76,7 +76,7 @@ final class CopySites {
                 "%s: %s a step, which take %s."
                     .formatted(
                         finding,
-                        Units.count(Sites.executions(ledger, copies), "copy kernel"),
+                        Units.count(Sites.executions(ledger, copies), "kernel"),
                         Units.time(micros)),
                 action,
                 source,
@@ -106,6 +106,6 @@ final class CopySites {
 
   String names(IntStream arrays) {
     List<String> names = lineage.argumentNames(arrays);
-    return names.isEmpty() ? "the loop's arrays" : Units.some(names);
+    return names.isEmpty() ? "the loop's state" : Units.some(names);
   }
 }

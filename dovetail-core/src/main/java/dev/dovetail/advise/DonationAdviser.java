@@ -20,6 +20,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -139,7 +140,7 @@ final class DonationAdviser implements Adviser {
                     .map(number -> arguments[number])
                     .filter(updated::get)));
     var missing = new ArrayList<Alias>();
-    for (int number = 0; number < arguments.length; number++) {
+    for (int number : startsFirst(ledger, lineage, arguments)) {
       Queue<Integer> alike = free.get(flow.shape(arguments[number]).withoutLayout());
       if (!donated.get(number)
           && alike != null
@@ -163,6 +164,23 @@ final class DonationAdviser implements Adviser {
     return byTree.values().stream()
         .filter(tree -> (double) bytes.applyAsLong(tree) >= leastBytes)
         .flatMap(List::stream)
+        .toList();
+  }
+
+  /** Of arguments with one shape, the one that a result began as has the best claim to it. */
+  private static List<Integer> startsFirst(Ledger ledger, Lineage lineage, int[] arguments) {
+    ArrayFlow flow = ledger.flow();
+    var starts = new BitSet();
+    for (int result : flow.root(ledger.plan().entry())) {
+      starts.set(lineage.firstVersion(result));
+      Arrays.stream(flow.users(result))
+          .filter(lineage::isState)
+          .map(lineage::firstVersion)
+          .forEach(starts::set);
+    }
+    return IntStream.range(0, arguments.length)
+        .boxed()
+        .sorted(Comparator.comparing(number -> !starts.get(arguments[number])))
         .toList();
   }
 

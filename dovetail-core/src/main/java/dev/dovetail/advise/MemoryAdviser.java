@@ -101,6 +101,7 @@ final class MemoryAdviser implements Adviser {
           ledger.kernels().stream().anyMatch(RecomputationAdviser::isUnderCheckpoint);
       BitSet shrunk = recomputes ? new BitSet() : Residuals.piledUp(ledger, lineage, layers);
       shrunk.or(dropped);
+      double stackingMicros = Sites.micros(ledger, StackCopies.writers(ledger, lineage, dropped));
       return advice(
           "The forward pass keeps "
               + Units.bytes(residuals.bytes())
@@ -108,9 +109,11 @@ final class MemoryAdviser implements Adviser {
           (recomputes
                   ? "Put all of each layer under jax.checkpoint, with no policy."
                   : "Wrap each layer in jax.checkpoint.")
-              + " That adds at most "
+              + " Computing them again takes at most "
               + Units.time(forward.stream().mapToDouble(Kernel::totalMicros).sum())
-              + " of compute.",
+              + (Sites.matters(ledger, stackingMicros)
+                  ? ", but spares " + Units.time(stackingMicros) + " of stacking them."
+                  : "."),
           IntStream.range(0, flow.size())
               .filter(array ->
                   dropped.get(lineage.firstVersion(array)) && ledger.roles().isFromBatch(array)),
@@ -130,7 +133,7 @@ final class MemoryAdviser implements Adviser {
         }
       }
       return advice(
-          "Up to %d devices hold the same %s of %s."
+          "Up to %s devices hold the same %s of %s."
               .formatted(
                   replicas.values().stream().reduce(1, Math::max),
                   Units.bytes(replicated.stream().mapToLong(lineage::bytes).sum()),

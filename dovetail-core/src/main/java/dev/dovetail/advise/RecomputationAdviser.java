@@ -38,8 +38,8 @@ final class RecomputationAdviser implements Adviser {
   /** XLA orders the new step anew, which moves its time by more than a smaller share. */
   private static final double LEAST_SHARE_OF_STEP = 0.03;
 
-  /** A scan clears its stack, and then reads and writes each result to put it there. */
-  private static final int PASSES_TO_STACK = 3;
+  /** A scan clears its stack, copies each result into it, and copies it out again. */
+  private static final int PASSES_TO_STACK = 5;
 
   private static final Pattern EINSUM =
       Pattern.compile("[/(]([A-Za-z.]+),([A-Za-z.]+)->([A-Za-z.]*)");

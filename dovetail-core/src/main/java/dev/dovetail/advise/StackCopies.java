@@ -67,16 +67,16 @@ final class StackCopies {
     String action =
         Sites.micros(ledger, ofArguments)
                 < MOST_SHARE_LEFT_BY_UNROLLING * Sites.micros(ledger, copies)
-            ? "Pass unroll=True to lax.scan, or loop over the layers in Python. The step takes"
-                + " longer to compile."
-            : "Unstack "
+            ? "Pass unroll=True to lax.scan, or write the loop in Python. The step takes longer to"
+                + " compile."
+            : "Unstack the arrays of "
                 + names
-                + " into lists with one array for each layer, and loop over them in Python."
+                + " into lists with one for each layer or iteration, and loop over them in Python."
                 + " Indexing the stack, or scan's unroll=, still copies.";
     return sites
         .advice(
             copies,
-            "Each layer's arrays are copied out of a stack of all layers, or into one",
+            "Stacks are cleared, and each iteration's part is copied out of them or stored in them",
             action,
             source)
         .filter(advice -> advice.savedMicros() > LEAST_SHARE_TO_UNROLL * ledger.stepMicros());
@@ -135,5 +135,20 @@ final class StackCopies {
                 stacks.get(array)
                     && (!lineage.isArgument(array)
                         || site.thunk().instruction().opcode() != Opcode.COPY));
+  }
+
+  /** The sites that do nothing but clear some stacks, or store a layer in them. */
+  static List<ThunkRef> writers(Ledger ledger, Lineage lineage, BitSet stacks) {
+    ArrayFlow flow = ledger.flow();
+    return ThunkRef.all(ledger.plan())
+        .filter(site -> Sites.isLocalWork(ledger, site) && !Sites.kind(ledger, site).isProduct())
+        .filter(site ->
+            Arrays.stream(flow.results(site))
+                .allMatch(array -> stacks.get(lineage.firstVersion(array))))
+        .filter(site ->
+            Arrays.stream(flow.operands(site)).allMatch(array -> lineage.elements(array) == 1)
+                || Operation.at(ledger.module(), site).stream()
+                    .anyMatch(operation -> operation.opcode() == Opcode.DYNAMIC_UPDATE_SLICE))
+        .toList();
   }
 }

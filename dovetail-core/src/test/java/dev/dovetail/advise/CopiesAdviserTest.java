@@ -46,7 +46,7 @@ class CopiesAdviserTest {
   void aScanCopiesEachLayersWeightsOutOfTheirStack() {
     Advice advice = Steps.only(scan(32, 8192), Advice.Kind.COPIES);
     assertThat(advice.source()).isEqualTo("model.py:12");
-    assertThat(advice.action()).startsWith("Unstack weights into lists");
+    assertThat(advice.action()).startsWith("Unstack the arrays of weights into lists");
     // Each of 32 copies reads and writes 134 MB, at about 3 TB/s.
     assertThat(advice.savedMicros()).isCloseTo(32 * 90, withinPercentage(10));
   }

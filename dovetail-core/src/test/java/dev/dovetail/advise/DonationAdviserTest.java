@@ -68,6 +68,36 @@ class DonationAdviserTest {
   }
 
   @Test
+  void aSolversResultReplacesItsStartAndNotItsCoefficients() {
+    String state = "(s32[], f32[8192,8192], f32[8192,8192])";
+    HloModule module =
+        Steps.module(
+            "",
+            Steps.loop(
+                "iterate",
+                state,
+                100,
+                """
+                a = f32[8192,8192] get-tuple-element(state), index=1
+                x = f32[8192,8192] get-tuple-element(state), index=2
+                better = f32[8192,8192] multiply(a, x)
+                ROOT result = STATE tuple(next, a, better)
+                """),
+            """
+            a = f32[8192,8192] parameter(0), metadata={op_name="a"}
+            guess = f32[8192,8192] parameter(1), metadata={op_name="guess"}
+            own = f32[8192,8192] copy(guess)
+            zero = s32[] constant(0)
+            first = STATE tuple(zero, a, own)
+            loop = STATE while(first), condition=iterate_more, body=iterate
+            ROOT x = f32[8192,8192] get-tuple-element(loop), index=2
+            """
+                .replace("STATE", state));
+    assertThat(Steps.only(module, Advice.Kind.DONATION).action())
+        .contains("donate_argnames=[\"guess\"]");
+  }
+
+  @Test
   void aGradientIsNoNewVersionOfItsWeight() {
     HloModule module =
         Steps.module(

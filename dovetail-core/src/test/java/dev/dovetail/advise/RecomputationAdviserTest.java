@@ -49,7 +49,7 @@ class RecomputationAdviserTest {
     assertThat(advice.action()).contains("dots_with_no_batch_dims_saveable");
     assertThat(advice.savedBytes()).isEqualTo(-16 * Steps.GIB);
     // Two of a layer's three products go, and stacking their results takes a little.
-    assertThat(advice.savedMicros() / Steps.predicted(module).stepMicros()).isBetween(0.55, 0.65);
+    assertThat(advice.savedMicros() / Steps.predicted(module).stepMicros()).isBetween(0.5, 0.6);
   }
 
   @Test
