@@ -8,6 +8,7 @@ import dev.dovetail.diagnostic.Position;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.load.TripCounts;
 import dev.dovetail.util.Units;
 import java.util.ArrayList;
@@ -101,7 +102,8 @@ final class KnownOptions {
     }
 
     private OptionalDouble micros(Instruction instruction) {
-      return Stream.of(instruction.name(), instruction.customCallTarget())
+      return Stream.of(
+              instruction.name(), OpNames.ofCall(instruction), instruction.customCallTarget())
           .filter(
               key -> instruction.opcode() == Opcode.CUSTOM_CALL && microsByTarget.containsKey(key))
           .mapToDouble(key -> {

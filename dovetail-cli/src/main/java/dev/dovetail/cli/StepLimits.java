@@ -59,7 +59,7 @@ final class StepLimits {
     List<String> targets =
         breakdown.unknownKernels().stream()
             .filter(Breakdown.UnknownKernel::isUnbounded)
-            .map(Breakdown.UnknownKernel::target)
+            .map(Breakdown.UnknownKernel::name)
             .distinct()
             .toList();
     var doubts = new ArrayList<String>();

@@ -56,6 +56,17 @@ class AnswerTest {
   }
 
   @Test
+  void aPallasKernelGoesByItsOwnName() {
+    String named =
+        KERNEL.replace("metadata={", "metadata={op_name=\"jit(f)/jvp(flash)/pallas_call\" ");
+    assertThat(analyze(named).out()).contains("flash=TIME");
+    assertThat(analyze(named, "--kernel-time", "flash=556us").out())
+        .startsWith("Predicted step: 556.0 us");
+    assertThat(analyze(named.replace("jvp(flash)", "jit(g)").replace("mosaic_gpu_v2", "a$b")).out())
+        .contains("'a$b=TIME'");
+  }
+
+  @Test
   void aLoopOfUnknownCountGivesTheTimeOfOneIteration() {
     JsonNode once = analyze(LOOP, "--json").json();
     JsonNode given = analyze(LOOP, "--json", "--trip-count", "decode=10").json();

@@ -60,7 +60,7 @@ final class ArgumentAxes {
                 .filter(
                     array -> !roles.isActivation(array) && flow.shape(array).elementCount() > 1),
             _ -> true);
-    areStated = roles.batch().allMatch(split::containsKey);
+    areStated = !split.isEmpty() && roles.batch().allMatch(split::containsKey);
     if (areStated) {
       batchAxes = union(roles.batch().mapToLong(this::of));
     } else {
@@ -200,7 +200,9 @@ final class ArgumentAxes {
       boolean splitsBatch = (batchAxes & along) != 0;
       // Without a gradient, devices can work on other rows or columns and never send any.
       if (!splitsBatch && (!ledger.places().takesGradient() || (some.isEmpty() && isByHand))) {
-        boolean mayBeRows = some.isEmpty() || isByHand;
+        // Only a sum of activations shows that they work on the same rows.
+        boolean mayBeRows =
+            isByHand || some.stream().noneMatch(one -> isSum(one) && roles.isActivation(one.array));
         Arrays.stream(arguments)
             .filter(array -> mayBeRows || !roles.isActivation(array))
             .forEach(array -> mark(array, along));

@@ -11,6 +11,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The step if a region that handles the whole batch had a share of it on each device. */
 final class BatchSplit {
@@ -57,6 +58,24 @@ final class BatchSplit {
 
   Resharding change() {
     return change;
+  }
+
+  /** Whether it saves enough. Products that share out their work by columns may be meant to. */
+  boolean isWorthIt() {
+    List<Kernel> products = products().toList();
+    boolean mayBeMeant =
+        products.stream()
+                .anyMatch(product -> batch.weights(product.site()).anyMatch(batch::isSplit))
+            && products.stream().allMatch(product -> (variation.repeated(product) & axes) == 0);
+    return savedMicros
+        > (mayBeMeant ? Resharding.LEAST_SHARE_AGAINST_DESIGN : Resharding.LEAST_SHARE_OF_STEP)
+            * ledger.stepMicros();
+  }
+
+  Stream<Kernel> products() {
+    return sites.stream()
+        .flatMap(site -> ledger.kernel(site).stream())
+        .filter(kernel -> kernel.kind().isProduct());
   }
 
   double savedMicros() {

@@ -5,13 +5,13 @@ import dev.dovetail.explain.Kernel;
 import dev.dovetail.explain.Ledger;
 import dev.dovetail.explain.Phase;
 import dev.dovetail.explain.StepArguments;
+import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.result.Advice;
 import dev.dovetail.util.Units;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -35,7 +35,16 @@ final class RepeatedState {
   }
 
   static Optional<Advice> advice(Ledger ledger, Variation variation, long batchAxes) {
-    return ledger.places().takesGradient() && batchAxes != 0
+    // An update that multiplies matrices, as Muon's does, needs them whole.
+    boolean updatesByElement =
+        !Sites.matters(
+            ledger,
+            ledger.kernels().stream()
+                .filter(
+                    kernel -> kernel.place().phase() == Phase.UPDATE && kernel.kind().isProduct())
+                .mapToDouble(Kernel::totalMicros)
+                .sum());
+    return ledger.places().takesGradient() && updatesByElement && batchAxes != 0
         ? new RepeatedState(ledger, variation, batchAxes).advice()
         : Optional.empty();
   }
@@ -49,7 +58,7 @@ final class RepeatedState {
     BitSet read =
         flow.before(
             ledger.kernels().stream()
-                .filter(kernel -> kernel.place().phase() == Phase.FORWARD)
+                .filter(kernel -> kernel.place().phase() != Phase.UPDATE)
                 .flatMapToInt(kernel -> Arrays.stream(flow.operands(kernel.site()))),
             array -> !ledger.roles().isFromBatch(array));
     // Where other weights are split, one that is not has been forgotten. Where none is, that is a
@@ -91,13 +100,13 @@ final class RepeatedState {
             axes,
             usual == 0);
     double savedMicros = change.savedMicros();
-    boolean isFaster = savedMicros > ShardingAdviser.LEAST_SHARE_OF_STEP * ledger.stepMicros();
+    boolean isFaster = savedMicros > Resharding.LEAST_SHARE_OF_STEP * ledger.stepMicros();
     long peakBytes = ledger.memory().peakBytes();
     // What to shed when the step does not fit has its own adviser.
     boolean freesMuch =
         usual != 0 && savedBytes > peakBytes / 10 && peakBytes <= ledger.poolBytes();
     return isFaster || freesMuch
-        ? Optional.of(tell(whole, axes, change, isFaster ? savedMicros : 0, savedBytes))
+        ? Optional.of(tell(state, whole, axes, change, isFaster ? savedMicros : 0, savedBytes))
         : Optional.empty();
   }
 
@@ -136,15 +145,25 @@ final class RepeatedState {
   }
 
   private Advice tell(
-      int[] whole, long axes, Resharding change, double savedMicros, long savedBytes) {
+      int[] state, int[] whole, long axes, Resharding change, double savedMicros, long savedBytes) {
     int largest =
         Arrays.stream(whole).boxed().max(Comparator.comparingLong(this::bytes)).orElseThrow();
-    List<String> names =
-        Arrays.stream(whole)
-            .boxed()
-            .sorted(Comparator.comparingLong(array -> -bytes(array)))
-            .map(this::name)
-            .toList();
+    // An argument is named as a whole if none of its large arrays is split.
+    Set<String> partly =
+        Arrays.stream(state)
+            .filter(array -> copies(array, axes) == 1)
+            .mapToObj(array -> StepArguments.topLevel(parameter(array)))
+            .collect(Collectors.toSet());
+    String names =
+        Units.some(
+            Arrays.stream(whole)
+                .mapToObj(this::parameter)
+                .map(one ->
+                    partly.contains(StepArguments.topLevel(one))
+                        ? StepArguments.name(one)
+                        : StepArguments.topLevel(one))
+                .distinct()
+                .toList());
     String source =
         ledger.kernels().stream()
             .filter(kernel ->
@@ -158,24 +177,22 @@ final class RepeatedState {
             + " devices each hold and update all "
             + Units.bytes(Arrays.stream(whole).mapToLong(this::bytes).sum())
             + " of "
-            + names.getFirst()
-            + (names.size() > 1 ? " and " + Units.count(names.size() - 1L, "other array") : "")
+            + names
             + ". That update takes "
             + Units.time(change.repeatedMicros())
             + ".",
         "Shard "
-            + names.getFirst()
-            + (names.size() > 1 ? " and the arrays like it" : "")
+            + names
             + " along "
             + Specs.axis(ledger.axes(), axes)
-            + ", both as an argument and in out_shardings.",
+            + ", both as arguments and in out_shardings.",
         source,
         savedMicros,
         savedBytes);
   }
 
-  private String name(int array) {
-    return StepArguments.name(flow.maker(array).thunk().instruction());
+  private Instruction parameter(int array) {
+    return flow.maker(array).thunk().instruction();
   }
 
   private int copies(int array, long axes) {

@@ -5,12 +5,22 @@ import dev.dovetail.explain.Ledger;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.model.kernel.KernelModel;
 import dev.dovetail.simulate.ThunkRef;
+import dev.dovetail.util.Units;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
 /** Prices a change of sharding: work that devices share out, and collectives that go and come. */
 final class Resharding {
+  /**
+   * What XLA makes of another sharding is less sure than other predictions, so more must be at
+   * stake.
+   */
+  static final double LEAST_SHARE_OF_STEP = 0.03;
+
+  /** What may be meant as tensor parallelism is called a mistake only if it loses this much. */
+  static final double LEAST_SHARE_AGAINST_DESIGN = 0.25;
+
   /** A collective that is hidden still slows the kernels beside it, and XLA does not hide all. */
   private static final double COSTLY_SHARE_OF_NEW_COLLECTIVE = 0.6;
 
@@ -82,9 +92,14 @@ final class Resharding {
     return repeatedMicros;
   }
 
-  /** The time of the communication that goes. */
-  double removedMicros() {
-    return removedMicros;
+  /** Sentences on the time that the repeated kernels and the needless collectives take now. */
+  String losses() {
+    return (Sites.matters(ledger, repeatedMicros)
+            ? " Kernels that they all repeat take " + Units.time(repeatedMicros) + "."
+            : "")
+        + (Sites.matters(ledger, removedMicros)
+            ? " Sending whole activations takes " + Units.time(removedMicros) + "."
+            : "");
   }
 
   double savedMicros() {

@@ -77,6 +77,11 @@ final class Variation {
     }
   }
 
+  /** The axes that split no argument. */
+  long idleAxes() {
+    return all & ~of(Arrays.stream(flow.parameters(ledger.plan().entry())));
+  }
+
   ArgumentAxes arguments() {
     return arguments;
   }

@@ -22,6 +22,8 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
@@ -55,6 +57,7 @@ final class WholeBatch {
   private final Variation variation;
   private final long axes;
   private final int[] seeds;
+  private final BitSet beforeRepeatedProducts;
   private final BitSet whole;
   private final boolean splitsWeights;
 
@@ -63,6 +66,18 @@ final class WholeBatch {
     this.variation = variation;
     this.axes = axes;
     flow = ledger.flow();
+    IntPredicate isAlike =
+        array -> ledger.roles().isActivation(array) && (axes & ~variation.of(array)) != 0;
+    beforeRepeatedProducts =
+        flow.before(
+            ledger.kernels().stream()
+                .filter(kernel ->
+                    kernel.kind().isProduct()
+                        && kernel.place().phase() == Phase.FORWARD
+                        && (variation.repeated(kernel) & axes) != 0)
+                .flatMapToInt(kernel -> Arrays.stream(flow.operands(kernel.site())))
+                .filter(isAlike),
+            isAlike);
     seeds =
         IntStream.concat(
                 ledger.roles().batch().filter(array -> (axes & ~variation.of(array)) != 0),
@@ -175,10 +190,8 @@ final class WholeBatch {
     return Collections.max(micros.entrySet(), Map.Entry.comparingByValue()).getKey();
   }
 
-  /**
-   * The first kernel of some kinds that works on what a seed has made whole, or else its own maker.
-   */
-  ThunkRef firstUser(int seed, Predicate<KernelKind> counts) {
+  /** The first kernel of some kinds that works on what a seed has made whole. */
+  Optional<ThunkRef> firstUser(int seed, Predicate<KernelKind> counts) {
     var reached = new LinkedHashSet<>(List.of(seed));
     var pending = new ArrayDeque<>(reached);
     while (!pending.isEmpty()) {
@@ -187,14 +200,14 @@ final class WholeBatch {
             .kernel(flow.maker(user))
             .filter(kernel -> counts.test(kernel.kind()))
             .isPresent()) {
-          return flow.maker(user);
+          return Optional.of(flow.maker(user));
         }
         if (reached.add(user)) {
           pending.add(user);
         }
       }
     }
-    return flow.maker(seed);
+    return Optional.empty();
   }
 
   /** Whether a site is a collective along these axes that XLA chose. */
@@ -217,7 +230,10 @@ final class WholeBatch {
                 && flow.shape(array).elementCount() >= LEAST_WEIGHT_ELEMENTS);
   }
 
-  /** A gather, or a sum of the products that each device made with its own slice of a weight. */
+  /**
+   * A gather; or a sum of the rows that each device picked, or of its products with a slice of a
+   * weight.
+   */
   private boolean begins(int array) {
     ThunkRef site = flow.maker(array);
     if (variation.arguments().isWholeBatch(array)) {
@@ -227,11 +243,21 @@ final class WholeBatch {
         && switch (opcode(site)) {
           case ALL_GATHER -> true;
           case ALL_REDUCE ->
-              Arrays.stream(flow.inputs(array))
-                  .mapToObj(flow::maker)
-                  .anyMatch(maker -> isProduct(maker) && weights(maker).anyMatch(this::isSplit));
+              (beforeRepeatedProducts.get(array) && holdsMoreThanABatch(array))
+                  || Arrays.stream(flow.inputs(array))
+                      .mapToObj(flow::maker)
+                      .anyMatch(
+                          maker -> isProduct(maker) && weights(maker).anyMatch(this::isSplit));
           default -> false;
         };
+  }
+
+  /** A mean over the batch is smaller. */
+  private boolean holdsMoreThanABatch(int array) {
+    return ledger
+        .roles()
+        .batch()
+        .allMatch(batch -> flow.shape(array).elementCount() > flow.shape(batch).elementCount());
   }
 
   private boolean staysWhole(int array) {

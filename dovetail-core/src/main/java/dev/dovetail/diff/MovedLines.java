@@ -30,17 +30,23 @@ final class MovedLines {
     }
 
     /** The floor, unlike the time, does not depend on what runs beside a line. */
-    List<Object> work() {
-      return List.of(fileName, part.executions(), (float) part.floorMicros());
+    List<Object> work(Set<String> keptFiles) {
+      return List.of(
+          keptFiles.contains(fileName) ? fileName : "",
+          part.executions(),
+          (float) part.floorMicros());
     }
   }
 
   private final Map<String, String> later = new HashMap<>();
 
   MovedLines(List<ComputeUse.Part> before, List<ComputeUse.Part> after) {
-    Map<List<Object>, List<Line>> afterByWork = byWork(after);
+    // A file that only one side has may have been renamed.
+    Set<String> keptFiles = new HashSet<>(fileNames(before));
+    keptFiles.retainAll(fileNames(after));
+    Map<List<Object>, List<Line>> afterByWork = byWork(after, keptFiles);
     var anchors = new HashMap<String, TreeMap<Integer, Line>>();
-    byWork(before)
+    byWork(before, keptFiles)
         .forEach((work, lines) -> {
           List<Line> same = afterByWork.getOrDefault(work, List.of());
           for (int index = 0; same.size() == lines.size() && index < lines.size(); index++) {
@@ -90,10 +96,15 @@ final class MovedLines {
     return later.getOrDefault(source, source);
   }
 
-  private static Map<List<Object>, List<Line>> byWork(List<ComputeUse.Part> parts) {
+  private static Set<String> fileNames(List<ComputeUse.Part> parts) {
+    return parts.stream().flatMap(Line::of).map(Line::fileName).collect(Collectors.toSet());
+  }
+
+  private static Map<List<Object>, List<Line>> byWork(
+      List<ComputeUse.Part> parts, Set<String> keptFiles) {
     return parts.stream()
         .flatMap(Line::of)
         .sorted(Comparator.comparing(Line::path).thenComparingInt(Line::number))
-        .collect(Collectors.groupingBy(Line::work));
+        .collect(Collectors.groupingBy(line -> line.work(keptFiles)));
   }
 }

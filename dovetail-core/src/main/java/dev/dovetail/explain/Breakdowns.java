@@ -3,6 +3,7 @@ package dev.dovetail.explain;
 import dev.dovetail.cost.CostSource;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.hlo.view.LibraryCall;
+import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.load.TripCounts;
 import dev.dovetail.plan.Thunk;
 import dev.dovetail.result.Analysis;
@@ -86,7 +87,11 @@ public final class Breakdowns {
                         * iterationMicros));
           }
         });
-    loops.sort(Comparator.comparingDouble(loop -> -loop.totalMicros()));
+    // Only a loop that counts once can make the step longer than predicted.
+    loops.sort(
+        Comparator.comparing(
+                (Breakdown.OpenLoop loop) -> loop.basis() != Breakdown.OpenLoop.Basis.ASSUMED)
+            .thenComparingDouble(loop -> -loop.totalMicros()));
     return loops;
   }
 
@@ -113,11 +118,11 @@ public final class Breakdowns {
             .sorted(Comparator.comparingDouble(kernel -> -kernel.totalMicros()));
     return groups(
             guessed,
-            kernel -> List.of(kernel.instruction().customCallTarget(), kernel.place().source()))
+            kernel -> List.of(OpNames.ofCall(kernel.instruction()), kernel.place().source()))
         .map(calls ->
             new Breakdown.UnknownKernel(
                 calls.getFirst().instruction().customCallTarget(),
-                calls.getFirst().instruction().name(),
+                OpNames.ofCall(calls.getFirst().instruction()),
                 calls.getFirst().place().source(),
                 Math.round(calls.stream().mapToDouble(Kernel::executions).sum()),
                 calls.stream().mapToDouble(Kernel::totalMicros).sum(),

@@ -16,7 +16,7 @@ public final class Roles {
   private final BitSet fromBatch;
 
   Roles(Plan plan, ArrayFlow flow, Places places, Collection<Kernel> kernels) {
-    StepArguments.batch(plan, flow, places.takesGradient()).forEach(batch::set);
+    new BatchFinder(plan, flow, places.takesGradient(), kernels).arrays().forEach(batch::set);
     fromBatch = flow.after(batch.stream(), _ -> true);
     IntFunction<Phase> phase = array -> places.phase(flow.maker(array));
     IntPredicate computed =
@@ -40,13 +40,27 @@ public final class Roles {
     activations =
         flow.before(
             kernels.stream()
-                .filter(
-                    kernel -> kernel.kind().isProduct() && kernel.place().phase() != Phase.UPDATE)
-                .flatMapToInt(kernel -> Arrays.stream(flow.operands(kernel.site())))
+                .filter(kernel -> kernel.place().phase() != Phase.UPDATE)
+                .flatMapToInt(kernel -> factors(flow, places, kernel))
                 .filter(carried::get),
             carried::get);
     carried.andNot(afterBackward);
     activations.or(places.hasNames() ? carried : batch);
+  }
+
+  /**
+   * What a product multiplies. An embedding's gradient scatters its factor into the table's shape.
+   */
+  private static IntStream factors(ArrayFlow flow, Places places, Kernel kernel) {
+    IntStream operands = Arrays.stream(flow.operands(kernel.site()));
+    if (kernel.kind().isProduct()) {
+      return operands;
+    }
+    int[] results = flow.results(kernel.site());
+    return results.length == 1 && places.opName(kernel.site()).endsWith("/scatter-add")
+        ? operands.filter(
+            array -> flow.shape(array).elementCount() != flow.shape(results[0]).elementCount())
+        : IntStream.empty();
   }
 
   /** The arguments that hold the batch. */

@@ -32,7 +32,7 @@ public final class Answer {
   private static final int PARTS = 4;
 
   private static final int LOOPS = 2;
-  private static final int UNKNOWN_TARGETS = 3;
+  private static final int UNKNOWN_KERNELS = 3;
 
   /** One line of the answer. */
   public record Line(String label, String text) {}
@@ -53,9 +53,7 @@ public final class Answer {
                 new Line("Memory", answer.memory()),
                 new Line("Arithmetic", answer.arithmetic()),
                 new Line("Time", answer.time())),
-            explanation.breakdown().openLoops().stream()
-                .limit(LOOPS)
-                .map(loop -> new Line("Loop", loop(loop))),
+            answer.loops().map(text -> new Line("Loop", text)),
             answer.unknown().stream().map(text -> new Line("Unknown", text)),
             Stream.of(new Line("Do first", answer.action())))
         .flatMap(lines -> lines)
@@ -149,6 +147,15 @@ public final class Answer {
     };
   }
 
+  private Stream<String> loops() {
+    List<Breakdown.OpenLoop> loops = explanation.breakdown().openLoops();
+    List<String> others = loops.stream().skip(LOOPS).map(Breakdown.OpenLoop::name).toList();
+    return Stream.concat(
+        loops.stream().limit(LOOPS).map(Answer::loop),
+        Stream.of("The module does not show the count of " + Units.some(others) + " either.")
+            .filter(_ -> !others.isEmpty()));
+  }
+
   private static String loop(Breakdown.OpenLoop loop) {
     String trips = Units.count(loop.trips(), "iteration");
     String override = " --trip-count " + loop.name() + "=N gives another count.";
@@ -168,20 +175,20 @@ public final class Answer {
 
   private Optional<String> unknown() {
     List<Breakdown.UnknownKernel> kernels = explanation.breakdown().unknownKernels();
-    Map<String, String> sourceByTarget =
+    Map<String, String> sourceByName =
         kernels.stream()
             .collect(
                 Collectors.toMap(
-                    Breakdown.UnknownKernel::target,
+                    Breakdown.UnknownKernel::name,
                     Breakdown.UnknownKernel::source,
                     (first, _) -> first,
                     LinkedHashMap::new));
     String named =
-        sourceByTarget.entrySet().stream()
-            .limit(UNKNOWN_TARGETS)
+        sourceByName.entrySet().stream()
+            .limit(UNKNOWN_KERNELS)
             .map(kernel -> kernel.getKey() + at(kernel.getValue()))
             .collect(Collectors.joining(", "));
-    int others = sourceByTarget.size() - UNKNOWN_TARGETS;
+    int others = sourceByName.size() - UNKNOWN_KERNELS;
     return kernels.stream()
         .findFirst()
         .map(first ->
@@ -198,8 +205,8 @@ public final class Answer {
                     ? ". The step may be much longer"
                     : "")
                 + ". Give --kernel-time "
-                + first.target()
-                + "=TIME.");
+                + forShell(first.name() + "=TIME")
+                + ".");
   }
 
   private String action() {
@@ -211,7 +218,16 @@ public final class Answer {
               + advice.action()
               + (gain.isEmpty() ? "" : " Predicted: " + gain + ".");
         })
-        .orElse("Nothing. No change that Dovetail knows of is predicted to save 1% of the step.");
+        .orElse(
+            explanation.breakdown().unknownKernels().stream()
+                    .anyMatch(Breakdown.UnknownKernel::isUnbounded)
+                ? "Time the unknown kernels. In the rest of the step, nothing is predicted to be"
+                      + " worth changing."
+                : "Nothing. No change that Dovetail knows of is predicted to save 1% of the step.");
+  }
+
+  private static String forShell(String word) {
+    return word.matches("[\\w.=-]+") ? word : "'" + word.replace("'", "'\\\\''") + "'";
   }
 
   private static String at(String source) {

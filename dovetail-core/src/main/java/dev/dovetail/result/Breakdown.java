@@ -9,7 +9,7 @@ import java.util.Locale;
  * @param compute the kernels
  * @param memory the memory
  * @param collectiveGroups like collectives, the most exposed first
- * @param openLoops the loops whose count the module does not show
+ * @param openLoops the loops whose count the module does not show; first those that count once
  * @param unknownKernels the custom calls whose time is a guess
  */
 public record Breakdown(
@@ -62,7 +62,7 @@ public record Breakdown(
    * The calls of one custom kernel from one line. They count only for the bytes that they move.
    *
    * @param target the custom call's target
-   * @param name the costliest of the instructions
+   * @param name that of a Pallas kernel, or else the target
    * @param source its {@code file:line}, or empty
    * @param executions how often they run in a step
    * @param timeMicros the time guessed for them all

@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.dovetail.Dovetail;
+import dev.dovetail.Options;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.result.Advice;
+import dev.dovetail.result.Explanation;
+import dev.dovetail.result.MemoryUse;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -119,6 +122,57 @@ class ShardingAdviserTest {
             Steps.advice(
                 Steps.module("", "", entry.formatted(WHOLE, WHOLE, DOT)), Advice.Kind.SHARDING))
         .hasSize(1);
+  }
+
+  @Test
+  void servingWithGatheredWeightsHasItsBatchSplitWhateverTheArgumentsAreCalled() {
+    HloModule module =
+        Steps.module(
+            "",
+            "",
+            """
+            features = bf16[16384,4096] parameter(0), metadata={op_name="features"}
+            second = bf16[1024,8192] parameter(1), metadata={op_name="tok_embedding"}
+            w = bf16[4096,8192] all-gather(second), $ALL, dimensions={0} @mul:3
+            ROOT y = bf16[16384,8192] dot(features, w), %s @dot_general:4
+            """
+                .formatted(DOT));
+    Explanation result = Dovetail.explain(module, Options.defaults());
+    assertThat(result.advice()).noneMatch(advice -> advice.kind() == Advice.Kind.SHARDING);
+    assertThat(result.breakdown().memory().lines())
+        .filteredOn(line -> line.kind() == MemoryUse.Kind.STATE)
+        .extracting(MemoryUse.Part::source)
+        .containsExactly("argument tok_embedding");
+  }
+
+  @Test
+  void aGatheredResultIsMendedInOutShardings() {
+    HloModule module =
+        Steps.module(
+            "",
+            "",
+            """
+            x = bf16[8192,8192] parameter(0), metadata={op_name="x"}%s
+            y = bf16[8192,8192] tanh(x) @tanh:3
+            ROOT all = bf16[32768,8192] all-gather(y), $ALL, dimensions={0}
+            """
+                .formatted(SPLIT));
+    assertThat(Steps.only(module, Advice.Kind.SHARDING).action()).contains("out_shardings");
+  }
+
+  @Test
+  void productsOnNoiseAreRepeatedThoughThereIsNoBatch() {
+    HloModule module =
+        Steps.module(
+            "",
+            "",
+            """
+            key = u32[2] parameter(0), metadata={op_name="key"}%s
+            z = bf16[8192,8192] custom-call(key), custom_call_target="cu_threefry2x32" @threefry:3
+            ROOT y = bf16[8192,8192] dot(z, z), %s @dot_general:4
+            """
+                .formatted(WHOLE, DOT));
+    assertThat(Steps.only(module, Advice.Kind.SHARDING).action()).startsWith("Nothing is split");
   }
 
   @Test

@@ -4,12 +4,16 @@ import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.attribute.Metadata;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The names that an instruction's metadata holds. */
 public final class OpNames {
   private static final Pattern NAME = Pattern.compile("[\\w.-]+");
 
+  private static final Pattern PALLAS_CALL =
+      Pattern.compile(
+          ".*/(?!(?:body|checkpoint|closed_call|shard_map)/)(?:\\w+\\()*+(?<!jit\\()(\\w+)\\)*/pallas_call");
   private static final String TRIP = ".trip";
 
   /** From unrolling, with any number that made it distinct, and from the writer of protos. */
@@ -23,6 +27,12 @@ public final class OpNames {
   /** The user's framework's, such as {@code jit(step)/dot_general}; empty if there is none. */
   public static String of(Instruction instruction) {
     return Metadata.of(instruction).opName();
+  }
+
+  /** What a user knows a custom call as: the name of a Pallas kernel, or else the target. */
+  public static String ofCall(Instruction call) {
+    Matcher pallas = PALLAS_CALL.matcher(of(call));
+    return pallas.matches() ? pallas.group(1) : call.customCallTarget();
   }
 
   /** The name of an instruction's copy for an iteration of an unrolled loop. */
