@@ -17,6 +17,7 @@ import dev.dovetail.plan.Plan;
 import dev.dovetail.report.HtmlReport;
 import dev.dovetail.report.Subject;
 import dev.dovetail.report.TraceReport;
+import dev.dovetail.result.Advice;
 import dev.dovetail.result.Analysis;
 import dev.dovetail.result.Breakdown;
 import dev.dovetail.result.Difference;
@@ -75,19 +76,30 @@ public final class Report {
                 options.poolBytes(costs.cluster()),
                 mesh));
     breakdown = new Lazy<>(() -> Breakdowns.of(ledger.get(), analysis()));
-    // The breakdown is done before the advice begins, so no two threads read the ledger at once.
     explanation =
-        new Lazy<>(() -> {
-          Supplier<Optional<Estimate>> optimized =
-              Background.start(() ->
-                  Rehearsal.of(
-                      assessment,
-                      gate,
-                      costs.forRewritesOf(module),
-                      options.searchSettings(costs.cluster()),
-                      options.rewriteSettings()));
-          return new Explanation(analysis(), breakdown.get(), Advisers.of(ledger.get(), optimized));
+        new Lazy<>(() ->
+            explain(() ->
+                Rehearsal.of(
+                    assessment,
+                    gate,
+                    costs.forRewritesOf(module),
+                    options.searchSettings(costs.cluster()),
+                    options.rewriteSettings())));
+  }
+
+  /** The rehearsal takes longest, so it stays on this thread, and the other core then joins in. */
+  private Explanation explain(Supplier<Optional<Estimate>> rehearsal) {
+    Supplier<List<Advice>> found =
+        Background.start(() -> {
+          // The breakdown is done before the advice begins, so no two threads read the ledger at
+          // once.
+          var _ = breakdown.get();
+          return Advisers.find(ledger.get());
         });
+    Optional<Estimate> optimized = rehearsal.get();
+    List<Advice> others = found.get();
+    return new Explanation(
+        analysis(), breakdown.get(), Advisers.ranked(ledger.get(), others, optimized));
   }
 
   /** The figures with their parts and the advice, as {@link Dovetail#explain} gives them. */

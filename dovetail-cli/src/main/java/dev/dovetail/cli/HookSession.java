@@ -8,6 +8,7 @@ import dev.dovetail.hlo.Attribute;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.proto.HloProtos;
 import dev.dovetail.hlo.view.ControlFlow;
+import dev.dovetail.hlo.view.SearchMark;
 import dev.dovetail.hlo.view.Target;
 import dev.dovetail.io.InputFile;
 import dev.dovetail.load.ModuleReader;
@@ -126,7 +127,7 @@ final class HookSession {
             ? new JsonReport.Rewrites(0, List.of(), result.refusedCandidates())
             : JsonReport.Rewrites.of(result),
         kept.orElse(null),
-        kept.isPresent() ? null : HloProtos.write(schedule.module()),
+        kept.isPresent() ? null : HloProtos.write(SearchMark.forXla(schedule.module())),
         digest.get());
   }
 

@@ -6,7 +6,6 @@ import dev.dovetail.result.Advice;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Gathers the advice on a step, and ranks it. */
@@ -29,15 +28,22 @@ public final class Advisers {
 
   private Advisers() {}
 
+  /** What can be told from the ledger alone, in no order. */
+  public static List<Advice> find(Ledger ledger) {
+    return ALL.stream().flatMap(adviser -> adviser.advise(ledger)).toList();
+  }
+
   /**
-   * The largest saving first. If the step does not fit, what makes it fit comes before all else.
+   * That and the advice to optimize, the largest saving first. If the step does not fit, what makes
+   * it fit comes before all else.
    */
-  public static List<Advice> of(Ledger ledger, Supplier<Optional<Estimate>> optimized) {
+  public static List<Advice> ranked(
+      Ledger ledger, List<Advice> others, Optional<Estimate> optimized) {
     long excessBytes = ledger.memory().peakBytes() - ledger.poolBytes();
-    // The estimate comes last, as another core may still be working on it.
     List<Advice> found =
-        Stream.concat(ALL.stream(), Stream.of(new OptimizeAdviser(optimized)))
-            .flatMap(adviser -> adviser.advise(ledger))
+        Stream.concat(
+                others.stream(),
+                optimized.stream().flatMap(gain -> new OptimizeAdviser(gain).advise(ledger)))
             .filter(advice -> isWorthTelling(advice, ledger))
             .toList();
     // Nothing has to be shed if a change that also saves time makes the step fit.

@@ -7,9 +7,7 @@ import dev.dovetail.result.Prediction;
 import dev.dovetail.util.Units;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -19,16 +17,16 @@ final class OptimizeAdviser implements Adviser {
   private static final String ACTION =
       "Call dovetail_jax.enable() before the step compiles, or run dovetail optimize.";
 
-  private final Supplier<Optional<Estimate>> estimate;
+  private final Estimate estimate;
 
-  OptimizeAdviser(Supplier<Optional<Estimate>> estimate) {
+  OptimizeAdviser(Estimate estimate) {
     this.estimate = estimate;
   }
 
   @Override
   public Stream<Advice> advise(Ledger ledger) {
     Prediction step = ledger.simulation().prediction(ledger.memory().peakBytes());
-    return estimate.get().map(gain -> advice(gain, step, mostRelieved(ledger, gain))).stream();
+    return Stream.of(advice(estimate, step, mostRelieved(ledger, estimate)));
   }
 
   private static Advice advice(Estimate gain, Prediction step, String source) {
@@ -50,7 +48,8 @@ final class OptimizeAdviser implements Adviser {
                 ? " An order alone saves at most "
                     + Units.time(slackMicros)
                     + "; the rest comes from the rewrites."
-                : "");
+                : "")
+            + (source.isEmpty() ? "" : " This line's collectives gain the most.");
     return new Advice(Advice.Kind.OPTIMIZE, finding, ACTION, source, savedMicros, 0);
   }
 

@@ -9,17 +9,23 @@ import dev.dovetail.result.MemoryUse;
 import dev.dovetail.simulate.ThunkRef;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Says what each array is that is live at the peak, and which line fills it. */
 final class LiveArrays {
   private final Ledger ledger;
   private final ArrayFlow flow;
   private final Map<Instruction, ThunkRef> sites = new IdentityHashMap<>();
+  // One tuple may hold tens of thousands of the live arrays, so it is read once.
+  private final Map<ThunkRef, Map<Long, List<Integer>>> resultsBySize = new HashMap<>();
+  private final IdentityHashMap<List<Integer>, Boolean> holdsActivation = new IdentityHashMap<>();
+
   private final BitSet returned = new BitSet();
   private final Set<ArrayShape> stateShapes = new HashSet<>();
 
@@ -42,22 +48,27 @@ final class LiveArrays {
     if (site == null) {
       return new Ledger.LiveArray(held, MemoryUse.Kind.TEMPORARY, "");
     }
-    int[] results = flow.results(site);
-    int[] alike =
-        Arrays.stream(results)
-            .filter(array -> flow.shape(array).byteSize() == held.shape().byteSize())
-            .toArray();
+    List<Integer> alike =
+        resultsBySize
+            .computeIfAbsent(
+                site,
+                _ ->
+                    Arrays.stream(flow.results(site))
+                        .boxed()
+                        .collect(Collectors.groupingBy(array -> flow.shape(array).byteSize())))
+            .getOrDefault(held.shape().byteSize(), List.of());
     if (held.isArgument()) {
       return new Ledger.LiveArray(
           held,
-          Arrays.stream(alike).anyMatch(ledger.roles()::isActivation)
+          holdsActivation.computeIfAbsent(
+                  alike, _ -> alike.stream().anyMatch(ledger.roles()::isActivation))
               ? MemoryUse.Kind.ACTIVATION
               : MemoryUse.Kind.STATE,
           OpNames.of(held.owner()).isEmpty()
               ? ""
               : "argument " + StepArguments.topLevel(held.owner()));
     }
-    int array = alike.length == 0 ? -1 : filled(alike[0]);
+    int array = alike.isEmpty() ? -1 : filled(alike.getFirst());
     return array < 0
         ? new Ledger.LiveArray(held, MemoryUse.Kind.TEMPORARY, ledger.places().source(site))
         : new Ledger.LiveArray(held, kind(array), ledger.places().source(flow.maker(array)));

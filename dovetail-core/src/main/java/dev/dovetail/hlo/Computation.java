@@ -3,6 +3,7 @@ package dev.dovetail.hlo;
 import dev.dovetail.diagnostic.InvalidInputException;
 import dev.dovetail.diagnostic.Position;
 import dev.dovetail.util.IntList;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -22,6 +23,7 @@ public final class Computation {
   private final int[][] controlPredecessorIds;
   private final int[] parameterIds;
   private final int rootId;
+  private final List<String> calledComputations;
   private final Optional<Origin> origin;
 
   /**
@@ -50,6 +52,7 @@ public final class Computation {
     this.operandIds = new int[instructions.size()][];
     this.controlPredecessorIds = new int[instructions.size()][];
     var parameters = new IntList();
+    var called = new ArrayList<String>(0);
     for (int id = 0; id < operandIds.length; id++) {
       Instruction instruction = this.instructions.get(id);
       operandIds[id] = resolve(instruction.operands(), instruction.position());
@@ -64,7 +67,11 @@ public final class Computation {
       if (instruction.opcode() == Opcode.PARAMETER) {
         parameters.add(id);
       }
+      if (!instruction.calledComputations().isEmpty()) {
+        called.addAll(instruction.calledComputations());
+      }
     }
+    this.calledComputations = List.copyOf(called);
     this.parameterIds = byNumber(parameters);
     this.rootId = resolve(List.of(root), Position.NONE)[0];
   }
@@ -125,6 +132,11 @@ public final class Computation {
   /** The execution thread; {@code main} unless the computation names another. */
   public String executionThread() {
     return Attribute.find(attributes, "execution_thread").map(Attribute::asString).orElse("main");
+  }
+
+  /** The computations that its instructions call, in their order and once for each call. */
+  public List<String> calledComputations() {
+    return calledComputations;
   }
 
   /** The number of instructions. */

@@ -3,6 +3,7 @@ package dev.dovetail.optimize;
 import dev.dovetail.cost.Cluster;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.view.HeaderNotes;
+import dev.dovetail.hlo.view.SearchMark;
 import dev.dovetail.result.Schedule;
 import dev.dovetail.util.Units;
 import java.util.Locale;
@@ -11,14 +12,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What a module's header says of the search that wrote it. No advice sends such a module to that
- * search again, though one that starts from its own result can often find a little more.
+ * What a module says of the search that wrote it. No advice sends such a module to that search
+ * again, though one that starts from its own result can often find a little more.
  *
  * @param stepMicros the step that the search predicted, which stands for all its costs
  * @param limitBytes the memory limit that it had
  */
 record Provenance(Search search, double stepMicros, long limitBytes, String cluster) {
-  private static final String KEY = "written_by";
+
   private static final Pattern NOTE =
       Pattern.compile("(schedule|optimize) for (\\d+) ns within (\\d+) bytes on (.*)");
 
@@ -37,8 +38,8 @@ record Provenance(Search search, double stepMicros, long limitBytes, String clus
 
   /** Empty if no search wrote the module. */
   static Optional<Provenance> of(HloModule module) {
-    return HeaderNotes.get(module, KEY)
-        .map(note -> NOTE.matcher(note.value()))
+    return SearchMark.of(module)
+        .map(NOTE::matcher)
         .filter(Matcher::matches)
         .map(note ->
             new Provenance(
@@ -64,7 +65,7 @@ record Provenance(Search search, double stepMicros, long limitBytes, String clus
             result.memoryLimitBytes(),
             cluster.name());
     return new Schedule(
-        HeaderNotes.add(erased(result.module()), KEY, note),
+        SearchMark.set(result.module(), note),
         result.before(),
         result.after(),
         result.memoryLimitBytes(),
@@ -76,7 +77,7 @@ record Provenance(Search search, double stepMicros, long limitBytes, String clus
 
   /** For a module that has changed since its search. */
   static HloModule erased(HloModule module) {
-    return HeaderNotes.remove(module, KEY);
+    return of(module).isPresent() ? SearchMark.set(module, "none") : module;
   }
 
   /**

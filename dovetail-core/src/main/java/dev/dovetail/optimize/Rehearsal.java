@@ -182,12 +182,11 @@ public final class Rehearsal {
     Optional<Outlook> unrolled =
         unrolls ? unlessFailing(() -> Unrolling.of(first, kinds, devicesDiffer)) : Optional.empty();
     Optional<Outlook> rewritten = faster(rolled.get(), unrolled);
-    double slackMicros = givenMicros - given.prediction().boundMicros();
-    if (first.size() > Outlook.TIMED_THUNKS
-        && rewritten
-            .filter(best -> givenMicros - best.micros() >= MOST_OF_SLACK * slackMicros)
-            .isPresent()) {
-      return rewritten.map(best -> new Found(best, isPart(slackMicros, best)));
+    if (first.size() > Outlook.TIMED_THUNKS && rewritten.isPresent()) {
+      double slackMicros = givenMicros - given.prediction().boundMicros();
+      if (givenMicros - rewritten.get().micros() >= MOST_OF_SLACK * slackMicros) {
+        return rewritten.map(best -> new Found(best, isPart(slackMicros, best)));
+      }
     }
     Optional<Outlook> order =
         ordered(new Chain(first, List.of(), List.of())).or(() -> withinGivenPeak(first));

@@ -214,7 +214,9 @@ public final class Answer {
         .findFirst()
         .map(advice -> {
           String gain = gain(advice, step.stepMicros());
-          return (advice.source().isEmpty() ? "" : advice.source() + ": ")
+          // The line of the advice to optimize is where the gain is, and not what to change.
+          boolean isAtLine = !advice.source().isEmpty() && advice.kind() != Advice.Kind.OPTIMIZE;
+          return (isAtLine ? advice.source() + ": " : "")
               + advice.action()
               + (gain.isEmpty() ? "" : " Predicted: " + gain + ".");
         })

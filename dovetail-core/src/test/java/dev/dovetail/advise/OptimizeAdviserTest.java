@@ -11,6 +11,7 @@ import dev.dovetail.Options;
 import dev.dovetail.cost.Cluster;
 import dev.dovetail.cost.Profile;
 import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.view.SearchMark;
 import dev.dovetail.result.Advice;
 import dev.dovetail.result.Cause;
 import dev.dovetail.result.CollectiveTime;
@@ -139,7 +140,7 @@ class OptimizeAdviserTest {
         DEFAULTS.withProfile(Profile.read(Fixtures.EXAMPLES.resolve("overlap.pbtxt")));
     Advice advice = assertPricedWithin(1, module, options);
     Prediction step = Dovetail.analyze(module, options).prediction();
-    assertThat(advice.finding()).isEqualTo("The step would gain from a new order.");
+    assertThat(advice.finding()).startsWith("The step would gain from a new order.");
     assertThat(advice.savedMicros()).isLessThanOrEqualTo(step.stepMicros() - step.boundMicros());
   }
 
@@ -193,6 +194,16 @@ class OptimizeAdviserTest {
     assertThat(advice(written, DEFAULTS)).isEmpty();
     assertThat(advice(Dovetail.schedule(written, DEFAULTS).module(), DEFAULTS)).isEmpty();
     assertThat(Dovetail.analyze(written, DEFAULTS).notes()).isEmpty();
+  }
+
+  @Test
+  void theMarkOutlastsTheHookThatLosesTheHeader() {
+    HloModule given = scan(4);
+    HloModule sent = SearchMark.forXla(Dovetail.schedule(given, DEFAULTS).module());
+    HloModule dumped = Dovetail.parse(Dovetail.print(sent.withAttributes(given.attributes())));
+    assertThat(SearchMark.of(dumped)).get().asString().startsWith("schedule");
+    assertThat(advice(dumped, DEFAULTS)).isPresent();
+    assertThat(advice(Dovetail.optimize(dumped, DEFAULTS).module(), DEFAULTS)).isEmpty();
   }
 
   @Test

@@ -22,7 +22,8 @@ public enum Frontend {
   SEND_RECV_PAIRS("_xla_send_recv_source_target_pairs"),
   SEND_RECV_PIPELINE("_xla_send_recv_pipeline"),
   SEND_RECV_VALIDATION("_xla_send_recv_validation"),
-  SHARDY_SHARDING("xla.sdy.sharding");
+  SHARDY_SHARDING("xla.sdy.sharding"),
+  WRITTEN_BY("dovetail_written_by");
 
   private static final Function<Attribute, Map<String, Attribute>> ENTRIES = Frontend::entries;
 

@@ -71,9 +71,7 @@ public final class ModuleEditor {
   public HloModule result() {
     var called = new HashSet<String>();
     for (Computation computation : original.computations()) {
-      computation
-          .instructions()
-          .forEach(instruction -> called.addAll(instruction.calledComputations()));
+      called.addAll(computation.calledComputations());
     }
     var reached = new LinkedHashMap<String, Computation>();
     original.computations().stream()
@@ -92,8 +90,8 @@ public final class ModuleEditor {
       String name, Function<String, Computation> byName, Map<String, Computation> into) {
     if (!into.containsKey(name)) {
       Computation computation = byName.apply(name);
-      for (Instruction instruction : computation.instructions()) {
-        instruction.calledComputations().forEach(callee -> collect(callee, byName, into));
+      for (String callee : computation.calledComputations()) {
+        collect(callee, byName, into);
       }
       into.put(name, computation);
     }
@@ -141,8 +139,7 @@ public final class ModuleEditor {
   long callerCount(String callee) {
     return Stream.concat(
             original.computations().stream().map(Computation::name), added.keySet().stream())
-        .flatMap(name -> current(name).instructions().stream())
-        .flatMap(instruction -> instruction.calledComputations().stream())
+        .flatMap(name -> current(name).calledComputations().stream())
         .filter(callee::equals)
         .count();
   }

@@ -9,11 +9,21 @@ import java.util.Set;
 
 /** Hands out names that no instruction or computation of a module has. */
 public final class NameSupply {
-  private final Set<String> taken = new HashSet<>();
+  private final Set<String> taken;
   private final Map<String, Integer> lastSuffix = new HashMap<>();
 
+  public NameSupply() {
+    this(0);
+  }
+
+  private NameSupply(int expectedNames) {
+    taken = HashSet.newHashSet(expectedNames);
+  }
+
   public static NameSupply of(HloModule module) {
-    var names = new NameSupply();
+    var names =
+        new NameSupply(
+            module.computations().stream().mapToInt(computation -> 1 + computation.size()).sum());
     for (Computation computation : module.computations()) {
       names.taken.add(computation.name());
       computation.instructions().forEach(instruction -> names.taken.add(instruction.name()));
