@@ -83,16 +83,14 @@ final class Lineage {
   }
 
   private int previousVersion(int array) {
+    ThunkRef maker = flow.maker(array);
     boolean continues =
         isParameter(array)
-            || Operation.at(ledger.module(), flow.maker(array)).stream()
+            || maker.thunk().instruction().opcode() == Opcode.COPY
+            || Operation.at(ledger.module(), maker).stream()
                 .anyMatch(operation ->
-                    operation.elements() == elements(array)
-                        && (operation.opcode() == Opcode.DYNAMIC_UPDATE_SLICE
-                            || operation
-                                    .instruction()
-                                    .equals(flow.maker(array).thunk().instruction())
-                                && operation.opcode() == Opcode.COPY));
+                    operation.opcode() == Opcode.DYNAMIC_UPDATE_SLICE
+                        && operation.elements() == elements(array));
     return Arrays.stream(flow.inputs(array))
         .filter(input -> continues && elements(input) == elements(array))
         .findFirst()

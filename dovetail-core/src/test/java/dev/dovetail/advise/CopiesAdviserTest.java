@@ -96,10 +96,8 @@ class CopiesAdviserTest {
             b = bf16[8192,8192] parameter(1), metadata={op_name="w[1]"}
             x = bf16[16,8192] parameter(2)
             w = bf16[8192,16384] concatenate(a, b), dimensions={1} @concatenate:3
-            ROOT y = bf16[16,16384] dot(x, w),\s\
-            """
-                + TIMES
-                + "\n");
+            ROOT y = bf16[16,16384] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+            """);
     HloModule joined =
         Steps.module(
             "",
