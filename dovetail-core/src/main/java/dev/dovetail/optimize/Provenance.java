@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
 record Provenance(Search search, double stepMicros, long limitBytes, String cluster) {
 
   private static final Pattern NOTE =
-      Pattern.compile("(schedule|optimize) for (\\d+) ns within (\\d+) bytes on (.*)");
+      Pattern.compile("(schedule|optimize) for (\\d+) us within (\\d+) bytes on (.*)");
 
   /** XLA's last passes move the figures by less than this share. */
   private static final double SAME_SHARE = 0.05;
@@ -44,7 +44,7 @@ record Provenance(Search search, double stepMicros, long limitBytes, String clus
         .map(note ->
             new Provenance(
                 Search.valueOf(note.group(1).toUpperCase(Locale.ROOT)),
-                Double.parseDouble(note.group(2)) / 1000,
+                Double.parseDouble(note.group(2)),
                 (long) Double.parseDouble(note.group(3)),
                 note.group(4)));
   }
@@ -59,9 +59,9 @@ record Provenance(Search search, double stepMicros, long limitBytes, String clus
     String note =
         String.format(
             Locale.ROOT,
-            "%s for %.0f ns within %d bytes on %s",
+            "%s for %.0f us within %d bytes on %s",
             (hasHad(result.module(), Search.OPTIMIZE) ? Search.OPTIMIZE : search).command(),
-            result.after().stepMicros() * 1000,
+            result.after().stepMicros(),
             result.memoryLimitBytes(),
             cluster.name());
     return new Schedule(

@@ -80,8 +80,8 @@ public final class Rehearsal {
   }
 
   /**
-   * Empty if there is no gain: the module does not communicate, hangs, has been optimized, has
-   * scheduling groups that the search refuses, or has no faster order that fits.
+   * Empty if there is no gain: the module does not communicate, hangs, has been optimized, is one
+   * that the search refuses, or has no faster order that fits.
    *
    * @param costs those for the module's rewritten forms
    */
@@ -98,14 +98,14 @@ public final class Rehearsal {
     }
     try {
       GroupConflicts.report(given.plan(), _ -> {});
-    } catch (InvalidInputException _) {
+      var rehearsal = new Rehearsal(given, gate, costs, settings, wanted);
+      return (rehearsal.isSmall() || !gate.isInLockstep()
+              ? rehearsal.searched()
+              : rehearsal.sketched())
+          .flatMap(rehearsal::estimate);
+    } catch (InvalidInputException | NoOrderFitsException _) {
       return Optional.empty();
     }
-    var rehearsal = new Rehearsal(given, gate, costs, settings, wanted);
-    return (rehearsal.isSmall() || !gate.isInLockstep()
-            ? rehearsal.searched()
-            : rehearsal.sketched())
-        .flatMap(rehearsal::estimate);
   }
 
   /** A draft's order, for which a small one gets a brief search. */
@@ -152,16 +152,12 @@ public final class Rehearsal {
         costs.profile().isEmpty()
             ? given
             : new Assessment(Simulation.of(given.plan(), costs), given.memory());
-    try {
-      Optimization result = Rewriting.of(new Reordering(from, gate, brief), brief, wanted);
-      Outlook best =
-          Outlook.of(
-              Simulation.of(given.plan().withModule(result.module()), costs),
-              Outlook.shares(result.rewrites(), givenMicros));
-      return Optional.of(new Found(best, isPart(result.savedByOrderMicros(), best)));
-    } catch (NoOrderFitsException _) {
-      return Optional.empty();
-    }
+    Optimization result = Rewriting.of(new Reordering(from, gate, brief), brief, wanted);
+    Outlook best =
+        Outlook.of(
+            Simulation.of(given.plan().withModule(result.module()), costs),
+            Outlook.shares(result.rewrites(), givenMicros));
+    return Optional.of(new Found(best, isPart(result.savedByOrderMicros(), best)));
   }
 
   private Optional<Found> sketched() {
@@ -244,11 +240,11 @@ public final class Rehearsal {
         : Optional.of(Outlook.of(List.of(chain), order, devicesDiffer));
   }
 
-  /** The search, too, goes on without a pass that fails. */
+  /** The search, too, goes on without a pass that fails or whose module cannot be analysed. */
   private static Optional<Outlook> unlessFailing(Supplier<Optional<Outlook>> rewrites) {
     try {
-      return PassFailure.blaming(RewriteKind.UNROLL, rewrites);
-    } catch (PassFailure _) {
+      return rewrites.get();
+    } catch (RuntimeException _) {
 
       return Optional.empty();
     }
@@ -273,20 +269,20 @@ public final class Rehearsal {
         : Optional.empty();
   }
 
-  /** The rewrites that matter, the greatest gain first. */
+  /** The rewrites that matter: those that were not timed, then the greatest gain first. */
   private List<String> named(Outlook best) {
-    Map<RewriteKind, Double> gains = best.gains().get();
-    List<RewriteKind> ranked =
-        gains.keySet().stream()
-            .sorted(Comparator.comparing(gains::get, Comparator.reverseOrder()))
+    List<Map.Entry<RewriteKind, Double>> ranked =
+        best.gains().get().entrySet().stream()
+            .sorted(Map.Entry.comparingByValue(Comparator.reverseOrder()))
             .toList();
-    List<RewriteKind> parts =
+    long parts =
         ranked.stream()
-            .filter(kind -> gains.get(kind).isNaN() || isPart(gains.get(kind) * givenMicros, best))
-            .toList();
-    return (parts.isEmpty() ? ranked.stream().limit(1) : parts.stream())
-        .limit(MOST_NAMED)
-        .map(kind -> kind.phrase)
+            .map(Map.Entry::getValue)
+            .filter(share -> share.isNaN() || isPart(share * givenMicros, best))
+            .count();
+    return ranked.stream()
+        .limit(Math.clamp(parts, 1, MOST_NAMED))
+        .map(gain -> gain.getKey().phrase)
         .toList();
   }
 }

@@ -18,7 +18,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Foresees the step of a module once its loops are unrolled and the later passes have run, without
@@ -134,8 +134,8 @@ final class Unrolling {
     // The search, too, leaves out the passes that spend memory until the rest fits. Two excerpts
     // must have had the same.
     return excerpt.equals(Excerpt.WHOLE)
-        ? IntStream.of(4, 3, 2)
-            .mapToObj(count -> ifFitting(chains.subList(0, count), Rehearsal::order))
+        ? Stream.of(chains, List.of(before, freed, kept), List.of(before, freed))
+            .map(some -> ifFitting(some, Rehearsal::order))
             .flatMap(Optional::stream)
             .findFirst()
         : ifFitting(chains, last -> Rehearsal.fitted(last, last.forecast()));
