@@ -72,6 +72,10 @@ final class AttentionAdviser implements Adviser {
             scope.contains(FLAX_LAYER)
                 ? "Give the layer attention_fn=lambda q, k, v, **_: " + call + "."
                 : "Call " + call + ".");
+    // A mask that orders the positions may do more, and to drop that would change the model.
+    if (isCausal) {
+      action.append(" Pass any other mask, window or scale too.");
+    }
     if (!isCausal && !masks.hasDropout() && scores.isMaskedOrBiased()) {
       action.append(" It takes a mask= and a bias=.");
     }

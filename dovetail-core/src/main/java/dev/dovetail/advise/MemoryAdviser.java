@@ -109,10 +109,10 @@ final class MemoryAdviser implements Adviser {
           (recomputes
                   ? "Put all of each layer under jax.checkpoint, with no policy."
                   : "Wrap each layer in jax.checkpoint.")
-              + " Computing them again takes at most "
+              + " Recomputing the layers takes at most "
               + Units.time(forward.stream().mapToDouble(Kernel::totalMicros).sum())
               + (Sites.matters(ledger, stackingMicros)
-                  ? ", but spares " + Units.time(stackingMicros) + " of stacking them."
+                  ? ", but spares " + Units.time(stackingMicros) + " of stacking their activations."
                   : "."),
           IntStream.range(0, flow.size())
               .filter(array ->

@@ -76,7 +76,7 @@ final class StackCopies {
     return sites
         .advice(
             copies,
-            "Stacks are cleared, and each iteration's part is copied out of them or stored in them",
+            "Each layer's part is copied out of a stack of all layers, or stored in one",
             action,
             source)
         .filter(advice -> advice.savedMicros() > LEAST_SHARE_TO_UNROLL * ledger.stepMicros());

@@ -3,10 +3,12 @@ package dev.dovetail.explain;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.view.AsyncOps;
 import dev.dovetail.hlo.view.OpNames;
 import dev.dovetail.memory.Peak;
 import dev.dovetail.result.MemoryUse;
 import dev.dovetail.simulate.ThunkRef;
+import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -71,7 +73,8 @@ final class LiveArrays {
     int array = alike.isEmpty() ? -1 : filled(alike.getFirst());
     return array < 0
         ? new Ledger.LiveArray(held, MemoryUse.Kind.TEMPORARY, ledger.places().source(site))
-        : new Ledger.LiveArray(held, kind(array), ledger.places().source(flow.maker(array)));
+        : new Ledger.LiveArray(
+            held, kind(array), ledger.places().source(flow.maker(stored(array))));
   }
 
   private MemoryUse.Kind kind(int array) {
@@ -83,16 +86,64 @@ final class LiveArrays {
         : MemoryUse.Kind.TEMPORARY;
   }
 
-  /** A scan's stack is made empty, and is what its loop then writes into it. */
+  /** A scan's stack is made blank, and is what its loop then writes into it. */
   private int filled(int array) {
     if (ledger.roles().isFromBatch(array)) {
       return array;
     }
-    return Arrays.stream(flow.users(array))
-        .filter(state -> flow.maker(state).thunk().instruction().opcode() == Opcode.PARAMETER)
-        .flatMap(state -> Arrays.stream(flow.inputs(state)))
-        .filter(ledger.roles()::isFromBatch)
-        .findFirst()
-        .orElse(array);
+    var seen = new HashSet<>(List.of(array));
+    var pending = new ArrayDeque<>(seen);
+    while (!pending.isEmpty()) {
+      for (int user : flow.users(pending.remove())) {
+        if (isVersionOf(user, array) && seen.add(user)) {
+          if (ledger.roles().isFromBatch(user)) {
+            return user;
+          }
+          pending.add(user);
+        }
+      }
+    }
+    return array;
+  }
+
+  /** The line of a stack is that of the scan, so what is stored in it tells more. */
+  private int stored(int stack) {
+    var seen = new HashSet<>(List.of(stack));
+    var pending = new ArrayDeque<>(seen);
+    while (!pending.isEmpty()) {
+      int version = pending.remove();
+      int[] inputs = isVersionOf(version, stack) ? flow.inputs(version) : new int[0];
+      for (int input : inputs) {
+        long elements = flow.shape(input).elementCount();
+        if (ledger.roles().isFromBatch(input)
+            && flow.shape(stack).rank() > 1
+            && elements > 1
+            && elements * flow.shape(stack).dimensions().getFirst()
+                == flow.shape(stack).elementCount()
+            && flow.maker(input).thunk().instruction().opcode() != Opcode.PARAMETER) {
+          return input;
+        }
+        if (seen.add(input)) {
+          pending.add(input);
+        }
+      }
+    }
+    return stack;
+  }
+
+  /**
+   * Whether an array is a loop's state, or is written into in part, and has the shape of another.
+   */
+  private boolean isVersionOf(int array, int first) {
+    Instruction work = AsyncOps.work(ledger.module(), flow.maker(array).thunk().instruction());
+    return flow.shape(array).hasSameDimensions(flow.shape(first))
+        && (work.opcode() == Opcode.PARAMETER || updatesPart(work));
+  }
+
+  private boolean updatesPart(Instruction work) {
+    return work.opcode() == Opcode.DYNAMIC_UPDATE_SLICE
+        || (work.opcode() == Opcode.FUSION
+            && ledger.module().callees(work).getFirst().instructions().stream()
+                .anyMatch(this::updatesPart));
   }
 }

@@ -8,11 +8,17 @@ import dev.dovetail.Dovetail;
 import dev.dovetail.Effort;
 import dev.dovetail.Options;
 import dev.dovetail.Report;
+import dev.dovetail.hlo.HloModule;
+import dev.dovetail.hlo.Opcode;
 import dev.dovetail.io.Json;
+import dev.dovetail.report.ExplanationText;
+import dev.dovetail.result.ComputeUse;
+import dev.dovetail.result.Explanation;
 import dev.dovetail.result.Prediction;
 import dev.dovetail.result.Schedule;
 import dev.dovetail.result.Verdict;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 /** The simulator reads the same plans as the checker, so each tests the other. */
@@ -42,6 +48,60 @@ class PredictionTest {
           .as("seed %d", seed)
           .isCloseTo(step.computeMicros(), within(1e-3 * slices.size()));
     }
+  }
+
+  /** Random names put each instruction in any phase, so that every adviser meets odd programs. */
+  @Test
+  void everyProgramIsExplainedWithPartsThatAddUpAndAdviceWithinTheStep() {
+    for (long seed = 0; seed < PROGRAMS / 4; seed++) {
+      Subject subject =
+          seed % 2 == 0 ? Subject.of(Generator.program(seed)) : TrainingStep.subject(seed);
+      HloModule module = namedAtRandom(subject.module(), seed);
+      Options options = modelled(subject).withMemoryPoolBytes(seed % 5 == 0 ? 1000 : 1L << 36);
+      Explanation result = Dovetail.explain(module, options);
+      Prediction step = result.analysis().prediction();
+      assertThat(
+              result.breakdown().compute().lines().stream()
+                  .mapToDouble(ComputeUse.Part::timeMicros)
+                  .sum())
+          .as("seed %d", seed)
+          .isCloseTo(step.computeMicros(), within(1e-6 * step.stepMicros()));
+      assertThat(result.advice())
+          .as("seed %d", seed)
+          .allMatch(advice ->
+              advice.savedMicros() <= step.stepMicros() && advice.savedBytes() <= step.peakBytes());
+      assertThat(ExplanationText.of(result)).as("seed %d", seed).doesNotContain("NaN", "Infinity");
+    }
+  }
+
+  private static HloModule namedAtRandom(HloModule module, long seed) {
+    List<String> paths =
+        List.of(
+            "",
+            "jvp()/",
+            "transpose(jvp())/",
+            "transpose(jvp())/rematted_computation/",
+            "jvp()/shard_map/");
+    var random = new Random(seed);
+    return module.withComputations(
+        module.computations().stream()
+            .map(computation ->
+                computation.withInstructions(
+                    computation.instructions().stream()
+                        .map(one ->
+                            one.withAttribute(
+                                "metadata",
+                                one.opcode() == Opcode.PARAMETER
+                                    ? "{op_name=\"%s\"}"
+                                        .formatted(one.parameterNumber() == seed % 3 ? "x" : "w")
+                                    : "{op_name=\"jit(f)/%sop\" source_file=\"f.py\" source_line=%d}"
+                                        .formatted(
+                                            paths.get(
+                                                random.nextInt(
+                                                    1 + (int) (seed % 7) % paths.size())),
+                                            random.nextInt(9))))
+                        .toList()))
+            .toList());
   }
 
   @Test
