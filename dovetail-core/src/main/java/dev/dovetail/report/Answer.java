@@ -224,7 +224,7 @@ public final class Answer {
             explanation.breakdown().unknownKernels().stream()
                     .anyMatch(Breakdown.UnknownKernel::isUnbounded)
                 ? "Time the unknown kernels. In the rest of the step, nothing is predicted to be"
-                      + " worth changing."
+                    + " worth changing."
                 : "Nothing. No change that Dovetail knows of is predicted to save 1% of the step.");
   }
 
