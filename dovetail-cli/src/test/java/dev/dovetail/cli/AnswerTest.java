@@ -43,7 +43,7 @@ class AnswerTest {
     return Invocation.on(
         Terminal.NONE,
         module.getBytes(UTF_8),
-        Stream.concat(Stream.of("analyze", "-"), Stream.of(options)).toArray(String[]::new));
+        Stream.concat(Stream.of("analyze", "-"), Stream.of(options)).toArray());
   }
 
   @Test

@@ -23,7 +23,7 @@ import java.util.stream.Collectors;
 final class LiveArrays {
   private final Ledger ledger;
   private final ArrayFlow flow;
-  private final Map<Instruction, ThunkRef> sites = new IdentityHashMap<>();
+  private final IdentityHashMap<Instruction, ThunkRef> sites = new IdentityHashMap<>();
   // One tuple may hold tens of thousands of the live arrays, so it is read once.
   private final Map<ThunkRef, Map<Long, List<Integer>>> resultsBySize = new HashMap<>();
   private final IdentityHashMap<List<Integer>, Boolean> holdsActivation = new IdentityHashMap<>();

@@ -19,6 +19,7 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeSet;
@@ -46,7 +47,7 @@ public final class MeshAxes {
   private final List<Mesh.Axis> noted;
   private final List<Long> notedArguments;
   private final Map<String, Optional<Long>> bySharding = new HashMap<>();
-  private final Map<Peers, Long> byPeers = new IdentityHashMap<>();
+  private final IdentityHashMap<Peers, Long> byPeers = new IdentityHashMap<>();
 
   MeshAxes(Plan plan, List<Mesh.Axis> given) {
     deviceCount = plan.grid().deviceCount();
@@ -121,7 +122,7 @@ public final class MeshAxes {
   }
 
   /** The group of device 0 is a product of runs, each of which begins and ends at a cut. */
-  private static void cutAround(TreeSet<Integer> cuts, int[] group) {
+  private static void cutAround(NavigableSet<Integer> cuts, int[] group) {
     int[] members = Arrays.stream(group).sorted().toArray();
     for (int covered = 1; covered < members.length; ) {
       long stride = members[covered];
@@ -136,7 +137,7 @@ public final class MeshAxes {
   }
 
   /** Groups that follow no mesh suggest cuts that do not nest, and those are left out. */
-  private static void cut(TreeSet<Integer> cuts, long at) {
+  private static void cut(NavigableSet<Integer> cuts, long at) {
     if (at < cuts.last()
         && at % requireNonNull(cuts.floor((int) at)) == 0
         && requireNonNull(cuts.ceiling((int) at)) % at == 0) {

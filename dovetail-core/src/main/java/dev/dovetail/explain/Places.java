@@ -22,6 +22,8 @@ public final class Places {
   private final Map<Block, ThunkRef> callers = new HashMap<>();
 
   /**
+   * Where an instruction belongs.
+   *
    * @param source {@code file:line}, or empty
    * @param scope the named scopes around it, or empty
    */

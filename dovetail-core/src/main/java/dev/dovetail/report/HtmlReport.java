@@ -87,6 +87,8 @@ public final class HtmlReport {
   }
 
   /**
+   * The page of a step before and after a change.
+   *
    * @param explanation of the later module
    * @param optimization present if that is how the later module was made
    */

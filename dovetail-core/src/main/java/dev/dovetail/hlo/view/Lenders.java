@@ -8,7 +8,6 @@ import dev.dovetail.util.Adjacency;
 import dev.dovetail.util.IntList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 public final class Lenders {
   private final HloModule module;
   private final Predicate<Instruction> hasIt;
-  private final Map<Computation, @Nullable Instruction[]> byComputation = new IdentityHashMap<>();
+  private final IdentityHashMap<Computation, @Nullable Instruction[]> byComputation =
+      new IdentityHashMap<>();
 
   public Lenders(HloModule module, Predicate<Instruction> hasIt) {
     this.module = module;
