@@ -16,11 +16,13 @@ import java.util.function.ToDoubleFunction;
 /**
  * A step that the search could reach. What only the best one is asked for is worked out late.
  *
+ * @param lightMicros the same where kernels suffer little from collectives
  * @param exposedMicros how long the step waits for the collectives of each source line
  * @param gains the share of the step that each rewrite saves; NaN where that was not timed
  */
 record Outlook(
     double micros,
+    double lightMicros,
     Supplier<Map<String, Double>> exposedMicros,
     Supplier<Map<RewriteKind, Double>> gains) {
   /** So many thunks are paced and simulated in a few hundredths of a second. */
@@ -29,6 +31,7 @@ record Outlook(
   /** A simulated module, with what its rewrites saved. */
   static Outlook of(Simulation simulation, Map<RewriteKind, Double> gains) {
     return new Outlook(
+        simulation.stepMicros(),
         simulation.stepMicros(),
         () -> bySource(simulation.plan(), simulation::exposedMicros),
         () -> gains);
@@ -44,10 +47,11 @@ record Outlook(
               Simulation.of(
                   last.plan().withModule(last.ordered(order.orders())), last.setting().costs()),
               Map.of());
-      return new Outlook(followed.micros, followed.exposedMicros, gains);
+      return new Outlook(followed.micros, order.lightMicros(), followed.exposedMicros, gains);
     }
     return new Outlook(
         order.micros(),
+        order.lightMicros(),
         () -> {
           var times = new BlockTimes(last.plan(), last.prices(), order.orders());
           double[] executions = times.executions();
@@ -61,6 +65,7 @@ record Outlook(
   Outlook beyond(Outlook shorter, double times) {
     return new Outlook(
         micros + times * (micros - shorter.micros),
+        lightMicros + times * (lightMicros - shorter.lightMicros),
         () -> {
           var exposed = new TreeMap<String, Double>();
           exposedMicros
@@ -76,10 +81,16 @@ record Outlook(
         shorter.gains);
   }
 
+  /** The step that is so many times as long in all its parts. */
+  Outlook times(double factor) {
+    return beyond(new Outlook(0, 0, Map::of, gains), factor - 1);
+  }
+
   /** The same step, after one more rewrite that was not timed. */
   Outlook with(RewriteKind kind) {
     return new Outlook(
         micros,
+        lightMicros,
         exposedMicros,
         () -> {
           var all = new EnumMap<>(Map.of(kind, Double.NaN));

@@ -177,7 +177,16 @@ public final class Rehearsal {
         Background.start(() -> unlessFailing(() -> rolled(first, kinds)));
     Optional<Outlook> unrolled =
         unrolls ? unlessFailing(() -> Unrolling.of(first, kinds, devicesDiffer)) : Optional.empty();
-    Optional<Outlook> rewritten = faster(rolled.get(), unrolled);
+    // The search unrolls only if that pays under light contention too.
+    Optional<Outlook> rewritten =
+        faster(
+            rolled.get(),
+            unrolled.filter(outlook ->
+                outlook.lightMicros()
+                    < rolled
+                        .get()
+                        .map(Outlook::lightMicros)
+                        .orElseGet(() -> first.forecast().lightMicros())));
     if (first.size() > Outlook.TIMED_THUNKS && rewritten.isPresent()) {
       double slackMicros = givenMicros - given.prediction().boundMicros();
       if (givenMicros - rewritten.get().micros() >= MOST_OF_SLACK * slackMicros) {
@@ -208,7 +217,8 @@ public final class Rehearsal {
             .savedByOrderMicros(
                 new QuickProspects(
                     given.simulation(), given.memory(), spareBytes, gate::isInLockstep));
-    return Optional.of(new Outlook(givenMicros - savedMicros, Map::of, Map::of));
+    return Optional.of(
+        new Outlook(givenMicros - savedMicros, givenMicros - savedMicros, Map::of, Map::of));
   }
 
   private static Optional<Outlook> faster(Optional<Outlook> one, Optional<Outlook> other) {

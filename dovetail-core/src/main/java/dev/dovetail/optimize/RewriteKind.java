@@ -25,7 +25,7 @@ enum RewriteKind {
   UNSTACK("unstack", "dropping a scan's copies"),
   SKIP_FILL("skip-fill", "skipping needless fills"),
   SKIP_COPY("skip-copy", "skipping needless copies"),
-  KEEP("keep", "keeping gathered weights"),
+  KEEP("keep", "keeping what is made twice"),
   HOIST("hoist", "moving collectives out of loops"),
   STREAMS("streams", "a stream for collectives within a host"),
   COMBINE("combine", "combining collectives"),

@@ -29,6 +29,9 @@ final class Unrolling {
   /** The thunks that the passes are given, in both excerpts together. */
   private static final long MOST_THUNKS = 8_000;
 
+  /** Those of one excerpt, where nested loops leave no room for two. */
+  private static final long MOST_THUNKS_ALONE = 10_000;
+
   /** The fewest trips that still have a middle, in the shorter excerpt and the longer. */
   private static final long FEWEST_SHORT = 2;
 
@@ -80,7 +83,7 @@ final class Unrolling {
       trips += 2;
     }
     if (thunks(longer(trips)) > MOST_THUNKS) {
-      return Optional.empty();
+      return thunks(shorter(trips)) > MOST_THUNKS_ALONE ? Optional.empty() : scaled(shorter(trips));
     }
     return extrapolated(shorter(trips), longer(trips));
   }
@@ -103,6 +106,15 @@ final class Unrolling {
     double times = (given.stepMicros() - longerMicros) / apartMicros;
     Supplier<Optional<Outlook>> first = Background.start(() -> of(shorter));
     return of(longer).flatMap(second -> first.get().map(outlook -> second.beyond(outlook, times)));
+  }
+
+  /** The whole step gains the share that one excerpt does. */
+  private Optional<Outlook> scaled(Excerpt excerpt) {
+    var given = new BlockTimes(rolled.plan(), rolled.prices(), Orders.AS_WRITTEN);
+    double excerptMicros = givenMicros(rolled.plan().entry(), excerpt, given);
+    return excerptMicros <= 0
+        ? Optional.empty()
+        : of(excerpt).map(outlook -> outlook.times(given.stepMicros() / excerptMicros));
   }
 
   private Optional<Outlook> of(Excerpt excerpt) {

@@ -21,6 +21,8 @@ import dev.dovetail.result.Schedule;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -52,6 +54,11 @@ class OptimizeAdviserTest {
 
   /** A loop over the layers gathers each weight for a product, and another does so backwards. */
   private static HloModule scan(int layers) {
+    return scan(layers, 0);
+  }
+
+  /** The same, whose bodies are longer by so many instructions that take no time. */
+  private static HloModule scan(int layers, int padding) {
     String loop =
         """
         NAME {
@@ -65,7 +72,8 @@ class OptimizeAdviserTest {
           start = (bf16[64,2048], bf16[2048,2048]) all-gather-start(shard), GROUP, metadata={source_file="NAME.py" source_line=7}
           whole = bf16[2048,2048] all-gather-done(start)
           h = bf16[8192,2048] dot(x, whole), lhs_contracting_dims={1}, rhs_contracting_dims={0}
-          y = bf16[8192,2048] tanh(h)
+          PADDING
+          y = bf16[8192,2048] tanh(padded)
           one = s32[] constant(1)
           j = s32[] add(i, one)
           ROOT next = STATE tuple(j, y, w)
@@ -110,6 +118,14 @@ class OptimizeAdviserTest {
             """;
     return Dovetail.parse(
         text.replace("STATE", "(s32[], bf16[8192,2048], STACK)")
+            .replace(
+                "PADDING",
+                IntStream.rangeClosed(0, padding)
+                    .mapToObj(i ->
+                        "%s = bf16[8192,2048] bitcast(%s)"
+                            .formatted(
+                                i == padding ? "padded" : "h" + i, i == 0 ? "h" : "h" + (i - 1)))
+                    .collect(Collectors.joining("\n")))
             .replace("STACK", "bf16[DEPTH,64,2048]")
             .replace("DEPTH", String.valueOf(layers))
             .replace("LAST", String.valueOf(layers - 1))
@@ -123,6 +139,11 @@ class OptimizeAdviserTest {
     assertThat(advice.action()).contains("dovetail_jax.enable()", "dovetail optimize");
     assertThat(advice.source()).matches(".*\\.py:\\d+");
     assertThat(advice.finding()).contains("a new order", "the rest comes from the rewrites");
+  }
+
+  @Test
+  void bodiesTooLongForTwoExcerptsArePricedByOne() {
+    assertThat(assertPricedWithin(30, scan(8, 1100), DEFAULTS).finding()).contains("unrolling");
   }
 
   @Test
@@ -148,7 +169,7 @@ class OptimizeAdviserTest {
   @ValueSource(ints = {4, 400, 401})
   void loopsOfAnyLengthKeepTheirGathersForTheWayBack(int layers) {
     Advice advice = assertPricedWithin(5, scan(layers), DEFAULTS.withEffort(Effort.QUICK));
-    assertThat(advice.finding()).contains("keeping gathered weights");
+    assertThat(advice.finding()).contains("keeping what is made twice");
     assertThat(advice.source()).isEqualTo("backward.py:7");
   }
 
