@@ -60,11 +60,13 @@ final class Converters {
 
   /** Microseconds, from a time with its unit. */
   static final class Time implements ITypeConverter<Double> {
-    private static final Pattern TIME = Pattern.compile("(\\d{1,9}(?:\\.\\d+)?) ?(us|ms|s)");
+    private static final Pattern TIME =
+        Pattern.compile("(\\d{1,9}(?:\\.\\d*)?|\\.\\d+) ?(us|ms|s)");
 
     @Override
     public Double convert(String text) {
-      Matcher time = TIME.matcher(text.strip());
+      Matcher time =
+          TIME.matcher(text.strip().toLowerCase(Locale.ROOT).replaceAll("[\u00b5\u03bc]", "u"));
       if (!time.matches()) {
         throw new TypeConversionException(
             "expected a time in us, ms or s, such as 550us, not '" + text + "'");

@@ -81,6 +81,8 @@ class AnswerTest {
   @CsvSource({
     "--max-step,556us,0",
     "--max-step,0.555ms,1",
+    "--max-step,.556 MS,0",
+    "--max-step,555\u00b5s,1",
     "--max-memory,8MiB,0",
     "--max-memory,7.9MiB,1",
     "--max-step,5,2",
