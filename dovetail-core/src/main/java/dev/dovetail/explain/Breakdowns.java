@@ -44,7 +44,10 @@ public final class Breakdowns {
         held(
             ledger,
             Ledger.LiveArray::source,
-            array -> array.source().isEmpty() ? array.held().shape().withoutLayout() : ""));
+            array ->
+                array.source().isEmpty() || array.source().equals(LiveArrays.UNNAMED_ARGUMENT)
+                    ? array.held().shape().withoutLayout()
+                    : ""));
   }
 
   private static List<MemoryUse.Part> held(

@@ -21,6 +21,8 @@ import java.util.stream.Collectors;
 
 /** Says what each array is that is live at the peak, and which line fills it. */
 final class LiveArrays {
+  static final String UNNAMED_ARGUMENT = "argument";
+
   private final Ledger ledger;
   private final ArrayFlow flow;
   private final IdentityHashMap<Instruction, ThunkRef> sites = new IdentityHashMap<>();
@@ -67,7 +69,7 @@ final class LiveArrays {
               ? MemoryUse.Kind.ACTIVATION
               : MemoryUse.Kind.STATE,
           OpNames.of(held.owner()).isEmpty()
-              ? ""
+              ? UNNAMED_ARGUMENT
               : "argument " + StepArguments.topLevel(held.owner()));
     }
     int array = alike.isEmpty() ? -1 : filled(alike.getFirst());
