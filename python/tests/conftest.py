@@ -7,6 +7,7 @@ import jax
 import pytest
 
 import dovetail_jax
+from dovetail_jax import _job
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -26,6 +27,8 @@ def root():
 def _hook_off_afterwards():
     yield
     dovetail_jax.disable()
+    # A process warns of a pool's share only once.
+    _job._warn_of_share.cache_clear()
 
 
 @pytest.fixture
