@@ -86,7 +86,9 @@ record LostBatch(Ledger ledger, Variation variation) {
     String how =
         lost == mesh.all()
             ? spec
-            : "a spec that keeps its rows split along "
+            : "a spec that keeps "
+                + (lost == batch.axes() ? "its rows" : "it")
+                + " split along "
                 + Specs.axis(mesh, lost)
                 + ", and its other axes where they are";
     String end = (lost == mesh.all() ? legend : "") + ".";
