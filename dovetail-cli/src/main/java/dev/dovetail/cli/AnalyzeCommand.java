@@ -98,7 +98,7 @@ final class AnalyzeCommand extends ModuleCommand {
             json ? ExplanationJson.of(explanation, failures) : ExplanationText.of(explanation),
             failures.isEmpty() ? ExitCodes.SUCCESS : ExitCodes.FINDING);
     failures.forEach(failure -> console.warn("over the limit: " + failure));
-    doubts.forEach(doubt -> console.warn("error: cannot tell whether the limit holds:  " + doubt));
+    doubts.forEach(doubt -> console.warn("error: cannot tell whether the limit holds: " + doubt));
     return doubts.isEmpty() ? exitCode : ExitCodes.BAD_INPUT;
   }
 }
