@@ -266,7 +266,7 @@ public final class Options {
 
   /** The user's mesh, which must have the job's devices; empty if none was given. */
   List<Mesh.Axis> mesh(DeviceGrid grid) {
-    double size = mesh.stream().mapToDouble(Mesh.Axis::size).reduce(1, (a, b) -> a * b);
+    double size = Mesh.size(mesh);
     if (!mesh.isEmpty() && size != grid.deviceCount()) {
       throw new InvalidInputException(
           Position.NONE,

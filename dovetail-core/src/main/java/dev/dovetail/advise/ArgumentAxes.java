@@ -6,7 +6,6 @@ import dev.dovetail.explain.Phase;
 import dev.dovetail.explain.Roles;
 import dev.dovetail.hlo.ArrayShape;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.simulate.ThunkRef;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -39,7 +38,7 @@ final class ArgumentAxes {
   /** One array that a collective sends along some axes. */
   private record Sent(ThunkRef site, int array, ArrayShape shape, long axes) {
     Opcode opcode() {
-      return WholeBatch.opcode(site);
+      return Sites.opcode(site);
     }
   }
 
@@ -47,12 +46,12 @@ final class ArgumentAxes {
     this.ledger = ledger;
     flow = ledger.flow();
     roles = ledger.roles();
-    arguments = flow.parameters(ledger.plan().entry());
+    arguments = flow.arguments();
     Arrays.stream(arguments)
         .forEach(array ->
             ledger
                 .axes()
-                .splitting(flow.maker(array).thunk().instruction())
+                .splitting(flow.instruction(array))
                 .ifPresent(axes -> split.put(array, axes)));
     weighted =
         flow.after(
@@ -85,9 +84,7 @@ final class ArgumentAxes {
   }
 
   private Stream<Sent> sent(ThunkRef site) {
-    long axes =
-        union(
-            site.thunk().communications().stream().mapToLong(one -> ledger.axes().of(one.peers())));
+    long axes = Sites.axes(ledger, site);
     int[] arrays = flow.operands(site);
     List<ArrayShape> shapes = flow.operandShapes(site);
     return IntStream.range(0, Math.min(arrays.length, shapes.size()))
@@ -101,7 +98,7 @@ final class ArgumentAxes {
 
   /** How many devices' rows an all-gather of the batch itself holds; 0 for any other array. */
   private long copiesOfBatch(int array) {
-    if (WholeBatch.opcode(flow.maker(array)) != Opcode.ALL_GATHER
+    if (Sites.opcode(flow.maker(array)) != Opcode.ALL_GATHER
         || weighted.get(array)
         || !roles.isActivation(array)) {
       return 0;
@@ -168,16 +165,13 @@ final class ArgumentAxes {
   }
 
   private boolean isProduct(int array) {
-    return ledger.kernel(flow.maker(array)).filter(kernel -> kernel.kind().isProduct()).isPresent();
+    return Sites.isProduct(ledger, flow.maker(array));
   }
 
   private boolean gathersRows(Sent one) {
-    return one.opcode() == Opcode.ALL_GATHER
+    return Sites.gathersFirstDimension(one.site)
         && roles.isActivation(one.array)
-        && hasRowsOfBatch(one.shape)
-        && Keys.DIMENSIONS
-            .of(one.site.thunk().communications().getFirst().operation())
-            .equals(List.of(0L));
+        && hasRowsOfBatch(one.shape);
   }
 
   private boolean hasRowsOfBatch(ArrayShape shape) {
@@ -193,7 +187,7 @@ final class ArgumentAxes {
   private void inferAll(List<Sent> sent) {
     Arrays.stream(arguments).forEach(array -> split.put(array, 0L));
     boolean isByHand =
-        ledger.kernels().stream().anyMatch(kernel -> WholeBatch.isByHand(ledger, kernel.site()));
+        ledger.kernels().stream().anyMatch(kernel -> Sites.isByHand(ledger, kernel.site()));
     for (long axis = 1; axis <= ledger.axes().all(); axis <<= 1) {
       long along = axis;
       List<Sent> some = sent.stream().filter(one -> (one.axes & along) != 0).toList();

@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -35,20 +36,16 @@ final class BatchSplit {
     axes = batch.axes();
     sites = region.sites();
     change = new Resharding(ledger);
-    region
-        .sites()
-        .forEach(site ->
-            ledger
-                .kernel(site)
-                .ifPresentOrElse(
-                    this::kernel,
-                    () -> {
-                      if (site.thunk().communications().isEmpty()) {
-                        change.scale(site, 1 - meanLostShare(flow.results(site)));
-                      } else {
-                        collective(site);
-                      }
-                    }));
+    for (ThunkRef site : sites) {
+      Optional<Kernel> kernel = ledger.kernel(site);
+      if (kernel.isPresent()) {
+        kernel(kernel.get());
+      } else if (site.thunk().communications().isEmpty()) {
+        change.scale(site, 1 - meanLostShare(flow.results(site)));
+      } else {
+        collective(site);
+      }
+    }
     savedMicros = change.savedMicros();
   }
 
@@ -83,13 +80,10 @@ final class BatchSplit {
   }
 
   long savedBytes() {
-    BitSet fromArguments =
-        flow.after(Arrays.stream(flow.parameters(ledger.plan().entry())), _ -> true);
+    BitSet fromArguments = flow.after(Arrays.stream(flow.arguments()), _ -> true);
     var keptShares = new HashMap<Integer, Double>();
     for (ThunkRef site : sites) {
-      int[] touched =
-          IntStream.concat(Arrays.stream(flow.operands(site)), Arrays.stream(flow.results(site)))
-              .toArray();
+      int[] touched = flow.touched(site).toArray();
       var bySize = new HashMap<Long, Double>();
       Arrays.stream(touched)
           .filter(ledger.roles()::isActivation)
@@ -179,9 +173,7 @@ final class BatchSplit {
   private double shareOfBytes(Kernel kernel) {
     double total = kernel.demand().bytes();
     double saved =
-        IntStream.concat(
-                Arrays.stream(flow.operands(kernel.site())),
-                Arrays.stream(flow.results(kernel.site())))
+        flow.touched(kernel.site())
             .filter(ledger.roles()::isActivation)
             .mapToDouble(array -> usedBytes(array, kernel) * lostShare(array))
             .sum();
@@ -206,8 +198,8 @@ final class BatchSplit {
         .mapToObj(flow::maker)
         .anyMatch(user ->
             batch.isXlasOwn(user)
-                && WholeBatch.opcode(user) != Opcode.ALL_GATHER
-                && WholeBatch.opcode(user) != Opcode.ALL_TO_ALL);
+                && Sites.opcode(user) != Opcode.ALL_GATHER
+                && Sites.opcode(user) != Opcode.ALL_TO_ALL);
   }
 
   /** Of a scan's stack, one execution uses one layer. */

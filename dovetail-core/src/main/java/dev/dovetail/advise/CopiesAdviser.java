@@ -133,7 +133,7 @@ final class CopiesAdviser implements Adviser {
               .flatMap(version -> Arrays.stream(flow.users(version)))
               .allMatch(user ->
                   flow.maker(user).equals(site)
-                      || flow.maker(user).thunk().instruction().opcode() == Opcode.PARAMETER);
+                      || flow.instruction(user).opcode() == Opcode.PARAMETER);
     }
 
     /** A loop's carries trade places, as in {@code a, b = b, f(a, b)}, but their buffers cannot. */

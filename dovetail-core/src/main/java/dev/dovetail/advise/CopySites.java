@@ -40,13 +40,11 @@ final class CopySites {
         ThunkRef.all(ledger.plan())
             .filter(site ->
                 Sites.isLocalWork(ledger, site)
-                    && touched(site).anyMatch(array -> lineage.bytes(array) >= LEAST_BYTES)
-                    && touched(site).noneMatch(array -> flow.shape(array).isOnHost()))
+                    && flow.touched(site).anyMatch(array -> lineage.bytes(array) >= LEAST_BYTES)
+                    && flow.touched(site).noneMatch(array -> flow.shape(array).isOnHost()))
             .toList();
     work.stream().filter(site -> Sites.kind(ledger, site) == KernelKind.COPY).forEach(untold::add);
-    Arrays.stream(flow.root(ledger.plan().entry()))
-        .map(lineage::firstVersion)
-        .forEach(returned::set);
+    Arrays.stream(flow.returned()).map(lineage::firstVersion).forEach(returned::set);
   }
 
   /** Kernels and async work, whether or not they only copy. */
@@ -93,10 +91,6 @@ final class CopySites {
   boolean has(ThunkRef site, Opcode opcode) {
     return Operation.at(ledger.module(), site).stream()
         .anyMatch(operation -> operation.opcode() == opcode && operation.elements() > 1);
-  }
-
-  IntStream touched(ThunkRef site) {
-    return IntStream.concat(Arrays.stream(flow.operands(site)), Arrays.stream(flow.results(site)));
   }
 
   String names(Collection<ThunkRef> copies) {

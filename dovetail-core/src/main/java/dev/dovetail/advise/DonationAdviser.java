@@ -55,8 +55,8 @@ final class DonationAdviser implements Adviser {
     }
     ArrayFlow flow = ledger.flow();
     var lineage = new Lineage(ledger);
-    int[] arguments = flow.parameters(ledger.plan().entry());
-    int[] results = flow.root(ledger.plan().entry());
+    int[] arguments = flow.arguments();
+    int[] results = flow.returned();
     List<Alias> missing = missing(ledger, lineage);
     long bytes = missing.stream().mapToLong(alias -> lineage.bytes(arguments[alias.input()])).sum();
     // XLA copies an argument that it may not overwrite, and then updates the copy in place.
@@ -115,7 +115,7 @@ final class DonationAdviser implements Adviser {
    */
   private static List<Alias> missing(Ledger ledger, Lineage lineage) {
     ArrayFlow flow = ledger.flow();
-    int[] arguments = flow.parameters(ledger.plan().entry());
+    int[] arguments = flow.arguments();
     List<ArrayShape> results = ledger.module().entry().root().shape().leaves();
     var donated = new BitSet();
     var taken = new BitSet();
@@ -171,7 +171,7 @@ final class DonationAdviser implements Adviser {
   private static List<Integer> startsFirst(Ledger ledger, Lineage lineage, int[] arguments) {
     ArrayFlow flow = ledger.flow();
     var starts = new BitSet();
-    for (int result : flow.root(ledger.plan().entry())) {
+    for (int result : flow.returned()) {
       starts.set(lineage.firstVersion(result));
       Arrays.stream(flow.users(result))
           .filter(lineage::isState)
@@ -191,7 +191,7 @@ final class DonationAdviser implements Adviser {
    */
   private static BitSet updated(Ledger ledger, Lineage lineage, BitSet taken) {
     ArrayFlow flow = ledger.flow();
-    int[] results = flow.root(ledger.plan().entry());
+    int[] results = flow.returned();
     var reached = new BitSet();
     var pending = new IntList();
     IntStream.range(0, results.length)
@@ -202,7 +202,7 @@ final class DonationAdviser implements Adviser {
       ThunkRef maker = flow.maker(array);
       if (!reached.get(array)
           && maker.thunk().communications().isEmpty()
-          && ledger.kernel(maker).filter(kernel -> kernel.kind().isProduct()).isEmpty()) {
+          && !Sites.isProduct(ledger, maker)) {
         reached.set(array);
         Arrays.stream(flow.inputs(array))
             .filter(input -> lineage.elements(input) == lineage.elements(array))

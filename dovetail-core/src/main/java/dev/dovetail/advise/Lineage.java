@@ -63,7 +63,7 @@ final class Lineage {
   }
 
   private boolean isParameter(int array) {
-    return flow.maker(array).thunk().instruction().opcode() == Opcode.PARAMETER;
+    return flow.instruction(array).opcode() == Opcode.PARAMETER;
   }
 
   /** The array as it was before it entered loops, was copied whole, and was updated in place. */
@@ -115,7 +115,7 @@ final class Lineage {
     return arrays
         .map(this::firstVersion)
         .filter(this::isArgument)
-        .mapToObj(array -> StepArguments.topLevel(flow.maker(array).thunk().instruction()))
+        .mapToObj(array -> StepArguments.topLevel(flow.instruction(array)))
         .distinct()
         .toList();
   }

@@ -45,7 +45,7 @@ final class LoopedCollectives {
     for (ThunkRef site : small.untold()) {
       if (communication(site).opcode() == Opcode.ALL_GATHER
           && lineage.trips(site.block()) > 1
-          && !WholeBatch.isByHand(ledger, site)) {
+          && !Sites.isByHand(ledger, site)) {
         int[] arguments = Arrays.stream(flow.operands(site)).map(this::argumentBehind).toArray();
         boolean isCheap =
             !ledger.places().takesGradient()

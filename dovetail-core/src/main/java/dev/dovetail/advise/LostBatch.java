@@ -5,7 +5,6 @@ import dev.dovetail.explain.Ledger;
 import dev.dovetail.explain.MeshAxes;
 import dev.dovetail.explain.Places;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.result.Advice;
 import dev.dovetail.simulate.ThunkRef;
 import java.util.Arrays;
@@ -48,7 +47,7 @@ record LostBatch(Ledger ledger, Variation variation) {
         "The batch comes in split, but then "
             + ledger.axes().size(lost)
             + " devices each hold all of their rows: XLA "
-            + (WholeBatch.opcode(maker) == Opcode.ALL_REDUCE ? "adds up " : "gathers ")
+            + (Sites.opcode(maker) == Opcode.ALL_REDUCE ? "adds up " : "gathers ")
             + ledger.flow().shape(seed).withoutLayout()
             + (mend.source.isEmpty()
                 ? " in %" + maker.thunk().instruction().name() + "."
@@ -100,7 +99,7 @@ record LostBatch(Ledger ledger, Variation variation) {
     }
     // Any other gather has the line that made its operand, where all was still well.
     boolean isCause =
-        WholeBatch.opcode(maker) == Opcode.ALL_REDUCE || REARRANGES.matcher(opName).matches();
+        Sites.opcode(maker) == Opcode.ALL_REDUCE || REARRANGES.matcher(opName).matches();
     String source = places.source(isCause ? maker : user.get());
     return new Mend(
         source,
@@ -119,11 +118,8 @@ record LostBatch(Ledger ledger, Variation variation) {
     return lineage
         .loopOf(maker.block())
         .filter(_ ->
-            WholeBatch.opcode(maker) == Opcode.ALL_GATHER
+            Sites.gathersFirstDimension(maker)
                 && Arrays.stream(ledger.flow().inputs(seed)).allMatch(lineage::isInvariant)
-                && dimensions.getFirst() == lineage.trips(maker.block())
-                && Keys.DIMENSIONS
-                    .of(maker.thunk().communications().getFirst().operation())
-                    .equals(List.of(0L)));
+                && dimensions.getFirst() == lineage.trips(maker.block()));
   }
 }

@@ -150,7 +150,7 @@ final class MemoryAdviser implements Adviser {
     }
 
     private IntStream state() {
-      return Arrays.stream(flow.parameters(ledger.plan().entry()))
+      return Arrays.stream(flow.arguments())
           .filter(array ->
               !ledger.roles().isActivation(array)
                   && lineage.elements(array) > 1

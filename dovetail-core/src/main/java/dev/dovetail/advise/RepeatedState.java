@@ -5,7 +5,6 @@ import dev.dovetail.explain.Kernel;
 import dev.dovetail.explain.Ledger;
 import dev.dovetail.explain.Phase;
 import dev.dovetail.explain.StepArguments;
-import dev.dovetail.hlo.Instruction;
 import dev.dovetail.hlo.Opcode;
 import dev.dovetail.result.Advice;
 import dev.dovetail.util.Units;
@@ -51,7 +50,7 @@ final class RepeatedState {
 
   private Optional<Advice> advice() {
     int[] state =
-        Arrays.stream(flow.parameters(ledger.plan().entry()))
+        Arrays.stream(flow.arguments())
             .filter(array -> !ledger.roles().isFromBatch(array) && bytes(array) >= LEAST_BYTES)
             .toArray();
 
@@ -122,8 +121,8 @@ final class RepeatedState {
     ledger
         .collectives()
         .filter(site ->
-            WholeBatch.opcode(site) == Opcode.ALL_REDUCE
-                && (ledger.axes().of(site.thunk().communications().getFirst().peers()) & axes) != 0
+            Sites.opcode(site) == Opcode.ALL_REDUCE
+                && (Sites.axes(ledger, site) & axes) != 0
                 && Arrays.stream(flow.results(site)).noneMatch(ledger.roles()::isActivation))
         .forEach(site -> {
           double bytes = (double) site.thunk().communications().getFirst().bytes();
@@ -152,12 +151,12 @@ final class RepeatedState {
     Set<String> partly =
         Arrays.stream(state)
             .filter(array -> copies(array, axes) == 1)
-            .mapToObj(array -> StepArguments.topLevel(parameter(array)))
+            .mapToObj(array -> StepArguments.topLevel(flow.instruction(array)))
             .collect(Collectors.toSet());
     String names =
         Units.some(
             Arrays.stream(whole)
-                .mapToObj(this::parameter)
+                .mapToObj(flow::instruction)
                 .map(one ->
                     partly.contains(StepArguments.topLevel(one))
                         ? StepArguments.name(one)
@@ -189,10 +188,6 @@ final class RepeatedState {
         source,
         savedMicros,
         savedBytes);
-  }
-
-  private Instruction parameter(int array) {
-    return flow.maker(array).thunk().instruction();
   }
 
   private int copies(int array, long axes) {

@@ -187,7 +187,7 @@ final class Scores {
         && forward().anyMatch(this::reduces)
         && (forward().anyMatch(this::findsLargest) || !multipliesWeights())
         && forward().anyMatch(this::mixes)
-        && Arrays.stream(flow.root(ledger.plan().entry())).noneMatch(arrays::get);
+        && Arrays.stream(flow.returned()).noneMatch(arrays::get);
   }
 
   private boolean findsLargest(Operation operation) {

@@ -3,15 +3,23 @@ package dev.dovetail.advise;
 import dev.dovetail.explain.Kernel;
 import dev.dovetail.explain.KernelKind;
 import dev.dovetail.explain.Ledger;
+import dev.dovetail.hlo.Opcode;
+import dev.dovetail.hlo.attribute.Keys;
 import dev.dovetail.hlo.view.AsyncOps;
+import dev.dovetail.plan.Communication;
 import dev.dovetail.plan.Thunk;
 import dev.dovetail.simulate.ThunkRef;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
-/** What some kernels, copies and collectives come to together. */
+/** What kernels, copies and collectives are, and what some come to together. */
 final class Sites {
+  /** Within these the user writes the collectives, so they are meant. */
+  private static final List<String> BY_HAND =
+      List.of("shard_map", "shmap_body", "pmap(", "custom_partitioning");
+
   private Sites() {}
 
   /** Their time in a step. */
@@ -71,5 +79,35 @@ final class Sites {
         .orElseGet(() ->
             KernelKind.of(
                 ledger.module(), AsyncOps.work(ledger.module(), site.thunk().instruction())));
+  }
+
+  static boolean isProduct(Ledger ledger, ThunkRef site) {
+    return ledger.kernel(site).filter(kernel -> kernel.kind().isProduct()).isPresent();
+  }
+
+  /** That of a collective's plain operation, or else of the instruction. */
+  static Opcode opcode(ThunkRef site) {
+    List<Communication> communications = site.thunk().communications();
+    return communications.isEmpty()
+        ? site.thunk().instruction().opcode()
+        : communications.getFirst().opcode();
+  }
+
+  static boolean isByHand(Ledger ledger, ThunkRef site) {
+    String opName = ledger.places().opName(site);
+    return BY_HAND.stream().anyMatch(opName::contains);
+  }
+
+  /** The axes along which a site communicates. */
+  static long axes(Ledger ledger, ThunkRef site) {
+    return ArgumentAxes.union(
+        site.thunk().communications().stream().mapToLong(one -> ledger.axes().of(one.peers())));
+  }
+
+  static boolean gathersFirstDimension(ThunkRef site) {
+    return opcode(site) == Opcode.ALL_GATHER
+        && Keys.DIMENSIONS
+            .of(site.thunk().communications().getFirst().operation())
+            .equals(List.of(0L));
   }
 }

@@ -47,7 +47,7 @@ final class SmallCollectivesAdviser implements Adviser {
       var depths = new HashMap<Block, int[]>();
       var batches = new LinkedHashMap<Batch, List<ThunkRef>>();
       for (ThunkRef site : small.untold()) {
-        if (WholeBatch.isByHand(ledger, site)) {
+        if (Sites.isByHand(ledger, site)) {
           Communication one = communication(site);
           batches
               .computeIfAbsent(
@@ -116,7 +116,7 @@ final class SmallCollectivesAdviser implements Adviser {
           .filter(along ->
               along.getKey() != 0
                   && along.getValue().stream().anyMatch(small.untold()::contains)
-                  && along.getValue().stream().noneMatch(site -> WholeBatch.isByHand(ledger, site)))
+                  && along.getValue().stream().noneMatch(site -> Sites.isByHand(ledger, site)))
           .max(
               Comparator.comparingDouble(along ->
                   Sites.micros(

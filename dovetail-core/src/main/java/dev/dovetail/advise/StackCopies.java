@@ -52,8 +52,7 @@ final class StackCopies {
     List<ThunkRef> ofArguments =
         copies.stream()
             .filter(site ->
-                sites
-                    .touched(site)
+                flow.touched(site)
                     .map(lineage::firstVersion)
                     .anyMatch(array ->
                         stacks.get(array)
@@ -62,7 +61,7 @@ final class StackCopies {
     String names =
         sites.names(
             ofArguments.stream()
-                .flatMapToInt(sites::touched)
+                .flatMapToInt(flow::touched)
                 .filter(array -> stacks.get(lineage.firstVersion(array))));
     String action =
         Sites.micros(ledger, ofArguments)
@@ -128,8 +127,7 @@ final class StackCopies {
         && !sites.has(site, Opcode.DYNAMIC_UPDATE_SLICE)
         && Arrays.stream(flow.operands(site))
             .allMatch(array -> lineage.elements(array) == lineage.elements(results[0]))
-        && sites
-            .touched(site)
+        && flow.touched(site)
             .map(lineage::firstVersion)
             .anyMatch(array ->
                 stacks.get(array)

@@ -67,12 +67,12 @@ record UnsplitBatch(Ledger ledger, Variation variation) {
     return site.thunk().communications().stream()
         .anyMatch(one ->
             (ledger.axes().of(one.peers()) & axes) != 0
-                && (one.isPairwise() || WholeBatch.isByHand(ledger, site)));
+                && (one.isPairwise() || Sites.isByHand(ledger, site)));
   }
 
   Advice tell(int argument, BatchSplit split) {
     long axes = split.batch().axes();
-    String name = StepArguments.topLevel(ledger.flow().maker(argument).thunk().instruction());
+    String name = StepArguments.topLevel(ledger.flow().instruction(argument));
     return new Advice(
         Advice.Kind.SHARDING,
         (variation.arguments().areStated() ? "" : "Going by the collectives, ")

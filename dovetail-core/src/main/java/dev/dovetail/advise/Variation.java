@@ -39,8 +39,7 @@ final class Variation {
     all = ledger.axes().all();
     fromIds =
         flow.after(
-            IntStream.range(0, flow.size())
-                .filter(array -> isDeviceId(flow.maker(array).thunk().instruction())),
+            IntStream.range(0, flow.size()).filter(array -> isDeviceId(flow.instruction(array))),
             array -> flow.shape(array).elementCount() <= MOST_INDEX_ELEMENTS);
     axes = new long[flow.size()];
     var pending = new IntList();
@@ -49,13 +48,13 @@ final class Variation {
     // New state is split as the old is, which shows splits that no collective does.
     if (!arguments.areStated()) {
       Map<ArrayShape, Long> returned =
-          Arrays.stream(flow.root(ledger.plan().entry()))
+          Arrays.stream(flow.returned())
               .boxed()
               .filter(array -> !ledger.roles().isActivation(array))
               .collect(
                   Collectors.toMap(
                       array -> flow.shape(array).withoutLayout(), this::of, (a, b) -> a | b));
-      Arrays.stream(flow.parameters(ledger.plan().entry()))
+      Arrays.stream(flow.arguments())
           .filter(array -> !ledger.roles().isActivation(array))
           .forEach(array ->
               widen(array, returned.getOrDefault(flow.shape(array).withoutLayout(), 0L), pending));
@@ -79,7 +78,7 @@ final class Variation {
 
   /** The axes that split no argument. */
   long idleAxes() {
-    return all & ~of(Arrays.stream(flow.parameters(ledger.plan().entry())));
+    return all & ~of(Arrays.stream(flow.arguments()));
   }
 
   ArgumentAxes arguments() {

@@ -8,7 +8,6 @@ import dev.dovetail.explain.KernelKind;
 import dev.dovetail.explain.Ledger;
 import dev.dovetail.explain.Phase;
 import dev.dovetail.hlo.Opcode;
-import dev.dovetail.plan.Communication;
 import dev.dovetail.simulate.ThunkRef;
 import dev.dovetail.util.UnionFind;
 import java.util.ArrayDeque;
@@ -35,9 +34,6 @@ import java.util.stream.Stream;
  * begins where XLA gathers an activation, and ends where it splits one again.
  */
 final class WholeBatch {
-  /** Within these the user writes the collectives, so they are meant. */
-  private static final List<String> BY_HAND =
-      List.of("shard_map", "shmap_body", "pmap(", "custom_partitioning");
 
   /** A smaller operand of a product is a scale or a bias. */
   private static final long LEAST_WEIGHT_ELEMENTS = 1 << 12;
@@ -87,7 +83,7 @@ final class WholeBatch {
             .toArray();
     whole = flow.after(Arrays.stream(seeds), this::staysWhole);
     splitsWeights =
-        Arrays.stream(flow.parameters(ledger.plan().entry()))
+        Arrays.stream(flow.arguments())
             .anyMatch(array -> !ledger.roles().isFromBatch(array) && isSplit(array));
   }
 
@@ -155,7 +151,7 @@ final class WholeBatch {
     return ledger.roles().isFromBatch(array)
         ? array
         : Arrays.stream(flow.users(array))
-            .filter(user -> opcode(flow.maker(user)) == Opcode.PARAMETER)
+            .filter(user -> Sites.opcode(flow.maker(user)) == Opcode.PARAMETER)
             .findFirst()
             .orElse(array);
   }
@@ -177,9 +173,10 @@ final class WholeBatch {
             .sorted(
                 Comparator.comparing(
                         (Integer seed) -> ledger.places().phase(flow.maker(seed)) == Phase.BACKWARD)
-                    .thenComparing(seed -> opcode(flow.maker(seed)) == Opcode.ALL_REDUCE))
+                    .thenComparing(seed -> Sites.opcode(flow.maker(seed)) == Opcode.ALL_REDUCE))
             .filter(seed ->
-                lines.add(opcode(flow.maker(seed)) + ledger.places().source(flow.maker(seed))))
+                lines.add(
+                    Sites.opcode(flow.maker(seed)) + ledger.places().source(flow.maker(seed))))
             .limit(MOST_ORIGINS_TRIED)
             .collect(
                 Collectors.toMap(
@@ -212,14 +209,7 @@ final class WholeBatch {
 
   /** Whether a site is a collective along these axes that XLA chose. */
   boolean isXlasOwn(ThunkRef site) {
-    return site.thunk().communications().stream()
-            .anyMatch(one -> (ledger.axes().of(one.peers()) & axes) != 0)
-        && !isByHand(ledger, site);
-  }
-
-  static boolean isByHand(Ledger ledger, ThunkRef site) {
-    String opName = ledger.places().opName(site);
-    return BY_HAND.stream().anyMatch(opName::contains);
+    return (Sites.axes(ledger, site) & axes) != 0 && !Sites.isByHand(ledger, site);
   }
 
   /** The operands of a kernel that are weights, or made of weights alone. */
@@ -237,17 +227,17 @@ final class WholeBatch {
   private boolean begins(int array) {
     ThunkRef site = flow.maker(array);
     if (variation.arguments().isWholeBatch(array)) {
-      return !isByHand(ledger, site);
+      return !Sites.isByHand(ledger, site);
     }
     return isXlasOwn(site)
-        && switch (opcode(site)) {
+        && switch (Sites.opcode(site)) {
           case ALL_GATHER -> true;
           case ALL_REDUCE ->
               (beforeRepeatedProducts.get(array) && holdsMoreThanABatch(array))
                   || Arrays.stream(flow.inputs(array))
                       .mapToObj(flow::maker)
-                      .anyMatch(
-                          maker -> isProduct(maker) && weights(maker).anyMatch(this::isSplit));
+                      .anyMatch(maker ->
+                          Sites.isProduct(ledger, maker) && weights(maker).anyMatch(this::isSplit));
           default -> false;
         };
   }
@@ -265,12 +255,11 @@ final class WholeBatch {
     if (!ledger.roles().isActivation(array)) {
       return false;
     }
-    if (site.thunk().communications().stream()
-        .anyMatch(one -> (ledger.axes().of(one.peers()) & axes) != 0)) {
-      return opcode(site) == Opcode.ALL_REDUCE || opcode(site) == Opcode.ALL_GATHER;
+    if ((Sites.axes(ledger, site) & axes) != 0) {
+      return Sites.opcode(site) == Opcode.ALL_REDUCE || Sites.opcode(site) == Opcode.ALL_GATHER;
     }
     // Devices that have the same weights and get other results are working on other rows.
-    return !(isProduct(site)
+    return !(Sites.isProduct(ledger, site)
         && (axes & ~variation.of(array)) == 0
         && weights(site).findAny().isPresent()
         && weights(site).noneMatch(this::isSplit));
@@ -278,7 +267,7 @@ final class WholeBatch {
 
   /** A device's own rows meet those of all, as its queries do the keys of a split sequence. */
   private boolean needsAllRows(ThunkRef site) {
-    return isProduct(site)
+    return Sites.isProduct(ledger, site)
         && ledger.places().phase(site) == Phase.FORWARD
         && weights(site).findAny().isEmpty()
         && Arrays.stream(flow.operands(site))
@@ -288,16 +277,5 @@ final class WholeBatch {
 
   boolean isSplit(int array) {
     return (variation.of(array) & axes) != 0;
-  }
-
-  private boolean isProduct(ThunkRef site) {
-    return ledger.kernel(site).filter(kernel -> kernel.kind().isProduct()).isPresent();
-  }
-
-  static Opcode opcode(ThunkRef site) {
-    List<Communication> communications = site.thunk().communications();
-    return communications.isEmpty()
-        ? site.thunk().instruction().opcode()
-        : communications.getFirst().opcode();
   }
 }

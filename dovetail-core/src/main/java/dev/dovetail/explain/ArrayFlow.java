@@ -29,6 +29,7 @@ import java.util.stream.IntStream;
  */
 public final class ArrayFlow {
   private final HloModule module;
+  private final Block entry;
   private final int[][][] arrays;
   private final List<ThunkRef> makers = new ArrayList<>();
   private final List<ArrayShape> shapes = new ArrayList<>();
@@ -38,6 +39,7 @@ public final class ArrayFlow {
 
   ArrayFlow(Plan plan) {
     module = plan.module();
+    entry = plan.entry();
     arrays = new int[plan.allBlocks().size()][][];
     for (Block block : plan.blocks()) {
       int[][] row = new int[block.size()][];
@@ -88,6 +90,26 @@ public final class ArrayFlow {
   /** For the state of a loop, or an argument, this is a parameter. */
   public ThunkRef maker(int array) {
     return makers.get(array);
+  }
+
+  /** That of an array's maker. */
+  public Instruction instruction(int array) {
+    return maker(array).thunk().instruction();
+  }
+
+  /** The arrays of a site's operands, and then those of its result. */
+  public IntStream touched(ThunkRef site) {
+    return IntStream.concat(Arrays.stream(operands(site)), Arrays.stream(results(site)));
+  }
+
+  /** The arrays that the step takes. */
+  public int[] arguments() {
+    return parameters(entry);
+  }
+
+  /** The arrays that the step returns. */
+  public int[] returned() {
+    return root(entry);
   }
 
   public ArrayShape shape(int array) {

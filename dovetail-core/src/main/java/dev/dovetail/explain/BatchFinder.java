@@ -52,18 +52,18 @@ final class BatchFinder {
     Set<Integer> donated =
         Alias.donations(plan.module()).stream().map(Alias::input).collect(Collectors.toSet());
     trees =
-        Arrays.stream(flow.parameters(plan.entry()))
+        Arrays.stream(flow.arguments())
             .filter(array -> flow.shape(array).elementCount() > 1)
             .boxed()
             .collect(
                 Collectors.groupingBy(
-                    array -> StepArguments.topLevel(parameter(array)),
+                    array -> StepArguments.topLevel(flow.instruction(array)),
                     LinkedHashMap::new,
                     Collectors.toList()))
             .entrySet()
             .stream()
             .map(tree -> {
-              Instruction first = parameter(tree.getValue().getFirst());
+              Instruction first = flow.instruction(tree.getValue().getFirst());
               return new Tree(
                   tree.getKey(),
                   !OpNames.of(first).isEmpty(),
@@ -71,8 +71,8 @@ final class BatchFinder {
                   tree.getValue());
             })
             .toList();
-    taken = counts(flow.parameters(plan.entry()));
-    returned = counts(flow.root(plan.entry()));
+    taken = counts(flow.arguments());
+    returned = counts(flow.returned());
     kernels.stream()
         .filter(kernel -> kernel.kind().isProduct() && kernel.place().phase() == Phase.FORWARD)
         .forEach(kernel ->
@@ -177,9 +177,5 @@ final class BatchFinder {
     return Arrays.stream(arrays)
         .mapToObj(array -> flow.shape(array).withoutLayout())
         .collect(Collectors.groupingBy(shape -> shape, Collectors.counting()));
-  }
-
-  private Instruction parameter(int array) {
-    return flow.maker(array).thunk().instruction();
   }
 }

@@ -37,8 +37,8 @@ final class LiveArrays {
     this.ledger = ledger;
     flow = ledger.flow();
     ThunkRef.all(ledger.plan()).forEach(site -> sites.put(site.thunk().instruction(), site));
-    Arrays.stream(flow.root(ledger.plan().entry())).forEach(returned::set);
-    Arrays.stream(flow.parameters(ledger.plan().entry()))
+    Arrays.stream(flow.returned()).forEach(returned::set);
+    Arrays.stream(flow.arguments())
         .filter(array -> !ledger.roles().isActivation(array))
         .forEach(array -> stateShapes.add(flow.shape(array).withoutLayout()));
   }
@@ -72,11 +72,12 @@ final class LiveArrays {
               ? UNNAMED_ARGUMENT
               : "argument " + StepArguments.topLevel(held.owner()));
     }
-    int array = alike.isEmpty() ? -1 : filled(alike.getFirst());
-    return array < 0
-        ? new Ledger.LiveArray(held, MemoryUse.Kind.TEMPORARY, ledger.places().source(site))
-        : new Ledger.LiveArray(
-            held, kind(array), ledger.places().source(flow.maker(stored(array))));
+    if (alike.isEmpty()) {
+      return new Ledger.LiveArray(held, MemoryUse.Kind.TEMPORARY, ledger.places().source(site));
+    }
+    int array = filled(alike.getFirst());
+    return new Ledger.LiveArray(
+        held, kind(array), ledger.places().source(flow.maker(stored(array))));
   }
 
   private MemoryUse.Kind kind(int array) {
@@ -122,7 +123,7 @@ final class LiveArrays {
             && elements > 1
             && elements * flow.shape(stack).dimensions().getFirst()
                 == flow.shape(stack).elementCount()
-            && flow.maker(input).thunk().instruction().opcode() != Opcode.PARAMETER) {
+            && flow.instruction(input).opcode() != Opcode.PARAMETER) {
           return input;
         }
         if (seen.add(input)) {
@@ -137,7 +138,7 @@ final class LiveArrays {
    * Whether an array is a loop's state, or is written into in part, and has the shape of another.
    */
   private boolean isVersionOf(int array, int first) {
-    Instruction work = AsyncOps.work(ledger.module(), flow.maker(array).thunk().instruction());
+    Instruction work = AsyncOps.work(ledger.module(), flow.instruction(array));
     return flow.shape(array).hasSameDimensions(flow.shape(first))
         && (work.opcode() == Opcode.PARAMETER || updatesPart(work));
   }

@@ -84,13 +84,11 @@ public final class MeshAxes {
   }
 
   private List<Mesh.Axis> fitting(List<Mesh.Axis> mesh) {
-    return mesh.stream().mapToDouble(Mesh.Axis::size).reduce(1, (a, b) -> a * b) == deviceCount
-        ? mesh
-        : List.of();
+    return Mesh.size(mesh) == deviceCount ? mesh : List.of();
   }
 
   private static long stride(List<Mesh.Axis> mesh, int index) {
-    return mesh.stream().skip(index + 1L).mapToLong(Mesh.Axis::size).reduce(1, (a, b) -> a * b);
+    return (long) Mesh.size(mesh.subList(index + 1, mesh.size()));
   }
 
   /** The axes that make up one of a mesh's own. */

@@ -19,8 +19,7 @@ public final class Roles {
     new BatchFinder(plan, flow, places.takesGradient(), kernels).arrays().forEach(batch::set);
     fromBatch = flow.after(batch.stream(), _ -> true);
     IntFunction<Phase> phase = array -> places.phase(flow.maker(array));
-    IntPredicate computed =
-        array -> flow.maker(array).thunk().instruction().opcode() != Opcode.PARAMETER;
+    IntPredicate computed = array -> flow.instruction(array).opcode() != Opcode.PARAMETER;
     BitSet afterBackward =
         flow.after(
             fromBatch.stream()

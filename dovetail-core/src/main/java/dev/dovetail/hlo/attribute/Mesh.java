@@ -27,6 +27,11 @@ public record Mesh(List<Axis> axes, Optional<Iota> iota, List<Long> devices) {
     devices = List.copyOf(devices);
   }
 
+  /** The devices that some axes span, as a double since the product may be any size. */
+  public static double size(List<Axis> axes) {
+    return axes.stream().mapToDouble(Axis::size).reduce(1, (a, b) -> a * b);
+  }
+
   /** Also takes any comma after the axes. */
   public static Mesh parse(TextCursor text) {
     text.expect("mesh");
