@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from dovetail_jax import _job, _meshes, _seams
 from dovetail_jax._errors import DovetailError
-from dovetail_jax._gpus import GPUS
+from dovetail_jax._gpus import GPUS, Gpu
 
 # JAX is imported only when it is needed, so that a script can first set its variables.
 if TYPE_CHECKING:
@@ -44,13 +44,16 @@ def gpu_devices(count: int, gpu: str = "h100") -> list[Any]:
     Raises:
         DovetailError: If JAX has not loaded its CUDA plugin.
     """
-    from jax.experimental import topologies
-
     if gpu not in GPUS:
         raise ValueError(f"unknown GPU {gpu!r}; choose from {', '.join(GPUS)}")
     if count < 1:
         raise ValueError(f"count must be 1 or more, not {count}")
-    model = GPUS[gpu]
+    return absent_devices(count, GPUS[gpu])
+
+
+def absent_devices(count: int, model: Gpu) -> list[Any]:
+    from jax.experimental import topologies
+
     per_host = min(count, model.devices_per_host)
     hosts_per_domain = min(math.ceil(count / per_host), model.hosts_per_domain)
     domains = math.ceil(count / (per_host * hosts_per_domain))
