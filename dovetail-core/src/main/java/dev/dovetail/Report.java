@@ -5,6 +5,7 @@ import dev.dovetail.diff.Comparison;
 import dev.dovetail.diff.ProfileFit;
 import dev.dovetail.explain.Breakdowns;
 import dev.dovetail.explain.Ledger;
+import dev.dovetail.explain.Scorecards;
 import dev.dovetail.gate.Gate;
 import dev.dovetail.hlo.HloModule;
 import dev.dovetail.hlo.attribute.Mesh;
@@ -23,6 +24,7 @@ import dev.dovetail.result.Breakdown;
 import dev.dovetail.result.Difference;
 import dev.dovetail.result.Explanation;
 import dev.dovetail.result.Optimization;
+import dev.dovetail.result.Scorecard;
 import dev.dovetail.util.Background;
 import dev.dovetail.util.Lazy;
 import dev.dovetail.util.Units;
@@ -110,6 +112,21 @@ public final class Report {
   /** The figures, as {@link Dovetail#analyze} gives them. */
   public Analysis analysis() {
     return analysis.get();
+  }
+
+  /** The figures by which to compare this with other compilations of the job. */
+  public Scorecard scorecard() {
+    return Scorecards.of(
+        ledger.get(),
+        analysis(),
+        breakdown(),
+        assessment.lightStepMicros(),
+        assessment.kernelsAloneMicros());
+  }
+
+  /** The parts of the step, which take far less time to find than its advice. */
+  public Breakdown breakdown() {
+    return breakdown.get();
   }
 
   /** A self-contained web page of the step. */

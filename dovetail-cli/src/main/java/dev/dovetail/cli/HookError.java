@@ -10,7 +10,7 @@ enum HookError {
   OUT_OF_MEMORY,
   INTERNAL;
 
-  HookMessages.Reply reply(String message) {
+  Session.Reply reply(String message) {
     return new HookMessages.Failed(
         new HookMessages.Fault(name().toLowerCase(Locale.ROOT), message));
   }

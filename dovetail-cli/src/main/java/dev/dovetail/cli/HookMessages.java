@@ -2,6 +2,7 @@ package dev.dovetail.cli;
 
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.dovetail.cli.Session.Reply;
 import dev.dovetail.report.JsonReport;
 import java.util.List;
 import java.util.Map;
@@ -21,8 +22,6 @@ final class HookMessages {
   record Job(
       @Nullable Map<String, String> environment,
       @JsonAnySetter Map<String, @Nullable String> facts) {}
-
-  sealed interface Reply {}
 
   record Opened(String settings) implements Reply {}
 

@@ -11,33 +11,28 @@ import dev.dovetail.hlo.view.ControlFlow;
 import dev.dovetail.hlo.view.SearchMark;
 import dev.dovetail.hlo.view.Target;
 import dev.dovetail.io.InputFile;
+import dev.dovetail.io.Json;
 import dev.dovetail.load.ModuleReader;
 import dev.dovetail.report.JsonReport;
 import dev.dovetail.result.Optimization;
 import dev.dovetail.result.Schedule;
 import dev.dovetail.util.Background;
-import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParseResult;
 
 /** Optimizes modules for the JAX hook, under settings that are read once. */
-final class HookSession {
+final class HookSession implements Session {
   /** Below this, the error of the prediction is no reason to leave XLA's order. */
   private static final double LEAST_GAIN = 0.001;
 
-  private final Arguments arguments;
+  private final Arguments arguments = new Arguments();
   private final JobOptions.Prepared prepared;
   private final String settings;
 
@@ -52,40 +47,23 @@ final class HookSession {
     boolean onlyReorders;
   }
 
-  private HookSession(Arguments arguments, ParseResult given) {
-    this.arguments = arguments;
+  HookSession(List<String> words) {
+    settings = Session.parse(arguments, words);
     prepared = arguments.job.prepare();
-    settings =
-        Stream.concat(
-                Stream.of("dovetail " + Build.version() + " build " + Build.digest()),
-                given.matchedOptionsSet().stream().map(HookSession::describe).sorted())
-            .collect(Collectors.joining(" "));
   }
 
-  static HookSession open(List<String> words) {
-    var arguments = new Arguments();
-    return new HookSession(
-        arguments,
-        Main.withSyntax(new CommandLine(arguments)).parseArgs(words.toArray(String[]::new)));
+  @Override
+  public Reply opened() {
+    return new HookMessages.Opened(settings);
   }
 
-  /** All that decides the result for a module and a job, spelled the same on any host. */
-  String settings() {
-    return settings;
-  }
-
-  /** A file counts by its content, since its name may differ by host and outlive an edit. */
-  private static String describe(OptionSpec option) {
-    Object value = option.getValue();
-    Optional<Path> file = Outputs.files(option).findFirst();
-    return option.longestName()
-        + "="
-        + file.map(path -> "file:" + Digests.of(InputFile.read(path).bytes()))
-            .orElse(String.valueOf(value));
+  @Override
+  public Reply answer(String line) {
+    return order(Json.read("request", line, HookMessages.Request.class));
   }
 
   /** The reply holds a module only if XLA should take it. */
-  HookMessages.Reply order(HookMessages.Request request) {
+  private Reply order(HookMessages.Request request) {
     HookMessages.Job job = request.job();
     Target target =
         Target.read(

@@ -197,6 +197,11 @@ final class JobOptions {
     return memoryLimitBytes != null;
   }
 
+  /** So many bytes, or the user's limit if that is less. */
+  long withinMemoryLimit(long bytes) {
+    return memoryLimitBytes == null ? bytes : Math.min(bytes, memoryLimitBytes);
+  }
+
   boolean statesProfile() {
     return profile != null;
   }

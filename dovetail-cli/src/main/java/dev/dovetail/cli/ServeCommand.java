@@ -7,16 +7,18 @@ import dev.dovetail.result.NoOrderFitsException;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /**
- * The other end of the JAX hook. Each request and each reply is one line of JSON, and modules
- * travel as base64 protos. The first request gives the settings, and each later one a module.
+ * The other end of the JAX hook, and of the search for flags. Each request and each reply is one
+ * line of JSON. The first request gives the settings, and each later one a module.
  * docs/architecture.md has the keys.
  */
 @Command(
@@ -28,7 +30,11 @@ final class ServeCommand implements Callable<Integer> {
   private static final long IDLE_HEAP_BYTES = 128L << 20;
 
   @Spec private CommandSpec spec;
-  private @Nullable HookSession session;
+
+  @Option(names = "--trials", description = "Judge the trials of dovetail_jax.tune instead.")
+  private boolean judgesTrials;
+
+  private @Nullable Session session;
 
   @Override
   public Integer call() throws IOException {
@@ -45,14 +51,15 @@ final class ServeCommand implements Callable<Integer> {
     return ExitCodes.SUCCESS;
   }
 
-  private HookMessages.Reply reply(String line) {
+  private Session.Reply reply(String line) {
     try {
       if (session != null) {
-        return session.order(Json.read("request", line, HookMessages.Request.class));
+        return session.answer(line);
       }
-      session =
-          HookSession.open(Json.read("request", line, HookMessages.Opening.class).arguments());
-      return new HookMessages.Opened(session.settings());
+      List<String> words = Json.read("request", line, HookMessages.Opening.class).arguments();
+      session = judgesTrials ? new TrialSession(words) : new HookSession(words);
+      return session.opened();
+
     } catch (ParameterException fault) {
       return HookError.BAD_INPUT.reply(Main.explain(fault));
     } catch (NoOrderFitsException fault) {

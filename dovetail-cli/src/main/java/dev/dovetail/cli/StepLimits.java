@@ -48,9 +48,11 @@ final class StepLimits {
 
   /** Why the step may be past its limit although its prediction is not. */
   List<String> doubts(Breakdown breakdown) {
-    if (stepMicros == null) {
-      return List.of();
-    }
+    return stepMicros == null ? List.of() : unbounded(breakdown);
+  }
+
+  /** Why a step may be much longer than its prediction. */
+  static List<String> unbounded(Breakdown breakdown) {
     List<String> loops =
         breakdown.openLoops().stream()
             .filter(loop -> loop.basis() == Breakdown.OpenLoop.Basis.ASSUMED)

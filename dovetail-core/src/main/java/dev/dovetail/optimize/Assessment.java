@@ -40,6 +40,16 @@ public record Assessment(Simulation simulation, MemoryModel memory) {
     return simulation.prediction(peakBytes());
   }
 
+  /** The step where kernels suffer little from the collectives beside them. */
+  public double lightStepMicros() {
+    return simulation.withKernelSlowdown(Forecaster.LIGHT).stepMicros();
+  }
+
+  /** The time of the kernels if no collective slowed them. */
+  public double kernelsAloneMicros() {
+    return simulation.withKernelSlowdown(0).computeMicros();
+  }
+
   /** The figures, with what is exposed and why. Its notes follow the earlier ones. */
   public Analysis analysis(Gate gate, MemoryLimit limit, List<String> notes) {
     Optional<Provenance> provenance = Provenance.of(module());

@@ -9,7 +9,7 @@ import java.util.Optional;
 /** Simulates orders of one plan, each under light and heavy contention too. */
 final class Forecaster {
   /** The slowdowns of kernels between which the measured ones lie; docs/costs.md has those. */
-  private static final double LIGHT = 0.1;
+  static final double LIGHT = 0.1;
 
   private static final double HEAVY = 0.6;
 

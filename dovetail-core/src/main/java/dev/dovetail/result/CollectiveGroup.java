@@ -29,7 +29,7 @@ public record CollectiveGroup(
 
   /** Their time in a step, hidden or not. */
   public double totalMicros() {
-    return members.stream().mapToDouble(one -> one.timeMicros() * (double) one.executions()).sum();
+    return members.stream().mapToDouble(CollectiveTime::totalMicros).sum();
   }
 
   /** How long the compute stream waits for them in a step. */

@@ -28,4 +28,9 @@ public record CollectiveTime(
     double exposedMicros,
     Cause cause,
     CostSource costSource,
-    String source) {}
+    String source) {
+  /** Its time in a step, hidden or not. */
+  public double totalMicros() {
+    return timeMicros * (double) executions;
+  }
+}

@@ -90,6 +90,14 @@ public final class Simulation {
     return new Simulation(plan, settings, other, coverage);
   }
 
+  /** The simulation if a large collective slowed kernels by another share. */
+  public Simulation withKernelSlowdown(double slowdown) {
+    return prices
+        .withKernelSlowdown(slowdown)
+        .map(other -> new Simulation(plan, settings, other, coverage))
+        .orElse(this);
+  }
+
   /** Each kernel that the compute stream runs. Their times add up to the step's compute. */
   public Map<ThunkRef, KernelTimes.Total> kernelTimes() {
     return KernelTimes.of(plan, timeline);
@@ -134,6 +142,10 @@ public final class Simulation {
 
   public double stepMicros() {
     return timeline.stepMicros();
+  }
+
+  public double computeMicros() {
+    return timeline.computeMicros();
   }
 
   /** The step's figures, with the peak memory that the caller has found for this order. */
