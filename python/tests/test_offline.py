@@ -55,10 +55,11 @@ def test_the_last_host_need_not_be_full(count, gpu):
     assert [device.id for device in dovetail_jax.gpu_devices(count, gpu)] == list(range(count))
 
 
-def test_a_large_sort_compiles():
-    mesh = training.mesh_of(dovetail_jax.gpu_devices(4))
+@pytest.mark.parametrize(("gpu", "kernel"), [("h100", "cub_sort_pairs"), ("a100", " sort(")])
+def test_a_large_sort_is_cubs_where_xla_knows_its_scratch_space(gpu, kernel):
+    mesh = training.mesh_of(dovetail_jax.gpu_devices(4, gpu))
     keys = jax.ShapeDtypeStruct((1 << 20,), "int32", sharding=jax.NamedSharding(mesh, jax.P()))
-    assert " sort(" in dovetail_jax.compile_for(jax.numpy.argsort, keys, mesh=mesh)
+    assert kernel in dovetail_jax.compile_for(jax.numpy.argsort, keys, mesh=mesh)
 
 
 def test_the_example_goes_from_a_function_to_a_report(root, tmp_path):

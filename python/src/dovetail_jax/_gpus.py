@@ -23,6 +23,7 @@ class Gpu:
         return f"""
             platform_name: "CUDA"
             device_description_str: "{self.name}"
+            dnn_version_info {{ major: 9 minor: 10 }}
             gpu_device_info {{
               name: "{self.name}"
               cuda_compute_capability {{

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from dovetail_jax import _job, _meshes, _seams
+from dovetail_jax import _absent, _job, _meshes, _options, _refusals, _seams
 from dovetail_jax._errors import DovetailError
 from dovetail_jax._gpus import GPUS, Gpu
 
@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     import jax
 
 _SKIP_DRIVER_CHECK = "JAX_SKIP_CUDA_CONSTRAINTS_CHECK"
-# Autotuning runs kernels, and CUB's sort asks a device for the size of its scratch space.
 _WITHOUT_A_DEVICE: dict[str, Any] = {
+    # Autotuning runs kernels.
     "xla_gpu_autotune_level": 0,
-    "xla_gpu_enable_cub_radix_sort": False,
+    # A library such as Transformer Engine may register its kernels only where it finds a GPU.
+    "xla_gpu_mock_custom_calls": True,
     "xla_gpu_cudnn_deviceless_compilation_mode": "CUDNN_DEVICELESS_COMPILATION_AUTO",
 }
 # The user's line may lie far out from a library's. And a cached module has the lines of whichever
@@ -71,6 +72,7 @@ def absent_devices(count: int, model: Gpu) -> list[Any]:
             " of JAX, or set JAX_PLATFORMS=cpu",
             "unsuitable_jax",
         ) from error
+    _absent.introduce(topology.devices[0])
     return topology.devices[:count]
 
 
@@ -89,7 +91,11 @@ def compile_for(
         function: A function, or what `jax.jit` made of one, with its shardings and donations.
         specs: The arguments, with a `jax.ShapeDtypeStruct` for each array.
         mesh: A mesh of `gpu_devices`.
-        options: XLA's flags for this compilation, as for `compiler_options`.
+        options: XLA's flags for this compilation, as for `compiler_options`. A value may also be
+            a string, as in `XLA_FLAGS`.
+
+    Raises:
+        DovetailError: If an option is wrong, or the step needs a library that is missing or a GPU.
     """
     return compile_lowered(lower(function, specs, mesh), options)
 
@@ -97,12 +103,19 @@ def compile_for(
 def lower(
     function: Callable[..., Any], specs: Sequence[Any], mesh: "jax.sharding.Mesh | None"
 ) -> "jax.stages.Lowered":
+    """The result's text is the same in every process that lowers the same program."""
     import jax
 
     _hide_own_frames()
-    jitted = function if isinstance(function, jax.stages.Wrapped) else jax.jit(function)
-    with _true_sources(), contextlib.nullcontext() if mesh is None else jax.set_mesh(mesh):
-        return cast("jax.stages.Lowered", unwrapped(jitted.lower(*specs)))
+    jitted: Any = function
+    with _true_sources(), contextlib.ExitStack() as scope:
+        scope.enter_context(_absent.aimed_at(specs) if mesh is None else jax.set_mesh(mesh))
+        if _absent.is_equinox_jit(function):
+            scope.enter_context(_absent.specs_as_equinox_arrays())
+        elif not isinstance(function, jax.stages.Wrapped):
+            jitted = jax.jit(function)
+        lowered = cast("jax.stages.Lowered", unwrapped(jitted.lower(*specs)))
+    return _absent.without_addresses(lowered)
 
 
 def unwrapped(program: object) -> object:
@@ -117,10 +130,21 @@ def unwrapped(program: object) -> object:
 
 def compile_lowered(lowered: "jax.stages.Lowered", options: Mapping[str, Any] | None) -> str:
     devices, own_options = _seams.target_of(lowered)
-    absent = devices[0].client.runtime_type == "compile_only_runtime"
-    flags = (_WITHOUT_A_DEVICE if absent else {}) | dict(options or {})
-    with _true_sources():
-        compiled = lowered.compile(flags or None)
+    absent = _absent.is_absent(devices[0].client)
+    forced = _WITHOUT_A_DEVICE if absent else {}
+    flags = {name: value for name, value in forced.items() if _options.exists(name)}
+    flags |= _options.checked(options)
+    try:
+        with _true_sources():
+            compiled = lowered.compile(flags or None)
+    except (RuntimeError, ValueError) as error:
+        plain = _options.refusal(str(error), own_options | flags)
+        if plain is None and absent:
+            plain = _refusals.of_compilation(str(error), devices[0].device_kind)
+        if plain is None:
+            raise
+        # XLA's own text runs to pages. It stays in `__context__`.
+        raise plain from None
     return text_of(compiled, _job.facts(devices, own_options | flags))
 
 
