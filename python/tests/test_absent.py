@@ -249,7 +249,7 @@ def test_a_call_without_a_kernel_gets_cudnns_reason(said, reason):
 
 def test_an_xla_that_asks_a_device_is_refused_plainly():
     said = "INTERNAL: cuda_get_device(&device) failed\nin cuda/cuda_dnn.cc(1)"
-    assert _refusals.of_compilation(said, "H100").code == "bad_input"
+    assert _refusals.of_compilation(said, "H100").code == "needs_gpu"
 
 
 def zeros_under_the_mesh():
@@ -270,7 +270,7 @@ def zeros_under_the_mesh():
 def test_an_array_on_absent_gpus_is_refused_plainly(make):
     with pytest.raises(DovetailError, match=r"jax\.eval_shape") as caught:
         make()
-    assert caught.value.code == "bad_input"
+    assert caught.value.code == "needs_gpu"
 
 
 def test_an_error_of_the_function_is_kept():

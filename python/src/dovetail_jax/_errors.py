@@ -4,6 +4,7 @@ Code = Literal[
     "bad_input",
     "hosts_differ",
     "internal",
+    "needs_gpu",
     "no_command",
     "no_order_fits",
     "out_of_memory",

@@ -19,7 +19,7 @@ def nothing_runs() -> DovetailError:
         "the devices of gpu_devices can be compiled for, but hold no array and run nothing. Make"
         " shapes in place of arrays, with jax.eval_shape or jax.ShapeDtypeStruct(shape, dtype,"
         " sharding=...), and make any constant outside jax.set_mesh and the step",
-        "bad_input",
+        "needs_gpu",
     )
 
 
@@ -44,7 +44,7 @@ def of_compilation(said: str, gpu: str) -> DovetailError | None:
         return DovetailError(
             f"XLA needs a real GPU to compile this step ({asked[0]}). Upgrade JAX, or compile the"
             " step on the cluster with XLA_FLAGS=--xla_dump_to=dump and give Dovetail the dump",
-            "bad_input",
+            "needs_gpu",
         )
     if "cuDNN reports no supported engine" in said or "cuda_dnn.cc" in said:
         reason = re.search(r"Reason: (.*)", said) or re.search(r"(?:[A-Z_]+: )?(.*)", said)
