@@ -84,6 +84,13 @@ def test_the_tutorial_does_what_it_shows(root, tmp_path):
     assert "train.py" in (tmp_path / "report.html").read_text()
 
 
+def test_the_page_on_tuning_shows_real_searches(root, tmp_path):
+    reader = Reader(tmp_path, tolerance=0.1)
+    reader.shell_lines.append(f'python() {{ {shlex.quote(sys.executable)} "$@" --cache=cache; }}')
+    reader.follow(root / "docs/tuning.md")
+    assert "<svg" in (tmp_path / "tune.html").read_text()
+
+
 def prose(page):
     return BLOCK.sub("", page.read_text())
 

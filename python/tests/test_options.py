@@ -71,9 +71,9 @@ def test_a_wrong_option_of_the_jit_is_named():
 
 
 def test_the_options_that_are_forced_exist():
-    assert all(map(_options.exists, _offline._WITHOUT_A_DEVICE))
+    assert _offline.WITHOUT_A_DEVICE.keys() <= _options.names()
 
 
 def test_an_option_that_xla_lacks_is_not_forced(monkeypatch):
-    monkeypatch.setitem(_offline._WITHOUT_A_DEVICE, "xla_of_another_release", True)
+    monkeypatch.setitem(_offline.WITHOUT_A_DEVICE, "xla_of_another_release", True)
     assert "HloModule" in compile_with(None)

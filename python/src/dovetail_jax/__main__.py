@@ -1,4 +1,4 @@
-"""`python -m dovetail_jax run train.py ARGS`: an unchanged script under the hook."""
+"""`python -m dovetail_jax`, and its `run train.py ARGS`: an unchanged script under the hook."""
 
 import argparse
 import runpy
@@ -9,11 +9,19 @@ from pathlib import Path
 from types import ModuleType
 
 import dovetail_jax
+from dovetail_jax._search import shell
 
 
 def main(words: Sequence[str]) -> None:
-    parser = _parser()
+    parser = argparse.ArgumentParser(prog="python -m dovetail_jax")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _add_run(commands).set_defaults(action=lambda given: _run(parser, given))
+    shell.add_commands(commands)
     given = parser.parse_args(words)
+    given.action(given)
+
+
+def _run(parser: argparse.ArgumentParser, given: argparse.Namespace) -> None:
     # argparse ends the remainder of -m at a "--", and gives the rest to the script's.
     program = (given.module or []) + given.script
     if not program:
@@ -47,12 +55,9 @@ def main(words: Sequence[str]) -> None:
     exec(loader.source_to_code(file.read_bytes(), file), vars(script))
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="python -m dovetail_jax")
+def _add_run(commands: shell.Commands) -> argparse.ArgumentParser:
     summary = "Run a script or a module with dovetail_jax.enable() called first."
-    run = parser.add_subparsers(required=True, metavar="COMMAND").add_parser(
-        "run", help=summary, description=summary, allow_abbrev=False
-    )
+    run = commands.add_parser("run", help=summary, description=summary, allow_abbrev=False)
     run.add_argument("--cluster", help="a cluster's name or file (default: the job's own GPUs)")
     run.add_argument("--memory-limit", metavar="SIZE", help="such as 60GiB, for each module")
     run.add_argument("--effort", choices=["quick", "normal", "high"], default="normal")
@@ -66,7 +71,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--fallback", action="store_true", help="keep XLA's order on a failure")
     run.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="a module, and its ARGS")
     run.add_argument("script", nargs=argparse.REMAINDER, help="a script, and its ARGS")
-    return parser
+    return run
 
 
 if __name__ == "__main__":

@@ -4,11 +4,11 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from dovetail_jax import _job, _log, _meshes, _notebook, _offline, _records, _seams
+from dovetail_jax import _job, _log, _meshes, _notebook, _offline, _records, _seams, _words
 from dovetail_jax._command import Command, find_command
 from dovetail_jax._errors import DovetailError
 from dovetail_jax.results import Analysis
@@ -66,18 +66,13 @@ def analyze(
         TypeError: If `program` is none of those, or another argument does not go with it.
         DovetailError: If a function is not for GPUs, or the command is missing or refuses.
     """
-    if isinstance(arguments, str):
-        raise TypeError(f"arguments must be a list, not the string {arguments!r}")
-    if not isinstance(options, Mapping | None):
-        raise TypeError("options must be a dict of XLA's flags; the command's go in arguments=")
+    _words.require_options(options)
     if mesh is not None and not hasattr(mesh, "axis_names"):
         raise TypeError(f"mesh must be a jax.sharding.Mesh, not {type(mesh).__name__}")
-    named = {"cluster": cluster, "memory-limit": memory_limit, "profile": profile, "table": table}
     words = [
-        *(f"--{name}={_word(value)}" for name, value in named.items() if value is not None),
-        *_repeated("trip-count", trip_counts),
-        *_repeated("kernel-time", kernel_times),
-        *map(_word, arguments),
+        *_words.named(cluster=cluster, memory_limit=memory_limit, profile=profile, table=table),
+        *_words.known(trip_counts, kernel_times),
+        *_words.listed(arguments),
     ]
     # First, since a compilation can take minutes.
     found = find_command(command)
@@ -92,17 +87,6 @@ def analyze(
         text = _compiled_text(_offline.unwrapped(program), specs, mesh, options)
         module = _notebook.with_cell_names(text)
     return _run(found, module, words)
-
-
-def _word(value: object) -> str:
-    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
-
-
-def _repeated(option: str, values: object) -> Iterator[str]:
-    if isinstance(values, Mapping):
-        yield from (f"--{option}={key}={value}" for key, value in values.items())
-    elif values is not None:
-        yield f"--{option}={values}"
 
 
 def _compiled_text(

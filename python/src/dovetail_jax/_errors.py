@@ -7,6 +7,7 @@ Code = Literal[
     "needs_gpu",
     "no_command",
     "no_order_fits",
+    "no_trial_wins",
     "out_of_memory",
     "unknown_gpu",
     "unsuitable_jax",

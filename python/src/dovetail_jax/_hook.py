@@ -11,8 +11,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from dovetail_jax import _hosts, _job, _log, _seams
-from dovetail_jax._command import find_command
+from dovetail_jax import _hosts, _job, _log, _seams, _units
+from dovetail_jax._command import Command, find_command
 from dovetail_jax._errors import DovetailError
 from dovetail_jax._server import Reply, Server
 
@@ -67,14 +67,51 @@ def enable(
     if not rewrites:
         arguments.append("--no-rewrites")
     server = Server(find_command(command), [*arguments, *(os.fspath(one) for one in options)])
-    _seams.attach(_HOOK)
-    _HOOK.switch(_Settings(server, fallback))
+    _turn_on(server, fallback)
 
 
 def disable() -> None:
     """Goes back to XLA's order. Functions that `jax.jit` has compiled are compiled again."""
     if _HOOK.settings is not None:
         _HOOK.switch(None)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How another process gets the same hook, and the `settings` that it must then find."""
+
+    command: Command
+    arguments: tuple[str, ...]
+    fallback: bool
+    settings: str
+
+    @staticmethod
+    def of(server: Server, fallback: bool) -> "Recipe":
+        return Recipe(server.command, server.arguments, fallback, server.settings)
+
+
+def current() -> Recipe | None:
+    now = _HOOK.settings
+    return None if now is None else Recipe.of(now.server, now.fallback)
+
+
+def follow(recipe: Recipe) -> None:
+    """Another machine may have the command in another place, but must have the same build."""
+    _seams.require_suitable_jax()
+    is_here = recipe.command.executable.exists() and recipe.command.working_folder.is_dir()
+    server = Server(recipe.command if is_here else find_command(None), recipe.arguments)
+    if server.settings != recipe.settings:
+        raise DovetailError(
+            f"a worker's hook is '{server.settings}', and yours is '{recipe.settings}'. Give the"
+            " workers the same Dovetail and the same files",
+            "hosts_differ",
+        )
+    _turn_on(server, recipe.fallback)
+
+
+def _turn_on(server: Server, fallback: bool) -> None:
+    _seams.attach(_HOOK)
+    _HOOK.switch(_Settings(server, fallback))
 
 
 @dataclass(frozen=True)
@@ -166,8 +203,8 @@ def _outcome(reply: Reply) -> str:
     return (
         f"predicted step {before / 1e3:.2f} ms -> {after / 1e3:.2f} ms"
         f" ({after / before - 1 if before else 0:+.1%}) on {reply['cluster']},"
-        f" peak memory {_size(reply['after']['peak_bytes'])}"
-        f" of {_size(reply['memory_limit_bytes'])}"
+        f" peak memory {_units.size(reply['after']['peak_bytes'])}"
+        f" of {_units.size(reply['memory_limit_bytes'])}"
         + (f"; {reply['kept']}" if "kept" in reply else "")
     )
 
@@ -181,7 +218,3 @@ def _parts(reply: Reply) -> Iterator[str]:
         yield f"{one['kind']} saves {one['saved_us'] / 1e3:.2f} ms{caveat}: {one['description']}"
     if reply["refused_candidates"]:
         yield f"candidates that the gate refused: {reply['refused_candidates']}"
-
-
-def _size(count: int) -> str:
-    return f"{count / 2**30:.2f} GiB" if count >= 2**30 else f"{count / 2**20:.2f} MiB"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import jax
 
 _SKIP_DRIVER_CHECK = "JAX_SKIP_CUDA_CONSTRAINTS_CHECK"
-_WITHOUT_A_DEVICE: dict[str, Any] = {
+WITHOUT_A_DEVICE: dict[str, Any] = {
     # Autotuning runs kernels.
     "xla_gpu_autotune_level": 0,
     # A library such as Transformer Engine may register its kernels only where it finds a GPU.
@@ -131,8 +131,8 @@ def unwrapped(program: object) -> object:
 def compile_lowered(lowered: "jax.stages.Lowered", options: Mapping[str, Any] | None) -> str:
     devices, own_options = _seams.target_of(lowered)
     absent = _absent.is_absent(devices[0].client)
-    forced = _WITHOUT_A_DEVICE if absent else {}
-    flags = {name: value for name, value in forced.items() if _options.exists(name)}
+    forced = WITHOUT_A_DEVICE if absent else {}
+    flags = {name: value for name, value in forced.items() if name in _options.names()}
     flags |= _options.checked(options)
     try:
         with _true_sources():

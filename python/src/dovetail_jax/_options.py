@@ -27,8 +27,8 @@ _VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
 _BUILD_OPTIONS_FIELD = _DEBUG_OPTIONS_FIELD = 3
 
 
-def exists(name: str) -> bool:
-    return name in _samples()
+def names() -> frozenset[str]:
+    return frozenset(_samples())
 
 
 def checked(options: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -28,6 +28,8 @@ def _value(kind: Any, value: Any) -> Any:
         return _value(typing.get_args(kind)[0], value)
     if typing.get_origin(kind) is tuple:
         return tuple(_value(typing.get_args(kind)[0], one) for one in value)
+    if typing.get_origin(kind) is Mapping:
+        return {key: _value(typing.get_args(kind)[1], one) for key, one in value.items()}
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         return build(kind, value)
     return value

@@ -10,6 +10,7 @@ import importlib.abc
 import importlib.machinery
 import importlib.metadata
 import inspect
+import math
 import operator
 import re
 import sys
@@ -91,6 +92,20 @@ def target_of(lowered: Any) -> tuple[list[Any], dict[str, Any]]:
             "bad_input",
         )
     return list(devices), dict(options)
+
+
+def argument_bytes(lowered: Any) -> int:
+    """The least that the arguments which a lowered function uses take of each device's memory."""
+    given = getattr(lowered._lowering, "compile_args", {})
+    total = 0
+    for array, sharding in zip(
+        given.get("global_in_avals", ()), given.get("in_shardings", ()), strict=True
+    ):
+        # XLA is free to choose for one without a sharding. A type under 8 bits may be packed.
+        if getattr(sharding, "memory_kind", "unknown") in (None, "device"):
+            bits = re.search(r"\d+", str(getattr(array, "dtype", "")))
+            total += math.prod(sharding.shard_shape(array.shape)) * int(bits[0] if bits else 0) // 8
+    return total
 
 
 def _unsuitable(why: str) -> DovetailError:

@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Mapping, Sequence
 from typing import IO, Any, cast
 
+from dovetail_jax import _job
 from dovetail_jax._command import Command
 from dovetail_jax._errors import DovetailError
 
@@ -18,13 +19,20 @@ Reply = dict[str, Any]
 class Server:
     """Answers under fixed arguments, which it tries out at once. A lost process is replaced."""
 
-    def __init__(self, command: Command, arguments: Sequence[str]) -> None:
-        self._command = command
-        self._arguments = list(arguments)
+    def __init__(
+        self, command: Command, arguments: Sequence[str], mode: Sequence[str] = ()
+    ) -> None:
+        self.command = command
+        self.arguments = tuple(arguments)
+        self._mode = mode
         self._lock = threading.Lock()
-        self._process = _Process(command)
+        self._process = _Process(command, mode)
+        self.opening = self._configure()
         # All that decides the result for a module and a job, spelled the same on any host.
-        self.settings = self._configure()
+        self.settings = str(self.opening["settings"])
+
+    def close(self) -> None:
+        self._process.stop()
 
     def ask(self, request: Mapping[str, Any]) -> Reply:
         with self._lock:
@@ -32,16 +40,16 @@ class Server:
                 self._restart()
             return self._process.exchange(request)
 
-    def _configure(self) -> str:
+    def _configure(self) -> Reply:
         try:
-            return str(self._process.exchange({"arguments": self._arguments})["settings"])
+            return self._process.exchange({"arguments": self.arguments})
         except DovetailError:
             self._process.stop()
             raise
 
     def _restart(self) -> None:
-        self._process = _Process(self._command)
-        if (settings := self._configure()) != self.settings:
+        self._process = _Process(self.command, self._mode)
+        if (settings := self._configure()["settings"]) != self.settings:
             self._process.stop()
             raise DovetailError(
                 f"Dovetail or its files changed since enable(): '{self.settings}' is now"
@@ -51,13 +59,14 @@ class Server:
 
 
 class _Process:
-    def __init__(self, command: Command) -> None:
+    def __init__(self, command: Command, mode: Sequence[str]) -> None:
         self._owner = os.getpid()
         # A file, since nobody reads a pipe while Java runs, and a full one would block it.
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self._java = subprocess.Popen(
-                [command.executable, "serve"],
+                [command.executable, "serve", *mode],
+                env=_job.environment(),
                 cwd=command.working_folder,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

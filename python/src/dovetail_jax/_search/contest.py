@@ -1,0 +1,210 @@
+"""The search among a user's choices, for one or several clusters and sizes at once."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from dovetail_jax import _log, _units
+from dovetail_jax._errors import DovetailError
+from dovetail_jax._hook import Recipe
+from dovetail_jax._search import batches, flags, setups, xla_flags
+from dovetail_jax._search.bench import Bench, Verdict
+from dovetail_jax._search.descent import Descent, Proposal, Result, Round, Rounds
+from dovetail_jax._search.judge import Figures, Judge
+from dovetail_jax._search.orders import Batch, Compile, Failure, Probe, Program, Trace, Variant
+from dovetail_jax._search.tables import described, spelled, varied
+from dovetail_jax.trials import Status, Trial
+
+
+@dataclass(frozen=True, eq=False)
+class Arena:
+    """The hardware on which some choices compete."""
+
+    judge: Judge
+    hook: Recipe | None
+    devices: int
+
+
+@dataclass(eq=False)
+class Entrant:
+    """One combination of choices in one arena, and its trials so far."""
+
+    arena: Arena
+    choices: Mapping[str, Any]
+    label: str
+    variant: Variant
+    program: Program | None = None
+    batch: Batch | None = None
+    trials: list[Trial] = field(default_factory=list)
+    best: tuple[Result, Trial] | None = None
+    doubts: dict[str, None] = field(default_factory=dict)
+    is_cut_short: bool = False
+
+    def cost(self, step_us: float) -> float:
+        """The time for each token or example."""
+        assert self.batch is not None
+        return step_us / self.batch.count
+
+    @property
+    def best_cost(self) -> float:
+        figures = self.best[0].figures if self.best and self.best[0].status == "ok" else None
+        return self.cost(figures.mean_us) if figures else math.inf
+
+
+class Contest:
+    def __init__(
+        self, bench: Bench, arenas: Sequence[Arena], combinations: Sequence[Mapping[str, Any]]
+    ) -> None:
+        self._bench = bench
+        self.compiles = 0
+        self._finished = 0
+        names = varied(combinations)
+        self.entrants = [
+            Entrant(
+                arena,
+                choices,
+                " ".join(
+                    [f"{arena.devices} x {arena.judge.cluster}"] * (len(arenas) > 1)
+                    + [spelled(choices, names)] * bool(names)
+                ),
+                Variant(arena.judge.gpu(), arena.devices, setups.pickled("a choice", choices)),
+            )
+            for arena in arenas
+            for choices in combinations
+        ]
+
+    def run(self, budget: int) -> None:
+        known = self._trace()
+        searches = {
+            entrant: self._descent(entrant, entrant.program, known, budget)
+            for entrant in self.entrants
+            if entrant.program is not None and not entrant.trials
+        }
+        rounds = {entrant: next(search) for entrant, search in searches.items()}
+        while rounds:
+            results = self._play(rounds)
+            rounds = {}
+            for entrant, found in results.items():
+                try:
+                    coming = searches[entrant].send(found)
+                except StopIteration:
+                    continue
+                rivals = (one for one in self.entrants if one.arena is entrant.arena)
+                if entrant.cost(coming.floor_us) > min(one.best_cost for one in rivals):
+                    entrant.is_cut_short = True
+                else:
+                    rounds[entrant] = coming
+
+    def _trace(self) -> Collection[str]:
+        """Traces each entrant anew, as only that shows whether its program is still the same."""
+        _log.info(f"tracing {_units.counted(len(self.entrants), 'program')}")
+        probe = Probe(self.entrants[0].variant.gpu)
+        outcomes = dict(
+            self._bench.outcomes([probe, *(Trace(one.variant) for one in self.entrants)])
+        )
+        if isinstance(known := outcomes[0], Failure):
+            raise DovetailError(f"cannot start XLA for a trial: {known.reason}", "internal")
+        assert isinstance(known, frozenset)
+        for index, entrant in enumerate(self.entrants, start=1):
+            if isinstance(outcome := outcomes[index], Program):
+                entrant.program = outcome
+                self._rule_out_if_too_large(entrant, outcome)
+            elif isinstance(outcome, Failure):
+                self._record(entrant, Trial(entrant.choices, "failed", outcome.reason))
+        traced = [(one, one.program.batch) for one in self.entrants if one.program]
+        counted = batches.comparable([(one.label, batch) for one, batch in traced])
+        for (entrant, _), batch in zip(traced, counted, strict=True):
+            entrant.batch = batch
+        return known
+
+    def _rule_out_if_too_large(self, entrant: Entrant, program: Program) -> None:
+        if reason := _excess("its arguments alone need", program.argument_bytes, entrant.arena):
+            self._record(entrant, Trial(entrant.choices, "too_large", reason))
+
+    def _descent(
+        self, entrant: Entrant, program: Program, known: Collection[str], budget: int
+    ) -> Rounds:
+        space = flags.Space(
+            known=known,
+            pinned={*self._bench.setup.options, *program.own_options},
+            inherited=xla_flags.given(),
+            is_reordered=entrant.arena.hook is not None,
+            device_bytes=entrant.variant.gpu.memory_bytes,
+            limit_bytes=entrant.arena.judge.limit_bytes,
+            argument_bytes=program.argument_bytes,
+        )
+        return Descent(space, budget).rounds()
+
+    def _play(self, rounds: Mapping[Entrant, Round]) -> dict[Entrant, list[Result]]:
+        turns = [(one, proposal) for one in rounds for proposal in rounds[one].proposals]
+        orders = [(_order(one, proposal), one.arena.judge) for one, proposal in turns]
+        ended: dict[int, tuple[Result, Trial]] = {}
+        for index, verdict in self._bench.verdicts(orders):
+            ended[index] = self._trial(*turns[index], verdict)
+            self.compiles += verdict.is_fresh
+            self._announce(turns[index][0], ended[index][1], was_kept=not verdict.is_fresh)
+        # In the order of the proposals, whichever ended first.
+        results: dict[Entrant, list[Result]] = {entrant: [] for entrant in rounds}
+        for index, (entrant, _) in enumerate(turns):
+            result, trial = ended[index]
+            results[entrant].append(result)
+            entrant.trials.append(trial)
+            entrant.doubts |= dict.fromkeys(result.figures.doubts if result.figures else ())
+            if entrant.best is None or result.beats(entrant.best[0]):
+                entrant.best = result, trial
+        return results
+
+    def _trial(self, entrant: Entrant, proposal: Proposal, end: Verdict) -> tuple[Result, Trial]:
+        tried: dict[str, Any] = {
+            "flags": proposal.label,
+            "options": {**self._bench.setup.options, **proposal.flags},
+            "module": end.module,
+        }
+        if isinstance(figures := end.outcome, Failure):
+            return Result("failed"), Trial(entrant.choices, "failed", figures.reason, **tried)
+        status, reason = _standing(figures, entrant.arena)
+        assert entrant.batch is not None
+        return Result(status, figures), Trial(
+            entrant.choices,
+            status,
+            reason,
+            **tried,
+            step_us=figures.step_us,
+            light_step_us=figures.light_step_us,
+            cost_us=entrant.cost(figures.mean_us),
+            batch=entrant.batch.count,
+            peak_bytes=figures.peak_bytes,
+            flop_utilization=figures.flop_utilization,
+            bottleneck=figures.bottleneck,
+            bottleneck_work=figures.bottleneck_work,
+            bottleneck_us=figures.bottleneck_us,
+        )
+
+    def _record(self, entrant: Entrant, trial: Trial) -> None:
+        entrant.trials.append(trial)
+        self._announce(entrant, trial, was_kept=False)
+
+    def _announce(self, entrant: Entrant, trial: Trial, was_kept: bool) -> None:
+        self._finished += 1
+        what = "; ".join(filter(None, [entrant.label, trial.flags]))
+        parts = [f"trial {self._finished}", what, described(trial)]
+        _log.info(": ".join(filter(None, parts)) + " (from the cache)" * was_kept)
+
+
+def _order(entrant: Entrant, proposal: Proposal) -> Compile:
+    assert entrant.program is not None
+    return Compile(entrant.variant, entrant.program.digest, proposal.flags, entrant.arena.hook)
+
+
+def _standing(figures: Figures, arena: Arena) -> tuple[Status, str]:
+    if figures.hang is not None:
+        return "may_hang", figures.hang
+    reason = _excess("it needs", figures.peak_bytes, arena)
+    return "too_large" if reason else "ok", reason
+
+
+def _excess(subject: str, needed_bytes: int, arena: Arena) -> str:
+    if needed_bytes <= arena.judge.limit_bytes:
+        return ""
+    return f"{subject} {_units.size(needed_bytes)} of {_units.size(arena.judge.limit_bytes)}"

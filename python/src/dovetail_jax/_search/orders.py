@@ -1,0 +1,130 @@
+"""What the search asks of a worker, and what comes back. All of it is pickled on the way."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dovetail_jax._errors import Code
+from dovetail_jax._gpus import Gpu
+from dovetail_jax._hook import Recipe
+
+Options = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a fresh process needs to be like the user's.
+
+    Attributes:
+        search: Tells this search's processes from those of another.
+        functions: `build` and `batch`, pickled apart, so that only the worker's child loads them.
+        options: The compiler options that every trial gets.
+    """
+
+    search: str
+    functions: bytes
+    options: Options
+    jax_config: Mapping[str, Any]
+    environment: Mapping[str, str]
+    import_path: tuple[str, ...]
+    working_folder: Path
+    cache: Path
+    timeout_s: float
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One call of `build`. The choices are pickled, like the function."""
+
+    gpu: Gpu
+    devices: int
+    choices: bytes
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Asks which compiler options XLA has, and has it check the user's."""
+
+    gpu: Gpu
+
+
+@dataclass(frozen=True)
+class Trace:
+    variant: Variant
+
+
+@dataclass(frozen=True)
+class Compile:
+    variant: Variant
+    program: str
+    flags: Options
+    hook: Recipe | None
+
+    def key(self, options: Options) -> str:
+        """All that decides the module, besides the program."""
+        hook = self.hook and self.hook.settings
+        return digest(sorted({**options, **self.flags}.items()), hook)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The work of one step: so many tokens or examples, in the array called `name`.
+
+    Attributes:
+        shape: That array's; empty if the user counted.
+        others: The elements of the other inputs, if the array is only the likeliest of several.
+    """
+
+    count: float
+    unit: str
+    name: str
+    shape: tuple[int, ...] = ()
+    others: int = 0
+
+
+@dataclass(frozen=True)
+class Program:
+    """What tracing shows.
+
+    Attributes:
+        digest: Of the program, its devices, and the JAX that will compile it.
+        argument_bytes: What its arguments take of each device's memory.
+        own_options: The names of the compiler options that its `jit` has.
+    """
+
+    digest: str
+    argument_bytes: int
+    batch: Batch | None
+    own_options: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Module:
+    """XLA's result, gzipped, and the digest of the program as it was traced this time."""
+
+    program: str
+    gzipped: bytes
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why an order came to nothing.
+
+    Attributes:
+        lasts: Whether the same order would fail again. One that was killed may not.
+        fatal: Set if no other order can succeed either.
+    """
+
+    reason: str
+    lasts: bool = True
+    fatal: Code | None = None
+
+
+Order = Probe | Trace | Compile
+Outcome = frozenset[str] | Program | Module | Failure
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:24]
