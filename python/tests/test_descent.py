@@ -151,11 +151,19 @@ def test_xla_takes_every_flag_from_its_variable():
     subprocess.run([sys.executable, "-c", code], env=environment, check=True)
 
 
+def test_an_option_that_is_no_flag_is_found():
+    options = {
+        "optimization_level": "O1",
+        "xla_gpu_pipeline_all_gather": "COLLECTIVE_PIPELINING_MODE_ON",
+    }
+    assert xla_flags.refused(options) == {"optimization_level"}
+
+
 def test_the_line_keeps_the_users_flags(monkeypatch, tmp_path):
     (file := tmp_path / "flags").write_text("--xla_a --xla_b='x y'\n--xla_c=1\n")
     for value in file.read_text(), str(file):
         monkeypatch.setenv("XLA_FLAGS", value)
-        line = xla_flags.line({"xla_c": False, "optimization_level": "O1"})
+        line = xla_flags.line({"xla_c": False})
         assert line == "--xla_a=true --xla_b='x y' --xla_c=false"
 
 

@@ -20,6 +20,8 @@ _KINDS = {
     "int64": "a whole number",
     "string": "a string",
 }
+# An option spells such a mode in full, and XLA_FLAGS only as "on" or "off".
+PIPELINING_MODE = "COLLECTIVE_PIPELINING_MODE_"
 _FRACTION = 0.5
 # XLA numbers its options in turn, and is near 500.
 _FIELD_NUMBERS = range(1, 2000)
@@ -40,6 +42,15 @@ def checked(options: Mapping[str, Any] | None) -> dict[str, Any]:
         str(name): _value(name, value) if str(name).startswith("xla_") else value
         for name, value in (options or {}).items()
     }
+
+
+def as_flag_value(value: object) -> str:
+    """The other way round."""
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    if isinstance(value, bool) or str(value).startswith(PIPELINING_MODE):
+        return str(value).removeprefix(PIPELINING_MODE).lower()
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def refusal(said: str, options: Mapping[str, Any]) -> DovetailError | None:
@@ -63,6 +74,8 @@ def _value(name: str, value: object) -> object:
         if (truth := _TRUTHS.get(str(value).lower())) is None:
             raise _bad(f"the option {name} takes true or false, not {value!r}")
         return truth
+    if isinstance(value, str) and (sample or "").startswith(PIPELINING_MODE):
+        return PIPELINING_MODE + value.upper().removeprefix(PIPELINING_MODE)
     if isinstance(value, bool | str):
         return value
     if isinstance(value, numbers.Real):

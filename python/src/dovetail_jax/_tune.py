@@ -53,17 +53,22 @@ def tune(
     winner = trials[0]
     if winner.status != "ok":
         raise NoTrialWinsError(tables.no_winner(trials, size, arena.judge.cluster), trials)
+    flags = {name: one for name, one in winner.options.items() if name not in standings.not_flags}
+    only_for_jit = (
+        f"XLA_FLAGS cannot hold {name} as it is given, so pass it in compiler_options."
+        for name in sorted(standings.not_flags)
+    )
     tuning = Tuning(
         choices=winner.choices,
         options=dict(winner.options),
-        xla_flags=xla_flags.line(winner.options),
+        xla_flags=xla_flags.line(flags),
         trials=trials,
         cluster=arena.judge.cluster,
         devices=size,
         unit=standings.unit,
         limit_bytes=arena.judge.limit_bytes,
         hook=arena.hook.arguments if arena.hook else None,
-        notes=standings.notes,
+        notes=(*standings.notes, *only_for_jit),
         compiles=standings.compiles,
     )
     return replace(tuning, text=tables.tuning_text(tuning), page=pages.of_tuning(tuning))

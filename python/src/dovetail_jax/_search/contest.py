@@ -12,7 +12,16 @@ from dovetail_jax._search import batches, flags, setups, xla_flags
 from dovetail_jax._search.bench import Bench, Verdict
 from dovetail_jax._search.descent import Descent, Proposal, Result, Round, Rounds
 from dovetail_jax._search.judge import Figures, Judge
-from dovetail_jax._search.orders import Batch, Compile, Failure, Probe, Program, Trace, Variant
+from dovetail_jax._search.orders import (
+    Batch,
+    Compile,
+    Compiler,
+    Failure,
+    Probe,
+    Program,
+    Trace,
+    Variant,
+)
 from dovetail_jax._search.tables import described, spelled, varied
 from dovetail_jax.trials import Status, Trial
 
@@ -74,10 +83,10 @@ class Contest:
             for choices in combinations
         ]
 
-    def run(self, budget: int) -> None:
-        known = self._trace()
+    def run(self, budget: int) -> Compiler:
+        compiler = self._trace()
         searches = {
-            entrant: self._descent(entrant, entrant.program, known, budget)
+            entrant: self._descent(entrant, entrant.program, compiler.options, budget)
             for entrant in self.entrants
             if entrant.program is not None and not entrant.trials
         }
@@ -95,17 +104,18 @@ class Contest:
                     entrant.is_cut_short = True
                 else:
                     rounds[entrant] = coming
+        return compiler
 
-    def _trace(self) -> Collection[str]:
+    def _trace(self) -> Compiler:
         """Traces each entrant anew, as only that shows whether its program is still the same."""
         _log.info(f"tracing {_units.counted(len(self.entrants), 'program')}")
         probe = Probe(self.entrants[0].variant.gpu)
         outcomes = dict(
             self._bench.outcomes([probe, *(Trace(one.variant) for one in self.entrants)])
         )
-        if isinstance(known := outcomes[0], Failure):
-            raise DovetailError(f"cannot start XLA for a trial: {known.reason}", "internal")
-        assert isinstance(known, frozenset)
+        if isinstance(compiler := outcomes[0], Failure):
+            raise DovetailError(f"cannot start XLA for a trial: {compiler.reason}", "internal")
+        assert isinstance(compiler, Compiler)
         for index, entrant in enumerate(self.entrants, start=1):
             if isinstance(outcome := outcomes[index], Program):
                 entrant.program = outcome
@@ -116,7 +126,7 @@ class Contest:
         counted = batches.comparable([(one.label, batch) for one, batch in traced])
         for (entrant, _), batch in zip(traced, counted, strict=True):
             entrant.batch = batch
-        return known
+        return compiler
 
     def _rule_out_if_too_large(self, entrant: Entrant, program: Program) -> None:
         if reason := _excess("its arguments alone need", program.argument_bytes, entrant.arena):

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from dovetail_jax._options import PIPELINING_MODE
 from dovetail_jax._search.judge import Figures, Traffic
 from dovetail_jax._search.orders import Options
 
@@ -140,7 +141,7 @@ class Space:
             if name in self.known:
                 yield name, value
             elif older in self.known:
-                yield older, value == _mode("ON")
+                yield older, value == f"{PIPELINING_MODE}ON"
 
 
 def _is_notable(first: Figures, traffic: Mapping[str, Traffic]) -> bool:
@@ -167,12 +168,10 @@ def _buckets(noun: str, traffic: Mapping[str, Traffic], usual: int) -> Group:
     return Group(settings, min(usual, len(settings) - 1), reach=0.05, is_ladder=True)
 
 
-def _mode(word: str) -> str:
-    return f"COLLECTIVE_PIPELINING_MODE_{word}"
-
-
 def _loops(label: str, mode: str, doubled: bool) -> Setting:
-    return Setting(label, dict.fromkeys(_OLDER_NAMES, _mode(mode)) | {_DOUBLE_BUFFERING: doubled})
+    return Setting(
+        label, dict.fromkeys(_OLDER_NAMES, PIPELINING_MODE + mode) | {_DOUBLE_BUFFERING: doubled}
+    )
 
 
 def _switch(label: str, name: str, off: object, on: object) -> tuple[Setting, ...]:

@@ -69,6 +69,14 @@ class Compile:
 
 
 @dataclass(frozen=True)
+class Compiler:
+    """The options that XLA has, and those of the user's that XLA_FLAGS cannot hold."""
+
+    options: frozenset[str]
+    not_flags: frozenset[str]
+
+
+@dataclass(frozen=True)
 class Batch:
     """The work of one step: so many tokens or examples, in the array called `name`.
 
@@ -123,7 +131,7 @@ class Failure:
 
 
 Order = Probe | Trace | Compile
-Outcome = frozenset[str] | Program | Module | Failure
+Outcome = Compiler | Program | Module | Failure
 
 
 def digest(*parts: object) -> str:

@@ -49,6 +49,7 @@ class Standings:
     unit: str
     notes: tuple[str, ...]
     compiles: int
+    not_flags: frozenset[str]
 
 
 def run(
@@ -80,7 +81,7 @@ def run(
             bench.opened(setup, given.get("executor"), given.get("workers"))
         )
         contest = Contest(opened, arenas, combinations)
-        contest.run(budget)
+        compiler = contest.run(budget)
     batches = [one.batch for one in contest.entrants if one.batch]
     if not batches:
         raise DovetailError(_nothing_traced(contest.entrants), "bad_input")
@@ -92,6 +93,7 @@ def run(
         batches[0].unit,
         _notes(contest.entrants, batches, opened.is_unsteady),
         contest.compiles,
+        compiler.not_flags,
     )
 
 
@@ -149,7 +151,8 @@ def _notes(
         )
     if batches[0].shape:
         notes.append(
-            f"The batch is taken to be {batches[0].name}; batch= counts the work in another way."
+            f"The {batches[0].unit}s are counted in the argument `{batches[0].name}`. If that is"
+            " not the batch, give batch=."
         )
     if cut := [one for one in entrants if one.is_cut_short]:
         notes.append(

@@ -1,6 +1,8 @@
 """Takes down what a worker must know of the user's process."""
 
 import enum
+import io
+import marshal
 import os
 import pickle
 import re
@@ -8,6 +10,7 @@ import sys
 import uuid
 from collections.abc import Callable
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from dovetail_jax import _job
@@ -45,8 +48,16 @@ def pickled(what: str, value: object) -> bytes:
     """Also lambdas, and whatever a script or a notebook has defined."""
     import cloudpickle  # type: ignore[import-untyped]
 
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, thing: object) -> object:
+            # cloudpickle drops the names of files, which errors and source lines need.
+            if isinstance(thing, CodeType):
+                return marshal.loads, (marshal.dumps(thing),)
+            return super().reducer_override(thing)
+
     try:
-        return bytes(cloudpickle.dumps(value))
+        Pickler(written := io.BytesIO()).dump(value)
+        return written.getvalue()
     except (pickle.PicklingError, TypeError, AttributeError, ValueError) as error:
         raise DovetailError(
             f"{what} must be sent to other processes, but holds something that cannot be: {error}."

@@ -17,9 +17,10 @@ from jaxlib import version as jaxlib_version
 
 from dovetail_jax import _hook, _offline, _options, _seams
 from dovetail_jax._errors import DovetailError
-from dovetail_jax._search import batches, store
+from dovetail_jax._search import batches, store, xla_flags
 from dovetail_jax._search.orders import (
     Compile,
+    Compiler,
     Failure,
     Module,
     Order,
@@ -74,7 +75,7 @@ def _outcome(setup: Setup, order: Order) -> Outcome:
     try:
         match order:
             case Probe():
-                return _known_options(order, setup)
+                return _probe(order, setup)
             case Trace():
                 return _trace(order.variant, setup)
             case Compile():
@@ -85,7 +86,7 @@ def _outcome(setup: Setup, order: Order) -> Outcome:
         return Failure(str(error), fatal=error.code)
 
 
-def _known_options(order: Probe, setup: Setup) -> frozenset[str]:
+def _probe(order: Probe, setup: Setup) -> Compiler:
     (device,) = _offline.absent_devices(1, order.gpu)
     if setup.options:
         placed = jax.sharding.SingleDeviceSharding(device)
@@ -93,7 +94,7 @@ def _known_options(order: Probe, setup: Setup) -> frozenset[str]:
             lambda x: x, [jax.ShapeDtypeStruct((), "int32", sharding=placed)], None
         )
         _offline.compile_lowered(nothing, setup.options)
-    return _options.names()
+    return Compiler(_options.names(), xla_flags.refused(setup.options))
 
 
 def _trace(variant: Variant, setup: Setup) -> Program:

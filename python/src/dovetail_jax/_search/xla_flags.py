@@ -2,8 +2,11 @@
 
 import os
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
+from dovetail_jax import _options
 from dovetail_jax._errors import DovetailError
 from dovetail_jax._search.orders import Options
 
@@ -25,8 +28,22 @@ def for_trials() -> str:
 
 
 def line(options: Options) -> str:
-    """The user's flags, with those of some compiler options that are flags too."""
-    return _spelled(given() | {name: one for name, one in options.items() if name[:4] == "xla_"})
+    """The user's flags, and then some compiler options."""
+    return _spelled(given() | dict(options))
+
+
+def refused(options: Options) -> frozenset[str]:
+    """The options that are no flags, or are spelled otherwise as flags. XLA aborts on those."""
+
+    def is_taken(some: Options) -> bool:
+        reader = "from jaxlib import xla_client; xla_client.CompileOptions()"
+        environment = os.environ | {"XLA_FLAGS": _spelled(some)}
+        words = [sys.executable, "-P", "-c", reader]
+        return subprocess.run(words, env=environment, capture_output=True).returncode == 0
+
+    if not options or is_taken(options):
+        return frozenset()
+    return frozenset(name for name, value in options.items() if not is_taken({name: value}))
 
 
 def _spelled(flags: Options) -> str:
@@ -34,7 +51,5 @@ def _spelled(flags: Options) -> str:
 
 
 def _value(value: object) -> str:
-    if isinstance(value, list | tuple):
-        value = ",".join(map(str, value))
-    text = str(value).lower() if isinstance(value, bool) else str(value)
+    text = _options.as_flag_value(value)
     return shlex.quote(text) if any(mark in text for mark in " \t\n'\"") else text
