@@ -19,6 +19,7 @@ _BATCH_NAME = re.compile(r"batch|token|input|image|example|^(x|xs|data|ids)$", r
 _STATE_NAME = re.compile(r"param|weight|state|model|optim|cache|key|rng|^(w|ws)$", re.IGNORECASE)
 # Narrower integers are pixels, masks or quantized weights.
 _TOKEN_TYPES = ("int16", "uint16", "int32", "uint32", "int64", "uint64")
+_IMAGE_RANK = 3
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,9 @@ def guess(step: Any, specs: Sequence[Any], lowered: "jax.stages.Lowered") -> Bat
     arrays = [one for one in _arrays(step, specs, lowered) if one.shape and all(one.shape)]
     if not arrays:
         return None
+    # Integers with a whole image for each are its labels.
+    images = {one.shape[:-_IMAGE_RANK] for one in arrays if not one.is_returned}
+    arrays = [replace(one, is_tokens=one.is_tokens and one.shape not in images) for one in arrays]
     best = max(arrays, key=_Array.likeness)
     if best.is_tokens:
         return Batch(math.prod(best.shape), "token", best.name, best.shape)
