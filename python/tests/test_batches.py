@@ -58,9 +58,42 @@ def test_a_name_tells_the_batch_from_weights_that_are_not_returned():
 
 
 def test_a_step_without_arrays_counts_as_one():
-    assert work(lambda a: -a, [array()]) == [(1, "step", "the step")]
+    assert work(lambda a: -a, [array()]) == [(1, "step", "")]
 
 
 def test_a_doubt_that_would_change_the_ranking_is_an_error():
     with pytest.raises(DovetailError, match=r"it seems b, but other inputs differ.*Give batch="):
         work(lambda a, b: total(a @ b), *([array(rows, 8), array(8, 8)] for rows in (16, 32)))
+
+
+def test_statistics_masks_and_tables_are_no_measure():
+    def images(params, batch_stats, imgs, labels):
+        return params, batch_stats, total(imgs, labels)
+
+    def text(params, batch):
+        return params, total(batch)
+
+    def decode(params, decode_state, rng):
+        return decode_state, total(params, rng)
+
+    def ids(*shape):
+        return array(*shape, dtype="int32")
+
+    weights = {"token_embedder": array(64, 64)}
+    specs = weights, {"mean": array(512)}, array(4, 256, 8, 8, 3), ids(4, 256)
+    assert work(images, specs) == [(1024, "example", "imgs")]
+    batch = {"input_ids": ids(8, 64), "attention_mask": ids(8, 1, 64, 64), "tables": ids(8, 99)}
+    assert work(text, (weights, batch)) == [(512, "token", "batch['input_ids']")]
+    state = {"tokens": ids(8, 1), "cache": {"segment_id": ids(8, 64)}}
+    assert work(decode, (weights, state, ids(2))) == [(8, "token", "decode_state['tokens']")]
+
+
+def test_larger_examples_are_no_more_examples():
+    def labelled(x, y):
+        return total(x, y)
+
+    sizes = 16, 32
+    found = work(labelled, *((array(8, size, size, 3), array(8)) for size in sizes))
+    assert [count for count, *_ in found] == [8, 8]
+    with pytest.raises(DovetailError, match="more examples or larger ones"):
+        work(lambda x: total(x), *([array(8, size)] for size in sizes))

@@ -9,9 +9,10 @@ import sys
 import pytest
 
 from dovetail_jax import _options
-from dovetail_jax._search import flags, shell, xla_flags
+from dovetail_jax._search import flags, typed, xla_flags
 from dovetail_jax._search.descent import Descent, Result
 from dovetail_jax._search.judge import Figures, Traffic
+from dovetail_jax._search.labels import Labels
 
 GIB = 2**30
 GATHERS = "xla_gpu_all_gather_combine_threshold_bytes"
@@ -159,24 +160,40 @@ def test_an_option_that_is_no_flag_is_found():
     assert xla_flags.refused(options) == {"optimization_level"}
 
 
+def test_what_xla_reads_from_files_is_found(monkeypatch, tmp_path):
+    (tmp_path / "costs.pbtxt").write_text("costs")
+    monkeypatch.setenv("XLA_FLAGS", f"--xla_gpu_pgle_profile_file_or_directory_path={tmp_path}")
+    written = {"xla_gpu_kernel_cache_file": tmp_path / "costs.pbtxt"}
+    assert list(xla_flags.files_read(written)) == [b"costs"]
+
+
 def test_the_line_keeps_the_users_flags(monkeypatch, tmp_path):
-    (file := tmp_path / "flags").write_text("--xla_a --xla_b='x y'\n--xla_c=1\n")
+    (file := tmp_path / "flags").write_text("--xla_a --xla_b='x y'\n--xla_b=z --xla_c=1\n")
     for value in file.read_text(), str(file):
         monkeypatch.setenv("XLA_FLAGS", value)
         line = xla_flags.line({"xla_c": False})
-        assert line == "--xla_a=true --xla_b='x y' --xla_c=false"
+        assert line == "--xla_a=true --xla_b='x y' --xla_b=z --xla_c=false"
 
 
 @pytest.mark.parametrize(
-    ("typed", "values"),
+    ("text", "values"),
     [
         ("1,2, 4", [1, 2, 4]),
         ("[1, 2]", [1, 2]),
         ("70b,8x7b", ["70b", "8x7b"]),
         ("true,False,None", [True, False, None]),
         ("(2,4),(4,2)", [(2, 4), (4, 2)]),
+        ("(2,4),full", [(2, 4), "full"]),
+        ("[1,2],[3,4]", [[1, 2], [3, 4]]),
+        ("[full, dots]", ["full", "dots"]),
+        ("{[]}", ["{[]}"]),
         ("'8',full", ["8", "full"]),
     ],
 )
-def test_the_shell_reads_values_as_people_type_them(typed, values):
-    assert shell._values(typed) == values
+def test_the_shell_reads_values_as_people_type_them(text, values):
+    assert typed.values(text) == values
+
+
+def test_values_that_read_alike_are_told_apart():
+    combinations = [{"remat": lambda: 0, "model": "8b"}, {"remat": lambda: 1, "model": "8b"}]
+    assert Labels(combinations).varied(combinations[1]) == "remat=<lambda>#2"

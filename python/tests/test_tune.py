@@ -2,11 +2,13 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
+from pathlib import Path
 
 import jax
 import pytest
@@ -15,6 +17,7 @@ from distributed import Client, LocalCluster
 import dovetail_jax
 import tunable
 from dovetail_jax import DovetailError
+from dovetail_jax._search.orders import Trace
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +87,32 @@ def test_a_setting_of_jax_reaches_the_trials_and_their_key(best, cache):
         assert dovetail_jax.tune(build, 16, compiles=1, cache=cache).compiles == 1
 
 
+def test_the_users_options_come_back_as_jax_takes_them(cache):
+    def build(devices):
+        os.environ["XLA_FLAGS"] = "--xla_no_such_flag"
+        return tunable.build(devices)
+
+    options = {"xla_gpu_pipeline_all_gather": "on", "xla_gpu_enable_triton_gemm": "false"}
+    tuned = dovetail_jax.tune(build, 16, options=options, compiles=1, cache=cache)
+    assert list(tuned.options.values()) == ["COLLECTIVE_PIPELINING_MODE_ON", False]
+    assert tuned.xla_flags == "--xla_gpu_pipeline_all_gather=on --xla_gpu_enable_triton_gemm=false"
+    assert any("changes XLA_FLAGS" in note for note in tuned.notes)
+
+
+def test_a_shutdown_of_the_executor_ends_the_search(cache):
+    class Closing(ThreadPoolExecutor):
+        def submit(self, *arguments):
+            future = super().submit(*arguments)
+            if isinstance(arguments[-1], Trace):
+                self.shutdown(wait=False, cancel_futures=True)
+            return future
+
+    with Closing(1) as executor:
+        for _ in range(2):
+            with pytest.raises(DovetailError, match="takes no more work"):
+                dovetail_jax.tune(tunable.build, 16, executor=executor, cache=cache)
+
+
 def kill_midway(*arguments):
     words = [sys.executable, tunable.__file__, *arguments]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as script:
@@ -119,11 +148,15 @@ def test_choices_are_compared_for_the_same_work_and_ruled_out_with_a_reason(best
     def build(devices, rows):
         if rows < 0:
             raise ValueError("<script>\x1b rows")
+        if not rows:
+            os.kill(os.getpid(), signal.SIGKILL)
         return tunable.build(devices, rows)
 
-    choices = {"rows": [256, 2048, -1, 2**23]}
+    choices = {"rows": [256, 2048, -1, 0, 2**23]}
     tuned = dovetail_jax.tune(build, 16, choices=choices, compiles=1, cache=cache)
-    large, small, huge, bad = tuned.trials
+    large, small, huge, bad, killed = tuned.trials
+    assert "SIGKILL" in killed.reason
+    assert tuned.notes[0].startswith("1 trial might yet win")
     assert tuned.choices == {"rows": 2048}
     assert small.step_us < large.step_us
     assert (huge.status, huge.module, tuned.compiles) == ("too_large", None, 1)
@@ -135,16 +168,20 @@ def test_choices_are_compared_for_the_same_work_and_ruled_out_with_a_reason(best
     page.handle_starttag = lambda tag, attributes: tags.append(tag)
     page.feed(tuned.page.html)
     assert "script" not in tags
-    assert (tags.count("circle"), tags.count("tr")) == (3, 6)
+    assert (tags.count("circle"), tags.count("tr")) == (3, 7)
 
 
-def test_trials_go_through_the_hook_while_it_is_on(best, cache):
+def test_trials_go_through_the_hook_while_it_is_on(best, cache, monkeypatch):
     dovetail_jax.enable(effort="quick")
     tuned = dovetail_jax.tune(tunable.build, 16, compiles=1, cache=cache)
     assert tuned.step_us < 0.95 * max(trial.step_us for trial in best.trials)
     step, specs, mesh = tunable.build(dovetail_jax.gpu_devices(16))
     assert tuned.step_us == dovetail_jax.analyze(step, *specs, mesh=mesh).step_us
     assert "dovetail_jax.enable(options=['--effort=quick'])" in tuned.text
+    # The hook's module fills what room it has, so it does not serve a smaller pool.
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_MEM_FRACTION", "0.0012")
+    tight = dovetail_jax.tune(tunable.build, 16, compiles=1, cache=cache)
+    assert tight.trials[0].peak_bytes <= tight.limit_bytes < tuned.trials[0].peak_bytes
 
 
 def test_a_search_in_which_nothing_fits_says_so(best, cache):
@@ -218,6 +255,22 @@ def test_scale_compiles_for_each_gpu_and_relates_the_sizes(best, cache, tmp_path
 def shell(*words):
     program = [sys.executable, "-m", "dovetail_jax", *map(str, words)]
     return subprocess.run(program, capture_output=True, text=True)
+
+
+def test_the_shell_counts_what_the_file_sets(best, cache, tmp_path):
+    (job := tmp_path / "job.py").write_text(
+        "from __future__ import annotations\n"
+        f"import dataclasses, os, sys; sys.path.append({str(Path(tunable.__file__).parent)!r})\n"
+        f"os.environ['XLA_FLAGS'] = {best.xla_flags!r}; print('noise')\n"
+        "def build(devices):\n"
+        "    import tunable\n"
+        "    @dataclasses.dataclass\n"
+        "    class Job: rows: int = 2048\n"
+        "    return tunable.build(devices, Job().rows)\n"
+    )
+    ended = shell("scale", job, "--devices=16", f"--cache={cache}", "--json")
+    assert json.loads(ended.stdout)["sizes"][0]["step_us"] == best.step_us
+    assert "sets XLA_FLAGS" in ended.stderr
 
 
 def test_the_shell_prints_json_and_writes_a_page(best, cache, tmp_path):

@@ -57,10 +57,10 @@ def memory_variables() -> dict[str, str]:
     return found
 
 
-def environment() -> dict[str, str]:
-    """This process's, for a command that is to find the same pool as the hook."""
+def environment(pool: Mapping[str, str] | None = None) -> dict[str, str]:
+    """This process's, for another that is to find the same pool, or that of some variables."""
     others = {name: value for name, value in os.environ.items() if name not in _POOL_SHARES}
-    return others | memory_variables()
+    return others | dict(memory_variables() if pool is None else pool)
 
 
 @functools.cache

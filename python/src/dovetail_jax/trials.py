@@ -16,6 +16,7 @@ class Trial:
     """One combination of choices under one set of flags. Without a module it has no figures.
 
     Attributes:
+        combination: The place of its choices among all combinations, from 0.
         status: Only a trial that is "ok" can win.
         reason: Why it is not.
         flags: Its flags, in a few words.
@@ -31,6 +32,7 @@ class Trial:
     """
 
     choices: Mapping[str, Any]
+    combination: int
     status: Status
     reason: str
     flags: str = ""

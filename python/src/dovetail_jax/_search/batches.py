@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from dovetail_jax._errors import DovetailError
@@ -15,10 +14,14 @@ from dovetail_jax._search.orders import Batch
 if TYPE_CHECKING:
     import jax
 
-_BATCH_NAME = re.compile(r"batch|token|input|image|example|^(x|xs|data|ids)$", re.IGNORECASE)
-_STATE_NAME = re.compile(r"param|weight|state|model|optim|cache|key|rng|^(w|ws)$", re.IGNORECASE)
+_BATCH_NAME = re.compile(r"batch|token|input|image|img|example|\b(x|xs|data|ids)\b", re.IGNORECASE)
+_STATE_NAME = re.compile(r"param|weight|state|model|optim|\b(w|ws)\b", re.IGNORECASE)
+# What comes with a batch, but is no measure of it.
+_SIDE_NAME = re.compile(r"stats|mask|table|segment|position|length|cache|key|rng", re.IGNORECASE)
 # Narrower integers are pixels, masks or quantized weights.
 _TOKEN_TYPES = ("int16", "uint16", "int32", "uint32", "int64", "uint64")
+# Sequences, or micro-batches of them.
+_TOKEN_RANKS = (2, 3)
 _IMAGE_RANK = 3
 
 
@@ -32,24 +35,41 @@ class _Array:
     is_returned: bool
 
     @property
-    def has_telling_name(self) -> bool:
-        return _BATCH_NAME.search(self.argument) is not None
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def is_named_batch(self) -> bool:
+        return _BATCH_NAME.search(self.name) is not None
+
+    @property
+    def is_side(self) -> bool:
+        return _SIDE_NAME.search(self.name) is not None
+
+    @property
+    def is_state(self) -> bool:
+        return bool(_STATE_NAME.search(self.argument) and not _BATCH_NAME.search(self.argument))
 
     def likeness(self) -> tuple[int, ...]:
         return (
-            self.has_telling_name or not _STATE_NAME.search(self.argument),
-            self.has_telling_name,
+            not self.is_side,
+            not self.is_state,
             self.is_tokens,
+            self.is_named_batch,
             not self.is_returned,
-            math.prod(self.shape) if self.is_tokens else self.place,
-            math.prod(self.shape),
+            0 if self.is_tokens else self.place,
+            self.size,
         )
+
+    def goes_with(self, other: "_Array") -> bool:
+        """As labels do with images, or targets with tokens."""
+        return all(mine == its for mine, its in zip(self.shape, other.shape, strict=False))
 
 
 def counted(count: Any) -> Batch:
     if not 0 < float(count) < math.inf:
         raise ValueError(f"expected a count above 0, not {count!r}")
-    return Batch(float(count), "item", "what batch= counts")
+    return Batch(float(count), "item")
 
 
 def guess(step: Any, specs: Sequence[Any], lowered: "jax.stages.Lowered") -> Batch | None:
@@ -61,12 +81,19 @@ def guess(step: Any, specs: Sequence[Any], lowered: "jax.stages.Lowered") -> Bat
     images = {one.shape[:-_IMAGE_RANK] for one in arrays if not one.is_returned}
     arrays = [replace(one, is_tokens=one.is_tokens and one.shape not in images) for one in arrays]
     best = max(arrays, key=_Array.likeness)
-    if best.is_tokens:
-        return Batch(math.prod(best.shape), "token", best.name, best.shape)
-    others = sum(math.prod(one.shape) for one in arrays if one is not best and not one.is_returned)
-    return Batch(
-        best.shape[0], "example", best.name, best.shape, 0 if best.has_telling_name else others
+    inputs = [one for one in arrays if not (one.is_side or one.is_state or one.is_returned)]
+    rivals = sum(
+        one.size
+        for one in inputs
+        if not one.goes_with(best)
+        and (one.is_named_batch or one.is_tokens or not best.is_named_batch)
     )
+    if best.is_tokens:
+        return Batch(best.size, "token", best.name, rivals=rivals)
+    alike = sorted((one.shape for one in [best, *inputs] if one.goes_with(best)), key=len)
+    if len(alike[0]) < len(alike[-1]):  # There is one label for each example.
+        return Batch(math.prod(alike[0]), "example", best.name, rivals=rivals)
+    return Batch(best.shape[0], "example", best.name, best.shape, rivals)
 
 
 def _arrays(step: Any, specs: Sequence[Any], lowered: "jax.stages.Lowered") -> Iterator[_Array]:
@@ -82,7 +109,7 @@ def _arrays(step: Any, specs: Sequence[Any], lowered: "jax.stages.Lowered") -> I
                     place,
                     argument + jax.tree_util.keystr(path),
                     tuple(leaf.shape),
-                    len(leaf.shape) > 1 and str(leaf.dtype) in _TOKEN_TYPES,
+                    len(leaf.shape) in _TOKEN_RANKS and str(leaf.dtype) in _TOKEN_TYPES,
                     outputs[leaf.shape, leaf.dtype] >= 0,
                 )
 
@@ -98,30 +125,42 @@ def _names(step: Any, count: int) -> list[str]:
 
 def comparable(found: Sequence[tuple[str, Batch | None]]) -> list[Batch]:
     """The batches of a job's variants, each of which has a label, in one unit."""
-    known = [(label, batch) for label, batch in found if batch is not None]
+    labels = [label for label, _ in found]
+    known = [batch for _, batch in found if batch is not None]
     if not known:
-        return [Batch(1, "step", "the step")] * len(found)
+        return [Batch(1, "step")] * len(found)
     if without := [label for label, batch in found if batch is None]:
         raise _ambiguous(f"{without[0]} has no array that could be one")
-    first_label, first = known[0]
-    for label, batch in known:
-        if batch.unit != first.unit:
-            raise _ambiguous(f"{first_label} has {first.name}, and {label} has {batch.name}")
-        if batch.others != first.others and math.prod(batch.shape) == math.prod(first.shape):
+    batches = _by_example(known) if all(batch.shape for batch in known) else known
+    first = batches[0]
+    for label, batch in zip(labels, batches, strict=True):
+        if (batch.unit, bool(batch.shape)) != (first.unit, bool(first.shape)):
+            raise _ambiguous(f"{labels[0]} has {first.name}, and {label} has {batch.name}")
+        keeps_pace = math.isclose(batch.rivals * first.count, first.rivals * batch.count)
+        if batch.rivals != first.rivals and not keeps_pace:
             raise _ambiguous(
-                f"it seems {first.name}, but other inputs differ between {first_label} and {label}"
+                f"it seems {first.name}, but other inputs differ between {labels[0]} and {label}"
             )
-    if first.unit != "example":
-        return [batch for _, batch in known]
-    # An example is what the shapes end with alike, so that micro-batches count too.
-    ends = zip(*(reversed(batch.shape[1:]) for _, batch in known), strict=False)
-    each = math.prod(sizes[0] for sizes in takewhile(lambda sizes: len(set(sizes)) == 1, ends))
-    return [replace(batch, count=math.prod(batch.shape) / each) for _, batch in known]
+    return batches
+
+
+def _by_example(batches: Sequence[Batch]) -> list[Batch]:
+    """Without labels, an example is what follows the first dimension, or that and a micro-batch."""
+    plainest = min(batches, key=lambda batch: len(batch.shape))
+    example = plainest.shape[1:]
+    for batch in batches:
+        ends_alike = batch.shape[len(batch.shape) - len(example) :] == example
+        if not ends_alike and math.prod(batch.shape) != math.prod(plainest.shape):
+            raise _ambiguous(
+                f"{batch.name} is {plainest.shape} or {batch.shape}, which does not show whether"
+                " there are more examples or larger ones"
+            )
+    return [replace(one, count=math.prod(one.shape) / math.prod(example)) for one in batches]
 
 
 def _ambiguous(why: str) -> DovetailError:
     return DovetailError(
-        f"cannot tell which argument is the batch: {why}. Give batch=, a function of the step's"
-        " arguments that counts the work of one step, such as lambda state, tokens: tokens.size",
+        f"cannot tell how much work a step is: {why}. Give batch=, a function of the step's"
+        " arguments that counts it, such as lambda state, tokens: tokens.size",
         "bad_input",
     )

@@ -1,10 +1,10 @@
 """Runs orders on an executor, and takes from the cache whatever is there."""
 
-import concurrent.futures
 import contextlib
 import os
+import queue
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,28 +35,33 @@ class Bench:
 
     def outcomes(self, orders: Sequence[Order]) -> Iterator[tuple[int, Outcome]]:
         """Each with the index of its order, as they come."""
-        futures: dict[concurrent.futures.Future[Outcome], int] = {}
+        futures: dict[Future[Outcome], int] = {}
+        # Unlike `as_completed`, a callback also learns of a future that a shutdown has cancelled.
+        ended: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
         try:
             for index, order in enumerate(orders):
-                futures[self._executor.submit(child.fulfil, self.setup, order)] = index
-            for future in concurrent.futures.as_completed(futures):
+                future = self._submit(order)
+                futures[future] = index
+                future.add_done_callback(ended.put)
+            for _ in orders:
+                future = ended.get()
                 yield futures[future], _outcome(future)
-        except BrokenExecutor as error:
-            raise DovetailError(
-                f"the executor broke: {error}. Run the search again, and it resumes", "internal"
-            ) from None
         finally:
             for future in futures:
                 future.cancel()
+
+    def _submit(self, order: Order) -> Future[Outcome]:
+        try:
+            return self._executor.submit(child.fulfil, self.setup, order)
+        except RuntimeError as error:
+            raise _executor_is_gone(error) from None
 
     def verdicts(self, trials: Sequence[tuple[Compile, Judge]]) -> Iterator[tuple[int, Verdict]]:
         """Likewise. Trials that come to the same module share a compilation."""
         waiting: dict[Slot, list[int]] = {}
         for index, (order, judge) in enumerate(trials):
-            slot = Slot(self.setup.cache, order.program, order.key(self.setup.options))
-            if figures := judge.recall(slot):
-                yield index, Verdict(figures, slot.module_file, is_fresh=False)
-            elif earlier := slot.load():
+            slot = Slot(self.setup.cache, order.program, order.key(self.setup))
+            if earlier := slot.load():
                 yield index, _judged(slot, earlier, judge, is_fresh=False)
             else:
                 waiting.setdefault(slot, []).append(index)
@@ -77,14 +82,26 @@ def opened(setup: Setup, executor: Executor | None, workers: int | None) -> Iter
         if executor is None:
             count = workers or min(_MOST_LOCAL_WORKERS, os.cpu_count() or 1)
             executor = stack.enter_context(ThreadPoolExecutor(count))
-        stack.callback(child.stop, setup.search)
-        yield Bench(setup, executor)
+        try:
+            yield Bench(setup, executor)
+        except BaseException:
+            child.stop(setup)
+            raise
 
 
-def _outcome(future: "concurrent.futures.Future[Outcome]") -> Outcome:
+def _executor_is_gone(error: BaseException) -> DovetailError:
+    why = str(error) or "it was shut down"
+    return DovetailError(
+        f"the executor takes no more work ({why}). The same search resumes on another", "bad_input"
+    )
+
+
+def _outcome(future: Future[Outcome]) -> Outcome:
     try:
         outcome = future.result()
-    except (BrokenExecutor, DovetailError):
+    except (BrokenExecutor, CancelledError) as error:
+        raise _executor_is_gone(error) from None
+    except DovetailError:
         raise
     except Exception as error:
         # Such as Dask's, when the machine that ran it went away.

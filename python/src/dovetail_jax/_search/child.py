@@ -11,9 +11,10 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
+import time
 from pathlib import Path
 
+from dovetail_jax import _job
 from dovetail_jax._search.orders import Compile, Failure, Module, Order, Outcome, Setup
 from dovetail_jax._search.store import Slot
 
@@ -22,17 +23,16 @@ _CRASHES = (signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal
 # XLA's last words, as in "F1231 12:00:00.123456 42 file.cc:10] Check failed: ...".
 _FATAL_LINE = re.compile(r"^F\d{4} [^\]]*\] (.*)", re.MULTILINE)
 
-_LOCK = threading.Lock()
-_RUNNING: dict["subprocess.Popen[bytes]", str] = {}
-_STOPPED: set[str] = set()
+_POLL_S = 0.1
+_STOPPED = Failure("the search was stopped", lasts=False)
 
 
 def fulfil(setup: Setup, order: Order) -> Outcome:
     """A worker that sees the cache fills it itself, so that its work outlives the search."""
     if not isinstance(order, Compile) or not setup.cache.is_dir():
         return _run(setup, order)
-    slot = Slot(setup.cache, order.program, order.key(setup.options))
-    with slot.claimed():
+    slot = Slot(setup.cache, order.program, order.key(setup))
+    with slot.claimed(keep_waiting=lambda: _after_a_pause_goes_on(setup)):
         if (earlier := slot.load()) is not None:
             return earlier
         outcome = _run(setup, order)
@@ -51,29 +51,31 @@ def _run(setup: Setup, order: Order) -> Outcome:
         return outcome
 
 
-def stop(search: str) -> None:
-    """Ends what this process has started for a search."""
-    with _LOCK:
-        _STOPPED.add(search)
-        for child, owner in _RUNNING.items():
-            if owner == search:
-                child.kill()
+def stop(setup: Setup) -> None:
+    """Ends the work of every worker that sees the cache."""
+    with contextlib.suppress(OSError):
+        setup.stop_file.touch()
+
+
+def _after_a_pause_goes_on(setup: Setup) -> bool:
+    time.sleep(_POLL_S)
+    return not setup.stop_file.exists()
 
 
 def _run_child(setup: Setup, folder: Path) -> Failure:
     """Gives what to report if the child leaves no outcome."""
     path = [str(Path(entry).absolute()) for entry in sys.path]
     environment = {
-        **os.environ,
-        **setup.environment,
+        **_job.environment(setup.pool),
+        "XLA_FLAGS": setup.xla_flags,
         "JAX_PLATFORMS": "cpu",
         "PYTHONPATH": os.pathsep.join(dict.fromkeys([*path, *setup.import_path])),
         # A program that iterates over a set must be the same program every time.
         "PYTHONHASHSEED": "0",
     }
-    with _LOCK, (folder / "log").open("wb") as log:
-        if setup.search in _STOPPED:
-            return Failure("the search was stopped", lasts=False)
+    if setup.stop_file.exists():
+        return _STOPPED
+    with (folder / "log").open("wb") as log:
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "dovetail_jax._search.worker", folder],
             cwd=setup.working_folder if setup.working_folder.is_dir() else None,
@@ -84,14 +86,15 @@ def _run_child(setup: Setup, folder: Path) -> Failure:
             stderr=log,
             start_new_session=True,
         )
-        _RUNNING[child] = setup.search
+    deadline = time.monotonic() + setup.timeout_s
     try:
-        return _ending(child.wait(setup.timeout_s), (folder / "log").read_text(errors="replace"))
-    except subprocess.TimeoutExpired:
-        return Failure(f"it took over timeout_s={setup.timeout_s:g}", lasts=False)
+        while (status := child.poll()) is None:
+            if time.monotonic() > deadline:
+                return Failure(f"it took over timeout_s={setup.timeout_s:g}", lasts=False)
+            if not _after_a_pause_goes_on(setup):
+                return _STOPPED
+        return _ending(status, (folder / "log").read_text(errors="replace"))
     finally:
-        with _LOCK:
-            del _RUNNING[child]
         child.kill()
         child.communicate()
 

@@ -12,17 +12,19 @@ from dovetail_jax._search import batches, flags, setups, xla_flags
 from dovetail_jax._search.bench import Bench, Verdict
 from dovetail_jax._search.descent import Descent, Proposal, Result, Round, Rounds
 from dovetail_jax._search.judge import Figures, Judge
+from dovetail_jax._search.labels import Labels
 from dovetail_jax._search.orders import (
     Batch,
     Compile,
     Compiler,
     Failure,
+    Options,
     Probe,
     Program,
     Trace,
     Variant,
 )
-from dovetail_jax._search.tables import described, spelled, varied
+from dovetail_jax._search.tables import described
 from dovetail_jax.trials import Status, Trial
 
 
@@ -41,6 +43,7 @@ class Entrant:
 
     arena: Arena
     choices: Mapping[str, Any]
+    combination: int
     label: str
     variant: Variant
     program: Program | None = None
@@ -67,26 +70,30 @@ class Contest:
     ) -> None:
         self._bench = bench
         self.compiles = 0
+        self.passing_faults: list[str] = []
         self._finished = 0
-        names = varied(combinations)
+        self._options: Options = {}
+        labels = Labels(combinations)
         self.entrants = [
             Entrant(
                 arena,
                 choices,
+                combination,
                 " ".join(
                     [f"{arena.devices} x {arena.judge.cluster}"] * (len(arenas) > 1)
-                    + [spelled(choices, names)] * bool(names)
-                ),
+                    + [labels.varied(choices)]
+                ).strip(),
                 Variant(arena.judge.gpu(), arena.devices, setups.pickled("a choice", choices)),
             )
             for arena in arenas
-            for choices in combinations
+            for combination, choices in enumerate(combinations)
         ]
 
     def run(self, budget: int) -> Compiler:
         compiler = self._trace()
+        self._options = compiler.given
         searches = {
-            entrant: self._descent(entrant, entrant.program, compiler.options, budget)
+            entrant: self._descent(entrant, entrant.program, compiler.known, budget)
             for entrant in self.entrants
             if entrant.program is not None and not entrant.trials
         }
@@ -121,7 +128,7 @@ class Contest:
                 entrant.program = outcome
                 self._rule_out_if_too_large(entrant, outcome)
             elif isinstance(outcome, Failure):
-                self._record(entrant, Trial(entrant.choices, "failed", outcome.reason))
+                self._record(entrant, self._failed(entrant, outcome))
         traced = [(one, one.program.batch) for one in self.entrants if one.program]
         counted = batches.comparable([(one.label, batch) for one, batch in traced])
         for (entrant, _), batch in zip(traced, counted, strict=True):
@@ -130,15 +137,15 @@ class Contest:
 
     def _rule_out_if_too_large(self, entrant: Entrant, program: Program) -> None:
         if reason := _excess("its arguments alone need", program.argument_bytes, entrant.arena):
-            self._record(entrant, Trial(entrant.choices, "too_large", reason))
+            self._record(entrant, Trial(entrant.choices, entrant.combination, "too_large", reason))
 
     def _descent(
         self, entrant: Entrant, program: Program, known: Collection[str], budget: int
     ) -> Rounds:
         space = flags.Space(
             known=known,
-            pinned={*self._bench.setup.options, *program.own_options},
-            inherited=xla_flags.given(),
+            pinned={*self._options, *program.own_options},
+            inherited=dict(xla_flags.given()),
             is_reordered=entrant.arena.hook is not None,
             device_bytes=entrant.variant.gpu.memory_bytes,
             limit_bytes=entrant.arena.judge.limit_bytes,
@@ -148,7 +155,7 @@ class Contest:
 
     def _play(self, rounds: Mapping[Entrant, Round]) -> dict[Entrant, list[Result]]:
         turns = [(one, proposal) for one in rounds for proposal in rounds[one].proposals]
-        orders = [(_order(one, proposal), one.arena.judge) for one, proposal in turns]
+        orders = [(self._order(one, proposal), one.arena.judge) for one, proposal in turns]
         ended: dict[int, tuple[Result, Trial]] = {}
         for index, verdict in self._bench.verdicts(orders):
             ended[index] = self._trial(*turns[index], verdict)
@@ -165,18 +172,24 @@ class Contest:
                 entrant.best = result, trial
         return results
 
+    def _order(self, entrant: Entrant, proposal: Proposal) -> Compile:
+        assert entrant.program is not None
+        options = {**self._options, **proposal.flags}
+        return Compile(entrant.variant, entrant.program.digest, options, entrant.arena.hook)
+
     def _trial(self, entrant: Entrant, proposal: Proposal, end: Verdict) -> tuple[Result, Trial]:
         tried: dict[str, Any] = {
             "flags": proposal.label,
-            "options": {**self._bench.setup.options, **proposal.flags},
+            "options": self._order(entrant, proposal).options,
             "module": end.module,
         }
         if isinstance(figures := end.outcome, Failure):
-            return Result("failed"), Trial(entrant.choices, "failed", figures.reason, **tried)
+            return Result("failed"), self._failed(entrant, figures, **tried)
         status, reason = _standing(figures, entrant.arena)
         assert entrant.batch is not None
         return Result(status, figures), Trial(
             entrant.choices,
+            entrant.combination,
             status,
             reason,
             **tried,
@@ -191,6 +204,11 @@ class Contest:
             bottleneck_us=figures.bottleneck_us,
         )
 
+    def _failed(self, entrant: Entrant, failure: Failure, **tried: Any) -> Trial:
+        if not failure.lasts:
+            self.passing_faults.append(failure.reason)
+        return Trial(entrant.choices, entrant.combination, "failed", failure.reason, **tried)
+
     def _record(self, entrant: Entrant, trial: Trial) -> None:
         entrant.trials.append(trial)
         self._announce(entrant, trial, was_kept=False)
@@ -200,11 +218,6 @@ class Contest:
         what = "; ".join(filter(None, [entrant.label, trial.flags]))
         parts = [f"trial {self._finished}", what, described(trial)]
         _log.info(": ".join(filter(None, parts)) + " (from the cache)" * was_kept)
-
-
-def _order(entrant: Entrant, proposal: Proposal) -> Compile:
-    assert entrant.program is not None
-    return Compile(entrant.variant, entrant.program.digest, proposal.flags, entrant.arena.hook)
 
 
 def _standing(figures: Figures, arena: Arena) -> tuple[Status, str]:

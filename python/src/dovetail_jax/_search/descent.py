@@ -72,7 +72,9 @@ class Descent:
             for index, group in enumerate(self._groups)
             if group.usual is not None
         }
-        yield from self._try([usual], self._floor_us(None))
+        # The user's flags may double the kernels, so only the arithmetic at its peak rate is sure.
+        peak_us = own.figures.flop_utilization * own.figures.step_us if own.figures else 0
+        yield from self._try([usual], _LEAST_KERNEL_SHARE * peak_us)
         if self._is_new(usual) or own.status == self._result(usual).status == "failed":
             return
         # The hook does much of what the usual flags do, and may do it better without them.

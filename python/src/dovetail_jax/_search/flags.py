@@ -118,8 +118,7 @@ class Space:
         if first.loops_communicate:
             yield _LOOPS
         if not self.is_reordered:
-            yield from (_OVERLAP, _STARTS)
-        yield _SCHEDULING
+            yield from (_OVERLAP, _STARTS, _SCHEDULING)
 
     def _memory(self) -> Group:
         """Has XLA's scheduler and rematerialization aim just under the limit, or well under it."""

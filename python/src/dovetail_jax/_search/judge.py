@@ -1,5 +1,6 @@
 """Predicts and checks the trials' modules, in one `dovetail serve`."""
 
+import contextlib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -73,13 +74,9 @@ class Judge:
             hosts_per_domain=max(1, facts["devices_per_domain"] // facts["devices_per_host"]),
         )
 
-    def recall(self, slot: Slot) -> Figures | None:
-        try:
-            return _records.build(Figures, slot.load_figures(self._key) or {})
-        except TypeError:  # Nothing is stored, or not all.
-            return None
-
     def figures(self, slot: Slot) -> Figures:
+        with contextlib.suppress(TypeError):  # If nothing is stored, or not all.
+            return _records.build(Figures, slot.load_figures(self._key) or {})
         reply = self._server.ask({"file": str(slot.module_file)})
         slot.save_figures(self._key, reply)
         return _records.build(Figures, reply)

@@ -18,16 +18,18 @@ class Setup:
     """All that a fresh process needs to be like the user's.
 
     Attributes:
-        search: Tells this search's processes from those of another.
+        stop_file: Is made if the search ends early, for its workers to end too.
         functions: `build` and `batch`, pickled apart, so that only the worker's child loads them.
-        options: The compiler options that every trial gets.
+        options: The compiler options that every trial gets, as the user spelled them.
+        pool: The variables that size JAX's memory pool.
     """
 
-    search: str
+    stop_file: Path
     functions: bytes
     options: Options
     jax_config: Mapping[str, Any]
-    environment: Mapping[str, str]
+    xla_flags: str
+    pool: Mapping[str, str]
     import_path: tuple[str, ...]
     working_folder: Path
     cache: Path
@@ -59,20 +61,27 @@ class Trace:
 class Compile:
     variant: Variant
     program: str
-    flags: Options
+    options: Options
     hook: Recipe | None
 
-    def key(self, options: Options) -> str:
-        """All that decides the module, besides the program."""
-        hook = self.hook and self.hook.settings
-        return digest(sorted({**options, **self.flags}.items()), hook)
+    def key(self, setup: Setup) -> str:
+        """All that decides the module, besides the program. The hook's limit follows the pool."""
+        hook = self.hook and (self.hook.settings, self.hook.fallback, sorted(setup.pool.items()))
+        return digest(sorted(self.options.items()), hook)
 
 
 @dataclass(frozen=True)
 class Compiler:
-    """The options that XLA has, and those of the user's that XLA_FLAGS cannot hold."""
+    """What the workers' XLA makes of options.
 
-    options: frozenset[str]
+    Attributes:
+        known: All that it has.
+        given: The user's, with the types that JAX wants.
+        not_flags: Those of the user's that XLA_FLAGS cannot hold.
+    """
+
+    known: frozenset[str]
+    given: Options
     not_flags: frozenset[str]
 
 
@@ -81,15 +90,15 @@ class Batch:
     """The work of one step: so many tokens or examples, in the array called `name`.
 
     Attributes:
-        shape: That array's; empty if the user counted.
-        others: The elements of the other inputs, if the array is only the likeliest of several.
+        shape: That array's, if nothing else shows where one example ends.
+        rivals: The elements of other inputs that might be the batch.
     """
 
     count: float
     unit: str
-    name: str
+    name: str = ""
     shape: tuple[int, ...] = ()
-    others: int = 0
+    rivals: int = 0
 
 
 @dataclass(frozen=True)
@@ -100,12 +109,14 @@ class Program:
         digest: Of the program, its devices, and the JAX that will compile it.
         argument_bytes: What its arguments take of each device's memory.
         own_options: The names of the compiler options that its `jit` has.
+        sets_variables: Whether `build` changed XLA_FLAGS or the pool's share, to no effect here.
     """
 
     digest: str
     argument_bytes: int
     batch: Batch | None
     own_options: tuple[str, ...]
+    sets_variables: bool
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from html import escape
 from importlib import resources
 
 from dovetail_jax._search import plots, tables
+from dovetail_jax._search.labels import Labels
 from dovetail_jax._search.plots import Axis, Point, Series
 from dovetail_jax.results import Page
 from dovetail_jax.trials import Scaling, Size, Tuning
@@ -34,12 +35,12 @@ def of_scaling(scaling: Scaling) -> Page:
 
 def _time_against_memory(tuning: Tuning) -> str:
     """Steps of other batches are drawn as the time that they take for the winner's batch."""
-    names = tables.varied([trial.choices for trial in tuning.trials])
+    labels = Labels.of(tuning.trials)
     best = tuning.trials[0]
     by_choices: dict[str, list[Point]] = {}
     for trial in tuning.trials:
         if trial.step_us is not None and trial.peak_bytes is not None:
-            label = tables.spelled(trial.choices, names)
+            label = labels.varied(trial.choices)
             millis = trial.step_us / 1e3 * (best.batch or 1) / (trial.batch or 1)
             tip = "\n".join(filter(None, [label, trial.flags, tables.described(trial)]))
             point = Point(trial.peak_bytes / _GIB, millis, tip, trial.status == "ok", trial is best)

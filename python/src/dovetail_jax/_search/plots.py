@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from html import escape
 
 _WIDTH, _HEIGHT = 720, 360
-_LEFT, _RIGHT, _TOP, _BOTTOM = 88, 24, 20, 48
+_LEFT, _RIGHT, _TOP, _BOTTOM = 112, 24, 20, 48
 _COLOURS = 8
 
 

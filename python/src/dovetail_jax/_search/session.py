@@ -14,6 +14,7 @@ from dovetail_jax._search import bench, checks, setups
 from dovetail_jax._search.contest import Arena, Contest, Entrant
 from dovetail_jax._search.descent import BETTER_FIRST
 from dovetail_jax._search.judge import Judge
+from dovetail_jax._search.labels import printable
 from dovetail_jax._search.orders import Batch
 from dovetail_jax._server import Server
 from dovetail_jax.trials import Trial
@@ -70,10 +71,11 @@ def run(
     timeout_s = checks.amount("timeout_s", given.get("timeout_s", _TIMEOUT_S))
     combinations = checks.combinations(given.get("choices"), len(clusters) * len(sizes))
     with contextlib.ExitStack() as stack:
+        opened_clusters = [_open(cluster, given, stack) for cluster in clusters]
+        if len({judge.cluster for judge, _ in opened_clusters}) < len(clusters):
+            raise ValueError('two of the clusters have one name; change the "name" in a file')
         arenas = [
-            Arena(judge, hook, devices)
-            for judge, hook in [_open(cluster, given, stack) for cluster in clusters]
-            for devices in sizes
+            Arena(judge, hook, devices) for judge, hook in opened_clusters for devices in sizes
         ]
         options = given.get("options") or {}
         setup = setups.take(build, given.get("batch"), options, given.get("cache"), timeout_s)
@@ -91,7 +93,7 @@ def run(
             for arena in arenas
         },
         batches[0].unit,
-        _notes(contest.entrants, batches, opened.is_unsteady),
+        _notes(contest, batches, opened.is_unsteady),
         contest.compiles,
         compiler.not_flags,
     )
@@ -116,7 +118,7 @@ def _open(
     stack.callback(judge.close)
     if not (now or wanted):
         return judge, None
-    with contextlib.closing(Server(command, list(dict.fromkeys(words[::-1]))[::-1])) as server:
+    with contextlib.closing(Server(command, words)) as server:
         return judge, _hook.Recipe.of(server, fallback=bool(now and now.fallback))
 
 
@@ -141,15 +143,16 @@ def _nothing_traced(entrants: Sequence[Entrant]) -> str:
     )
 
 
-def _notes(
-    entrants: Sequence[Entrant], batches: Sequence[Batch], is_unsteady: bool
-) -> tuple[str, ...]:
-    notes = []
+def _notes(contest: Contest, batches: Sequence[Batch], is_unsteady: bool) -> tuple[str, ...]:
+    entrants, notes = contest.entrants, []
+    if faults := contest.passing_faults:
+        trials = _units.counted(len(faults), "trial")
+        notes.append(f"{trials} might yet win, and a repeat tries again: {printable(min(faults))}")
     if len({one.count for one in batches}) > 1:
         notes.append(
             f"The batch varies, so trials are compared by their time for each {batches[0].unit}."
         )
-    if batches[0].shape:
+    if batches[0].name:
         notes.append(
             f"The {batches[0].unit}s are counted in the argument `{batches[0].name}`. If that is"
             " not the batch, give batch=."
@@ -161,6 +164,11 @@ def _notes(
         )
     for doubt in dict.fromkeys(doubt for one in entrants for doubt in one.doubts):
         notes.append(f"The ranking may be wrong, as {_in_python(doubt)}.")
+    if any(one.program.sets_variables for one in entrants if one.program):
+        notes.append(
+            "build, or a module that it imports, changes XLA_FLAGS or the pool's share. Trials use"
+            " the values at the call, so see that the job does too."
+        )
     if is_unsteady:
         notes.append(
             "build gave another program each time that it ran, so the cache cannot find its trials"

@@ -31,15 +31,17 @@ def take(
     cache: str | os.PathLike[str] | None,
     timeout_s: float,
 ) -> Setup:
+    folder = store.open_folder(cache)
     return Setup(
-        search=uuid.uuid4().hex,
+        stop_file=folder / f".stopped-{uuid.uuid4().hex}",
         functions=pickled("build", (build, batch)),
         options=dict(options),
         jax_config=portable_config(),
-        environment=_job.memory_variables() | {"XLA_FLAGS": xla_flags.for_trials()},
+        xla_flags=xla_flags.for_trials(),
+        pool=_job.memory_variables(),
         import_path=tuple(str(Path(entry).absolute()) for entry in sys.path),
         working_folder=Path.cwd(),
-        cache=store.open_folder(cache),
+        cache=folder,
         timeout_s=timeout_s,
     )
 

@@ -7,10 +7,10 @@ import json
 import os
 import tempfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from dovetail_jax._errors import DovetailError
 from dovetail_jax._search.orders import Failure, Module
@@ -61,28 +61,35 @@ class Slot:
 
     def load_figures(self, judge: str) -> dict[str, Any] | None:
         with contextlib.suppress(OSError, ValueError):
-            if self.module_file.exists():
-                return dict(json.loads(self._file(f".{judge}.json").read_bytes()))
+            return dict(json.loads(self._file(f".{judge}.json").read_bytes()))
         return None
 
     def save_figures(self, judge: str, figures: Mapping[str, Any]) -> None:
         write_whole(self._file(f".{judge}.json"), json.dumps(figures).encode())
 
     @contextlib.contextmanager
-    def claimed(self) -> Iterator[None]:
+    def claimed(self, keep_waiting: Callable[[], bool]) -> Iterator[None]:
         """Waits for whoever compiles the same trial, such as a worker of a search since killed."""
         file = self._file(".lock")
         with _writing_to(file):
             file.parent.mkdir(exist_ok=True)
             lock = file.open("w")
         with lock:
-            # Some shared file systems have no locks, and then a trial may be compiled twice.
-            with contextlib.suppress(OSError):
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            while _is_taken(lock) and keep_waiting():
+                pass
             yield
 
     def _file(self, suffix: str) -> Path:
         return self.cache / self.program / f"{self.key}{suffix}"
+
+
+def _is_taken(lock: IO[str]) -> bool:
+    """Takes it if it is not. Where a file system has no locks, a trial may be compiled twice."""
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def write_whole(file: Path, content: bytes) -> None:

@@ -4,10 +4,10 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from dovetail_jax import _units
 from dovetail_jax._search.descent import AS_GIVEN
+from dovetail_jax._search.labels import Labels, printable
 from dovetail_jax.trials import Scaling, Status, Trial, Tuning
 
 # The page and `trials` have them all.
@@ -47,18 +47,9 @@ class Table:
         return "\n".join(lines + [f"... and {left} more"] * bool(left))
 
 
-def spelled(choices: Mapping[str, Any], names: Collection[str]) -> str:
-    return " ".join(f"{name}={_shown(value)}" for name, value in choices.items() if name in names)
-
-
-def varied(combinations: Sequence[Mapping[str, Any]]) -> set[str]:
-    first = combinations[0]
-    return {name for name in first if any(one[name] is not first[name] for one in combinations)}
-
-
 def described(trial: Trial) -> str:
     if trial.status != "ok":
-        return f"{FAULTS[trial.status]}: {_printable(trial.reason)}"
+        return f"{FAULTS[trial.status]}: {printable(trial.reason)}"
     return f"predicted {_units.time(trial.step_us or 0)}, {_units.size(trial.peak_bytes or 0)}"
 
 
@@ -66,7 +57,7 @@ def binding(trial: Trial) -> str:
     if trial.status != "ok":
         return described(trial)
     share = (trial.bottleneck_us or 0) / (trial.step_us or 1)
-    return f"{trial.bottleneck}, {share:.0%} of the step: {_printable(trial.bottleneck_work)}"
+    return f"{trial.bottleneck}, {share:.0%} of the step: {printable(trial.bottleneck_work)}"
 
 
 def no_winner(trials: Sequence[Trial], devices: int, cluster: str) -> str:
@@ -84,13 +75,18 @@ def no_winner(trials: Sequence[Trial], devices: int, cluster: str) -> str:
 
 def tuning_headline(tuning: Tuning) -> str:
     best = tuning.trials[0]
-    choices = spelled(tuning.choices, tuning.choices)
+    choices = Labels.of(tuning.trials).every(tuning.choices)
     own = next(
-        (one for one in tuning.trials if one.choices is best.choices and one.flags == AS_GIVEN),
+        (
+            one
+            for one in tuning.trials
+            if one.combination == best.combination and one.flags == AS_GIVEN
+        ),
         best,
     )
     if own is best:
-        gain = "No other flags beat yours."
+        has_rivals = sum(one.combination == best.combination for one in tuning.trials) > 1
+        gain = "No other flags beat yours." if has_rivals else "No other flags were tried."
     elif own.status != "ok":
         gain = f"With your flags it {FAULTS[own.status]}."
     else:
@@ -104,12 +100,12 @@ def tuning_headline(tuning: Tuning) -> str:
 
 
 def ranking(tuning: Tuning) -> Table:
-    names = varied([trial.choices for trial in tuning.trials])
+    labels = Labels.of(tuning.trials)
     least_us = tuning.trials[0].cost_us or 0
     rows = [
         {
             "#": str(rank),
-            "Choices": spelled(trial.choices, names),
+            "Choices": labels.varied(trial.choices),
             "Step": _if_known(_units.time, trial.step_us),
             "Light": _if_known(_units.time, trial.light_step_us),
             _rate_heading(tuning.unit): _if_known(_units.amount, trial.throughput),
@@ -127,9 +123,9 @@ def ranking(tuning: Tuning) -> Table:
 
 
 def losers(trials: Sequence[Trial]) -> Table:
-    names = varied([trial.choices for trial in trials])
+    labels = Labels.of(trials)
     rows = [
-        {"Choices": spelled(one.choices, names), "Flags": one.flags, "Ruled out": described(one)}
+        {"Choices": labels.varied(one.choices), "Flags": one.flags, "Ruled out": described(one)}
         for one in trials
         if one.status != "ok"
     ]
@@ -142,7 +138,7 @@ def pastes(tuning: Tuning) -> dict[str, str]:
     found = {
         "In the shell": f"export XLA_FLAGS={shlex.quote(tuning.xla_flags)}"
         * bool(tuning.xla_flags),
-        "Or for jax.jit": f"compiler_options={{{options}\n}}" * bool(options),
+        "Or add these to jax.jit": f"compiler_options={{{options}\n}}" * bool(options),
     }
     if tuning.hook is not None:
         words = [word for word in tuning.hook if word != "--effort=normal"]
@@ -182,15 +178,15 @@ def scaling_headline(scaling: Scaling) -> str:
 
 
 def sizes(scaling: Scaling) -> Table:
-    names = varied([trial.choices for size in scaling.sizes for trial in size.trials])
+    labels = Labels.of(trial for size in scaling.sizes for trial in size.trials)
     is_searched = any(
         one.flags not in ("", AS_GIVEN) for size in scaling.sizes for one in size.trials
     )
     rows = [
         {
-            "Cluster": _printable(size.cluster),
+            "Cluster": printable(size.cluster),
             "Devices": str(size.devices),
-            "Choices": spelled(size.trials[0].choices, names),
+            "Choices": labels.varied(size.trials[0].choices),
             "Step": _if_known(_units.time, size.step_us),
             _rate_heading(scaling.unit): _if_known(_units.amount, size.throughput),
             "Efficiency": _if_known("{:.0%}".format, size.efficiency),
@@ -216,12 +212,3 @@ def _rate_heading(unit: str) -> str:
 
 def _if_known(spell: Callable[[float], str], figure: float | None) -> str:
     return "" if figure is None else spell(figure)
-
-
-def _shown(value: object) -> str:
-    return _printable(getattr(value, "__name__", None) or str(value))
-
-
-def _printable(text: str) -> str:
-    """The user's text must not move a terminal's cursor, nor break a row."""
-    return "".join(one if one.isprintable() else repr(one)[1:-1] for one in text)

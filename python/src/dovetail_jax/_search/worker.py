@@ -7,7 +7,6 @@ import resource
 import shutil
 import sys
 import threading
-import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -15,9 +14,9 @@ from typing import Any, NoReturn
 import jax
 from jaxlib import version as jaxlib_version
 
-from dovetail_jax import _hook, _offline, _options, _seams
+from dovetail_jax import _hook, _job, _offline, _options, _seams
 from dovetail_jax._errors import DovetailError
-from dovetail_jax._search import batches, store, xla_flags
+from dovetail_jax._search import batches, faults, store, xla_flags
 from dovetail_jax._search.orders import (
     Compile,
     Compiler,
@@ -33,8 +32,6 @@ from dovetail_jax._search.orders import (
     digest,
 )
 from dovetail_jax._search.setups import portable_config
-
-_LONGEST_REASON = 600
 
 
 class _RefusedError(Exception):
@@ -52,7 +49,10 @@ def main(folder: Path) -> NoReturn:
     jax.config.update("jax_enable_compilation_cache", False)
     own = portable_config()
     for name, value in setup.jax_config.items():
-        if own.get(name, value) != value:
+        if name not in own and value is not None:
+            # A part of JAX that is imported later reads its settings from there.
+            os.environ[name.upper()] = str(getattr(value, "value", value))
+        elif own.get(name) != value:
             jax.config.update(name, value)
     store.write_whole(folder / "outcome", pickle.dumps(_outcome(setup, order)))
     # Threads that the user's imports have started must not keep the trial open.
@@ -94,39 +94,47 @@ def _probe(order: Probe, setup: Setup) -> Compiler:
             lambda x: x, [jax.ShapeDtypeStruct((), "int32", sharding=placed)], None
         )
         _offline.compile_lowered(nothing, setup.options)
-    return Compiler(_options.names(), xla_flags.refused(setup.options))
+    given = _options.checked(setup.options)
+    return Compiler(_options.names(), given, xla_flags.refused(given))
 
 
 def _trace(variant: Variant, setup: Setup) -> Program:
-    step, specs, lowered = _lower(variant, setup)
+    step, specs, lowered, sets_variables = _lower(variant, setup)
     _, count = _load(setup.functions)
     if count is None:
         batch = batches.guess(step, specs, lowered)
     else:
         batch = _attempt("batch", lambda: batches.counted(count(*specs)))
     own_options = tuple(_seams.target_of(lowered)[1])
-    return Program(_digest(variant, lowered), _seams.argument_bytes(lowered), batch, own_options)
+    return Program(
+        _digest(variant, lowered, setup),
+        _seams.argument_bytes(lowered),
+        batch,
+        own_options,
+        sets_variables,
+    )
 
 
 def _compile(order: Compile, setup: Setup) -> Module:
-    _, _, lowered = _lower(order.variant, setup)
-    program = _digest(order.variant, lowered)
+    _, _, lowered, _ = _lower(order.variant, setup)
+    program = _digest(order.variant, lowered, setup)
     # After `build`, whose file may set the hook too.
     if order.hook is None:
         _hook.disable()
     else:
         _hook.follow(order.hook)
-    options = {**setup.options, **order.flags}
-    text = _attempt("compiling", lambda: _offline.compile_lowered(lowered, options))
+    text = _attempt("compiling", lambda: _offline.compile_lowered(lowered, order.options))
     return Module(program, gzip.compress(text.encode(), compresslevel=3, mtime=0))
 
 
-def _lower(variant: Variant, setup: Setup) -> tuple[Any, Sequence[Any], "jax.stages.Lowered"]:
-    # First, as any other use of JAX may drop the plugin.
+def _lower(variant: Variant, setup: Setup) -> tuple[Any, Sequence[Any], "jax.stages.Lowered", bool]:
+    # First, as any other use of JAX may drop the plugin. XLA also reads its flags here.
     devices = _offline.absent_devices(variant.devices, variant.gpu)
+    _options.names()
     build, _ = _load(setup.functions)
     choices = _load(variant.choices)
     built = _attempt("build", lambda: build(devices, **choices))
+    sets_variables = _restore_variables(setup)
     match built:
         case (step, [*specs], jax.sharding.Mesh() | None as mesh) if callable(step):
             lowered = _attempt("tracing the step", lambda: _offline.lower(step, specs, mesh))
@@ -142,7 +150,16 @@ def _lower(variant: Variant, setup: Setup) -> tuple[Any, Sequence[Any], "jax.sta
             "build must make its mesh of the devices that it is given, and not of jax.devices()",
             "bad_input",
         )
-    return step, specs, lowered
+    return step, specs, lowered, sets_variables
+
+
+def _restore_variables(setup: Setup) -> bool:
+    """Whether they had changed. A trial must have the flags and the pool that are reported."""
+    had_changed = (xla_flags.for_trials(), _job.memory_variables()) != (setup.xla_flags, setup.pool)
+    wanted = _job.environment(setup.pool) | {"XLA_FLAGS": setup.xla_flags}
+    os.environ.clear()
+    os.environ.update(wanted)
+    return had_changed
 
 
 def _load(pickled: bytes) -> Any:
@@ -150,11 +167,11 @@ def _load(pickled: bytes) -> Any:
         return pickle.loads(pickled)
     except (Exception, SystemExit) as error:
         raise DovetailError(
-            f"a worker cannot load build and its choices: {_described(error)}", "bad_input"
+            f"a worker cannot load build and its choices: {faults.described(error)}", "bad_input"
         ) from None
 
 
-def _digest(variant: Variant, lowered: "jax.stages.Lowered") -> str:
+def _digest(variant: Variant, lowered: "jax.stages.Lowered", setup: Setup) -> str:
     devices, own_options = _seams.target_of(lowered)
     return digest(
         lowered.as_text(),
@@ -163,7 +180,8 @@ def _digest(variant: Variant, lowered: "jax.stages.Lowered") -> str:
         (variant.gpu, variant.gpu.target_config(), variant.devices),
         (jax.__version__, jaxlib_version.__version__, devices[0].client.platform_version),
         sorted(portable_config().items()),
-        os.environ.get("XLA_FLAGS", ""),
+        setup.xla_flags,
+        list(xla_flags.files_read({**own_options, **setup.options})),
         _offline.WITHOUT_A_DEVICE,
     )
 
@@ -173,21 +191,7 @@ def _attempt(what: str, action: Callable[[], Any]) -> Any:
         return action()
     except (Exception, SystemExit) as error:
         lasts = not isinstance(error, MemoryError | OSError | DovetailError)
-        raise _RefusedError(Failure(f"{what} raised {_described(error)}", lasts)) from None
-
-
-def _described(error: BaseException) -> str:
-    """On one line, with the innermost place that is in the user's own code."""
-    libraries = tuple(str(Path(str(one.__file__)).parent) for one in (jax, os, _offline))
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith((*libraries, "<frozen"))
-    ]
-    place = "".join(f" at {frame.filename}:{frame.lineno}" for frame in frames[-1:])
-    said = " ".join(str(error).split())
-    said = said if len(said) <= _LONGEST_REASON else f"{said[:_LONGEST_REASON]}..."
-    return f"{type(error).__name__}{place}: {said}".removesuffix(": ")
+        raise _RefusedError(Failure(f"{what} raised {faults.described(error)}", lasts)) from None
 
 
 if __name__ == "__main__":
