@@ -104,12 +104,14 @@ def _arrays(step: Any, specs: Sequence[Any], lowered: "jax.stages.Lowered") -> I
         for path, leaf in jax.tree.leaves_with_path(spec):
             if hasattr(leaf, "shape") and hasattr(leaf, "dtype"):
                 outputs[leaf.shape, leaf.dtype] -= 1
+                name = argument + jax.tree_util.keystr(path)
+                is_sequences = len(leaf.shape) in _TOKEN_RANKS or "token" in name.lower()
                 yield _Array(
                     argument,
                     place,
-                    argument + jax.tree_util.keystr(path),
+                    name,
                     tuple(leaf.shape),
-                    len(leaf.shape) in _TOKEN_RANKS and str(leaf.dtype) in _TOKEN_TYPES,
+                    is_sequences and str(leaf.dtype) in _TOKEN_TYPES,
                     outputs[leaf.shape, leaf.dtype] >= 0,
                 )
 

@@ -153,9 +153,13 @@ def _notes(contest: Contest, batches: Sequence[Batch], is_unsteady: bool) -> tup
             f"The batch varies, so trials are compared by their time for each {batches[0].unit}."
         )
     if batches[0].name:
+        least, most = (pick(one.count for one in batches) for pick in (min, max))
+        work = f"{_units.amount(least)} to " * (least < most) + _units.counted(
+            most, batches[0].unit
+        )
         notes.append(
-            f"The {batches[0].unit}s are counted in the argument `{batches[0].name}`. If that is"
-            " not the batch, give batch=."
+            f"A step is taken to be {work}, from the argument `{printable(batches[0].name)}`. If it"
+            " is not, give batch=."
         )
     if cut := [one for one in entrants if one.is_cut_short]:
         notes.append(
