@@ -20,7 +20,6 @@ SCATTERS = "xla_gpu_reduce_scatter_combine_threshold_bytes"
 DOUBLED = "xla_gpu_enable_while_loop_double_buffering"
 DOMAINS = "xla_gpu_collective_domain_assignment"
 OVERLAP = "xla_gpu_experimental_parallel_collective_overlap_limit"
-PERCENT = "xla_gpu_memory_limit_slop_factor"
 MUCH = Traffic(total_us=300, bytes=20 * GIB, group_size=64)
 JOB = Figures(
     step_us=1000,
@@ -46,7 +45,7 @@ def taking(step_us, status="ok", job=JOB, **changes):
 
 def search(predict, budget=12, **space):
     """Each set of flags that was tried, with its result."""
-    usual = flags.Space(_options.names(), (), (), False, 80 * GIB, 60 * GIB, 4 * GIB)
+    usual = flags.Space(_options.names(), (), (), False, 80 * GIB, 60 * GIB)
     rounds = Descent(dataclasses.replace(usual, **space), budget).rounds()
     tried, results = [], None
     while True:
@@ -101,13 +100,13 @@ def test_a_stream_that_may_hang_is_dropped_and_the_rest_is_kept():
     assert winner(tried)[DOUBLED]
 
 
-def test_xla_is_told_the_limit_where_nothing_fits():
+def test_where_only_lean_flags_fit_it_goes_on_from_those():
     def predict(given):
-        peak = (4 + 60 * given.get(PERCENT, 95) / 95) * GIB
-        return taking(800, "ok" if peak <= 60 * GIB else "too_large", peak_bytes=peak)
+        if given.get(GATHERS, GIB) > 2**25 or given.get(DOUBLED):
+            return taking(600, "too_large", peak_bytes=61 * GIB)
+        return taking(800 if given[GATHERS] else 900, peak_bytes=59 * GIB)
 
-    assert winner(search(predict))[PERCENT] <= 88
-    assert not any(PERCENT in given for given, _ in search(lambda _: taking(800)))
+    assert winner(search(predict))[GATHERS] == 2**25
 
 
 def test_near_the_limit_pipelining_is_the_first_thing_to_go():
@@ -117,6 +116,7 @@ def test_near_the_limit_pipelining_is_the_first_thing_to_go():
 
 def test_it_gives_up_early_on_what_flags_cannot_mend():
     assert len(search(lambda _: taking(800, "too_large", peak_bytes=90 * GIB))) == 1
+    assert len(search(lambda _: taking(800, "too_large", peak_bytes=70 * GIB))) == 4
     assert len(search(lambda _: Result("failed"))) == 2
     assert len(search(lambda _: taking(800, "may_hang"))) == 3
 
@@ -144,9 +144,9 @@ def test_an_older_xla_gets_its_own_names_and_no_others():
 
 
 def test_xla_takes_every_flag_from_its_variable():
-    tried = search(lambda given: taking(800, "ok" if PERCENT in given else "too_large"), 100)
+    tried = search(lambda _: taking(800), 100)
     every = {name: value for given, _ in tried for name, value in given.items()}
-    assert len(every) == 12
+    assert len(every) == 11
     code = "import jax; jax.jit(abs)(1)"
     environment = os.environ | {"XLA_FLAGS": xla_flags.line(every)}
     subprocess.run([sys.executable, "-c", code], env=environment, check=True)

@@ -149,7 +149,6 @@ class Contest:
             is_reordered=entrant.arena.hook is not None,
             device_bytes=entrant.variant.gpu.memory_bytes,
             limit_bytes=entrant.arena.judge.limit_bytes,
-            argument_bytes=program.argument_bytes,
         )
         return Descent(space, budget).rounds()
 
@@ -228,6 +227,8 @@ def _standing(figures: Figures, arena: Arena) -> tuple[Status, str]:
 
 
 def _excess(subject: str, needed_bytes: int, arena: Arena) -> str:
-    if needed_bytes <= arena.judge.limit_bytes:
+    limit_bytes = arena.judge.limit_bytes
+    if needed_bytes <= limit_bytes:
         return ""
-    return f"{subject} {_units.size(needed_bytes)} of {_units.size(arena.judge.limit_bytes)}"
+    needed, limit, over = map(_units.size, (needed_bytes, limit_bytes, needed_bytes - limit_bytes))
+    return f"{subject} {needed} of {limit}" + f", {over} too much" * (needed == limit)

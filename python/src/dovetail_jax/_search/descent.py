@@ -1,7 +1,7 @@
 """Which flags to try next for one program: the user's, the usual best, then a group at a time."""
 
 import math
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,8 +35,6 @@ class Result:
     def beats(self, other: "Result") -> bool:
         if self.status != other.status or not self.figures or not other.figures:
             return BETTER_FIRST.index(self.status) < BETTER_FIRST.index(other.status)
-        if self.status == "too_large":
-            return self.figures.peak_bytes < other.figures.peak_bytes
         return self.figures.mean_us < (1 - _LEAST_GAIN) * other.figures.mean_us
 
 
@@ -67,54 +65,66 @@ class Descent:
         if own.figures and own.figures.peak_bytes > self._space.device_bytes:
             return
         self._groups = self._space.groups(own.figures)
-        usual = {
-            index: group.settings[group.usual]
-            for index, group in enumerate(self._groups)
-            if group.usual is not None
-        }
+        usual = {index: group.settings[group.usual] for index, group in enumerate(self._groups)}
         # The user's flags may double the kernels, so only the arithmetic at its peak rate is sure.
         peak_us = own.figures.flop_utilization * own.figures.step_us if own.figures else 0
         yield from self._try([usual], _LEAST_KERNEL_SHARE * peak_us)
-        if self._is_new(usual) or own.status == self._result(usual).status == "failed":
+        if self._is_new(usual):
             return
+        starts = [usual, *self._remedies(usual)]
+        yield from self._try(starts, _LEAST_KERNEL_SHARE * peak_us)
         # The hook does much of what the usual flags do, and may do it better without them.
-        keeps_own = self._space.is_reordered or self._result(usual).status == "failed"
-        yield from self._walk({} if keeps_own and not self._result(usual).beats(own) else usual)
+        if self._space.is_reordered or self._result(usual).status != "ok":
+            starts.insert(0, {})
+        if self._result(centre := self._best(starts)).status == "ok":
+            yield from self._walk(centre)
+
+    def _remedies(self, usual: _Point) -> list[_Point]:
+        def moved(to: Callable[[Group], int | None]) -> _Point:
+            return {
+                index: usual[index] if (other := to(group)) is None else group.settings[other]
+                for index, group in enumerate(self._groups)
+            }
+
+        match self._result(usual).status:
+            case "too_large":
+                first = moved(lambda group: group.leanest if group.is_first_if_tight else None)
+                return [first, moved(lambda group: group.leanest)]
+            case "may_hang":
+                return [moved(lambda group: group.safest)]
+            case _:
+                return []
 
     def _walk(self, centre: _Point) -> Rounds:
         """Goes along each group while that gains. Any gain reopens the groups already walked."""
         walked: set[int] = set()
-        while len(self._tried) < self._budget:
-            status = self._result(centre).status
-            moves = self._moves(centre, status)
-            if not moves and status != "ok" and self._result({}).status == "ok":
-                # Nothing mends the usual flags, so the user's own are the better start.
-                centre, walked = {}, set()
-                continue
-            if not moves:
-                return
-            index = min(moves, key=lambda one: (one in walked, not self._is_urgent(one), one))
+        # The groups' reaches hold only near the usual flags, or under the hook.
+        is_far = not centre and not self._space.is_reordered
+        while len(self._tried) < self._budget and (moves := self._moves(centre)):
+            is_tight = self._is_tight()
+            urgent = [one for one in moves if is_tight and self._groups[one].is_first_if_tight]
+            index = min(moves, key=lambda one: (one in walked, one not in urgent, one))
             left = [self._groups[one] for one in moves if one not in walked]
-            is_foreseeable = status == "ok" and not self._is_tight()
-            yield from self._try(moves[index], self._floor_us(left if is_foreseeable else None))
-            before = centre
-            for point in moves[index]:
-                if not self._is_new(point) and self._result(point).beats(self._result(centre)):
-                    centre = point
+            yield from self._try(moves[index], self._floor_us(None if is_tight or is_far else left))
+            before, centre = centre, self._best([centre, *moves[index]])
             if centre is before or not self._groups[index].is_ladder:
                 walked.add(index)
 
-    def _moves(self, centre: _Point, status: Status) -> dict[int, list[_Point]]:
-        """By group, for those that suit the centre's status and have something new to try."""
+    def _moves(self, centre: _Point) -> dict[int, list[_Point]]:
+        """By group, for those that have something new to try."""
         moves: dict[int, list[_Point]] = {
             index: [{**centre, index: one} for one in group.moves(centre.get(index))]
             for index, group in enumerate(self._groups)
-            if (group.usual is not None if status == "ok" else group.mends == status)
         }
         return {index: points for index, points in moves.items() if any(map(self._is_new, points))}
 
-    def _is_urgent(self, index: int) -> bool:
-        return self._groups[index].mends == "too_large" and self._is_tight()
+    def _best(self, points: Sequence[_Point]) -> _Point:
+        """Of those that the budget has let be tried, as the first was."""
+        best = points[0]
+        for point in points:
+            if not self._is_new(point) and self._result(point).beats(self._result(best)):
+                best = point
+        return best
 
     def _is_tight(self) -> bool:
         """Whether XLA may be rematerializing, so that saving memory can save much time."""
@@ -125,7 +135,7 @@ class Descent:
         return [one.figures for one in self._tried.values() if one.figures]
 
     def _floor_us(self, groups_left: Iterable[Group] | None) -> float:
-        """The kernels' time; or, from usable flags, the step less all that may yet be gained."""
+        """The kernels' time, or the step less all that some groups may yet gain."""
         known = self._figures()
         floor_us = _LEAST_KERNEL_SHARE * min((one.kernels_alone_us for one in known), default=0)
         if groups_left is None:

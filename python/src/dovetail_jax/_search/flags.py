@@ -6,7 +6,7 @@ None of them changes what a step computes, but for the order in which NCCL adds.
 import bisect
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 from dovetail_jax._options import PIPELINING_MODE
 from dovetail_jax._search.judge import Figures, Traffic
@@ -17,7 +17,6 @@ _DOUBLE_BUFFERING = "xla_gpu_enable_while_loop_double_buffering"
 _OVERLAP_LIMIT = "xla_gpu_experimental_parallel_collective_overlap_limit"
 _DOMAINS = "xla_gpu_collective_domain_assignment"
 _EARLY_STARTS = "xla_gpu_experimental_collective_start_as_early_as_possible"
-_MEMORY_PERCENT = "xla_gpu_memory_limit_slop_factor"
 _GATHERS = ("all-gather", "reduce-scatter")
 _KINDS = ("all_gather", "reduce_scatter", "all_reduce")
 # Later releases of XLA have a mode where earlier ones have a switch.
@@ -28,9 +27,6 @@ _BUCKET_BYTES = (0, 32 * _MIB, 256 * _MIB, 2048 * _MIB, 16384 * _MIB)
 _SMALL, _MEDIUM, _LARGE = 1, 2, 3
 # Flags for a kind of collective can gain little where it takes less of the step than this.
 _NOTABLE_SHARE = 0.005
-# XLA plans for this share of a GPU. Of what the arguments leave of that, it takes a percentage.
-_PLANNED_SHARE = 0.8
-_DEFAULT_PERCENT = 95
 
 
 @dataclass(frozen=True)
@@ -47,17 +43,21 @@ class Group:
     """Flags that move together.
 
     Attributes:
-        usual: The index of the setting that is best for most jobs. A group without one only mends.
+        usual: The index of the setting that is best for most jobs.
         is_ladder: Whether the settings are sizes, so that only a size's neighbours are tried.
         reach: The share of a step that moving away from the usual setting is taken to save at most.
-        mends: The fault of a trial that this group may mend.
+        leanest: That of the one which needs the least memory, if it matters.
+        safest: That of the one which is least likely to hang, if it matters.
+        is_first_if_tight: Whether it can gain most where XLA is short of memory.
     """
 
     settings: tuple[Setting, ...]
-    usual: int | None
+    usual: int
     reach: float
     is_ladder: bool = False
-    mends: Literal["too_large", "may_hang"] | None = None
+    leanest: int | None = None
+    safest: int | None = None
+    is_first_if_tight: bool = False
 
     def moves(self, now: Setting | None) -> list[Setting]:
         if not self.is_ladder:
@@ -84,11 +84,10 @@ class Space:
     is_reordered: bool
     device_bytes: int
     limit_bytes: int
-    argument_bytes: int
 
     def groups(self, first: Figures | None) -> list[Group]:
         """By what they are likely to gain. Without first figures, only those that need none."""
-        usable = (self._usable(group) for group in [*self._wanted(first), self._memory()])
+        usable = (self._usable(group) for group in self._wanted(first))
         return [group for group in usable if any(one.flags for one in group.settings)]
 
     def flags(self, settings: Sequence[Setting]) -> dict[str, Any]:
@@ -119,14 +118,6 @@ class Space:
             yield _LOOPS
         if not self.is_reordered:
             yield from (_OVERLAP, _STARTS, _SCHEDULING)
-
-    def _memory(self) -> Group:
-        """Has XLA's scheduler and rematerialization aim just under the limit, or well under it."""
-        planned_bytes = max(1.0, _PLANNED_SHARE * self.device_bytes - self.argument_bytes)
-        share = min(1.0, (self.limit_bytes - self.argument_bytes) / planned_bytes)
-        percents = (max(1, int(_DEFAULT_PERCENT * share * margin)) for margin in (1, 0.85))
-        settings = tuple(Setting(f"memory {one}%", {_MEMORY_PERCENT: one}) for one in percents)
-        return Group(settings, usual=None, reach=0, mends="too_large")
 
     def _usable(self, group: Group) -> Group:
         settings = (replace(one, flags=dict(self._spelled(one.flags))) for one in group.settings)
@@ -164,7 +155,7 @@ def _buckets(noun: str, traffic: Mapping[str, Traffic], usual: int) -> Group:
         )
         for size in rungs
     )
-    return Group(settings, min(usual, len(settings) - 1), reach=0.05, is_ladder=True)
+    return Group(settings, min(usual, len(settings) - 1), reach=0.05, is_ladder=True, leanest=0)
 
 
 def _loops(label: str, mode: str, doubled: bool) -> Setting:
@@ -182,15 +173,17 @@ _LOOPS = Group(
     (_loops("pipelined", "ON", doubled=True), _loops("unpipelined", "OFF", doubled=False)),
     usual=0,
     reach=0.03,
-    mends="too_large",
+    leanest=1,
+    is_first_if_tight=True,
 )
 _STREAMS = Group(
-    _switch("NVLink stream", _DOMAINS, "", "scale_up_fabric"), usual=1, reach=0.01, mends="may_hang"
+    _switch("NVLink stream", _DOMAINS, "", "scale_up_fabric"), usual=1, reach=0.01, safest=0
 )
 _OVERLAP = Group(
     tuple(Setting(f"overlap {n}", {_OVERLAP_LIMIT: n}, is_default=n == 1) for n in (1, 4, 32)),
     usual=2,
     reach=0.01,
+    leanest=0,
 )
 _STARTS = Group(_switch("early starts", _EARLY_STARTS, False, True), usual=0, reach=0.01)
 # XLA turns it on by itself only for some GPUs and programs.
