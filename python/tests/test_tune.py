@@ -192,6 +192,27 @@ def test_a_search_in_which_nothing_fits_says_so(best, cache):
     assert "MiB of 40.00 MiB" in str(raised.value)
 
 
+def test_a_trial_that_may_hang_loses_to_a_slower_one(cache):
+    def build(devices, alone):
+        _, (_, batch), mesh = tunable.build(devices)
+
+        def total(x):
+            return jax.lax.psum(x, "data")
+
+        def step(batch):
+            if alone:  # Each device decides by its own data whether to join the sum.
+                return jax.lax.cond(batch[0, 0] > 0, total, jax.numpy.negative, batch[:8])
+            return total(batch)
+
+        rows = {"in_specs": jax.P("data"), "out_specs": jax.P("data"), "check_vma": False}
+        return jax.jit(jax.shard_map(step, mesh=mesh, **rows)), (batch,), mesh
+
+    tuned = dovetail_jax.tune(build, 8, choices={"alone": [True, False]}, compiles=1, cache=cache)
+    safe, unsafe = tuned.trials
+    assert (tuned.choices, unsafe.status) == ({"alone": False}, "may_hang")
+    assert unsafe.step_us < safe.step_us
+
+
 @pytest.mark.parametrize(
     ("build", "settings", "message"),
     [

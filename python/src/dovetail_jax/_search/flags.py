@@ -46,8 +46,8 @@ class Group:
         usual: The index of the setting that is best for most jobs.
         is_ladder: Whether the settings are sizes, so that only a size's neighbours are tried.
         reach: The share of a step that moving away from the usual setting is taken to save at most.
-        leanest: That of the one which needs the least memory, if it matters.
-        safest: That of the one which is least likely to hang, if it matters.
+        leanest: The index of the setting that needs the least memory, if it matters.
+        safest: The index of the one that is least likely to hang, if it matters.
         is_first_if_tight: Whether it can gain most where XLA is short of memory.
     """
 

@@ -5,17 +5,16 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from dovetail_jax import _hook, _units, _words
+from dovetail_jax import _hook, _words
 from dovetail_jax._command import Command, find_command
 from dovetail_jax._errors import DovetailError
-from dovetail_jax._search import bench, checks, setups
+from dovetail_jax._search import bench, checks, notes, setups
 from dovetail_jax._search.contest import Arena, Contest, Entrant
 from dovetail_jax._search.descent import BETTER_FIRST
 from dovetail_jax._search.judge import Judge
-from dovetail_jax._search.labels import printable
-from dovetail_jax._search.orders import Batch
 from dovetail_jax._server import Server
 from dovetail_jax.trials import Trial
 
@@ -93,7 +92,7 @@ def run(
             for arena in arenas
         },
         batches[0].unit,
-        _notes(contest, batches, opened.is_unsteady),
+        tuple(notes.of(contest, batches, opened.is_unsteady)),
         contest.compiles,
         compiler.not_flags,
     )
@@ -108,6 +107,9 @@ def _open(
     command: Command = (
         now.command if now and given.get("command") is None else find_command(given.get("command"))
     )
+    if cluster is not None and command.working_folder != Path.cwd() and Path(cluster).is_file():
+        # The hook's command stays in the folder in which it was enabled.
+        cluster = Path(cluster).absolute()
     words = [
         *(now.arguments if now else ()),
         *_words.named(cluster=cluster, memory_limit=given.get("memory_limit")),
@@ -140,48 +142,4 @@ def _nothing_traced(entrants: Sequence[Entrant]) -> str:
         return first.trials[0].reason
     return (
         f"none of the {len(entrants)} programs traces. For {first.label}, {first.trials[0].reason}"
-    )
-
-
-def _notes(contest: Contest, batches: Sequence[Batch], is_unsteady: bool) -> tuple[str, ...]:
-    entrants, notes = contest.entrants, []
-    if faults := contest.passing_faults:
-        trials = _units.counted(len(faults), "trial")
-        notes.append(f"{trials} might yet win, and a repeat tries again: {printable(min(faults))}")
-    if len({one.count for one in batches}) > 1:
-        notes.append(
-            f"The batch varies, so trials are compared by their time for each {batches[0].unit}."
-        )
-    if batches[0].name:
-        least, most = (pick(one.count for one in batches) for pick in (min, max))
-        work = f"{_units.amount(least)} to " * (least < most) + _units.counted(
-            most, batches[0].unit
-        )
-        notes.append(
-            f"A step is taken to be {work}, from the argument `{printable(batches[0].name)}`. If it"
-            " is not, give batch=."
-        )
-    if cut := [one for one in entrants if one.is_cut_short]:
-        notes.append(
-            f"The search for flags stopped early for {_units.counted(len(cut), 'combination')} of"
-            " choices, too far behind for flags to make up."
-        )
-    for doubt in dict.fromkeys(doubt for one in entrants for doubt in one.doubts):
-        notes.append(f"The ranking may be wrong, as {_in_python(doubt)}.")
-    if any(one.program.sets_variables for one in entrants if one.program):
-        notes.append(
-            "build, or a module that it imports, changes XLA_FLAGS or the pool's share. Trials use"
-            " the values at the call, so see that the job does too."
-        )
-    if is_unsteady:
-        notes.append(
-            "build gave another program each time that it ran, so the cache cannot find its trials"
-            " again. A constant in it may be random."
-        )
-    return tuple(notes)
-
-
-def _in_python(doubt: str) -> str:
-    return doubt.replace("--trip-count", "trip_counts=").replace(
-        "--kernel-time or --profile", "kernel_times="
     )
