@@ -65,7 +65,8 @@ class TrialSessionTest {
     JsonNode oneHost = judged(SCAN, "--devices-per-host=32");
     assertThat(oneHost.path("bottleneck").asText()).doesNotContain("network");
     assertThat(oneHost.path("across_domains").asBoolean()).isFalse();
-    assertThat(judged("../examples/pipeline-4.hlo").path("bottleneck").asText()).isEqualTo("latency");
+    assertThat(judged("../examples/pipeline-4.hlo").path("bottleneck").asText())
+        .isEqualTo("latency");
   }
 
   @Test
