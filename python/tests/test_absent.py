@@ -19,7 +19,7 @@ from jax.experimental.pallas import mosaic_gpu
 
 import dovetail_jax
 import training
-from dovetail_jax import DovetailError, _offline, _refusals
+from dovetail_jax import DovetailError, _absent, _offline, _refusals
 
 CALLBACK = 'custom_call_target="xla_ffi_python_gpu_callback"'
 
@@ -297,8 +297,8 @@ def test_the_lowered_text_holds_no_address():
         return _offline.lower(step, [spec()], mesh_of("h100"))
 
     first, second = lowered(2), lowered(2)
-    assert "CustomSPMDPartitioning" in first.as_text()
-    assert first.as_text() == second.as_text()
+    assert "CustomSPMDPartitioning" in _absent.stable_text(first)
+    assert _absent.stable_text(first) == _absent.stable_text(second)
     assert CALLBACK in _offline.compile_lowered(first, None)
 
 

@@ -5,7 +5,6 @@ program for absent GPUs, and stays, so that the user's own `lower` and `compile`
 """
 
 import contextlib
-import copy
 import functools
 import importlib
 import inspect
@@ -55,24 +54,9 @@ def aimed_at(specs: object) -> Iterator[None]:
         yield
 
 
-def without_addresses(lowered: "jax.stages.Lowered") -> "jax.stages.Lowered":
-    """The same program, with a text that is the same in every process."""
-    stable = copy.copy(lowered)
-    stable.__class__ = _stable_lowered()
-    return stable
-
-
-@functools.cache
-def _stable_lowered() -> "type[jax.stages.Lowered]":
-    import jax
-
-    class StableLowered(jax.stages.Lowered):
-        __slots__ = ()
-
-        def as_text(self, *arguments: Any, **named: Any) -> str:
-            return _ADDRESS.sub(r"\1", super().as_text(*arguments, **named))
-
-    return StableLowered
+def stable_text(lowered: "jax.stages.Lowered") -> str:
+    """Its text without addresses, which is the same in every process."""
+    return _ADDRESS.sub(r"\1", lowered.as_text())
 
 
 def is_equinox_jit(function: object) -> bool:

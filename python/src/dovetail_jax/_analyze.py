@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from dovetail_jax import _job, _log, _meshes, _notebook, _offline, _records, _seams, _words
 from dovetail_jax._command import Command, find_command
 from dovetail_jax._errors import DovetailError
+from dovetail_jax._words import File
 from dovetail_jax.results import Analysis
 
 if TYPE_CHECKING:
     import jax
 
-_File: TypeAlias = str | os.PathLike[str]
-_Program: TypeAlias = "Callable[..., Any] | jax.stages.Lowered | jax.stages.Compiled | _File"
+_Program: TypeAlias = "Callable[..., Any] | jax.stages.Lowered | jax.stages.Compiled | File"
 
 # A step that is past a limit in `arguments` has a result all the same.
 _EXIT_CODES_WITH_A_RESULT = (0, 1)
@@ -30,14 +30,14 @@ def analyze(
     *specs: Any,
     mesh: "jax.sharding.Mesh | None" = None,
     options: Mapping[str, Any] | None = None,
-    cluster: _File | None = None,
+    cluster: File | None = None,
     memory_limit: int | str | None = None,
     trip_counts: int | Mapping[str, int] | None = None,
     kernel_times: Mapping[str, str] | None = None,
-    profile: _File | None = None,
-    table: _File | None = None,
-    arguments: Sequence[_File] = (),
-    command: _File | None = None,
+    profile: File | None = None,
+    table: File | None = None,
+    arguments: Sequence[File] = (),
+    command: File | None = None,
 ) -> Analysis:
     """Predicts a step, says where its time and memory go, and what to do first.
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from dovetail_jax import _hosts, _job, _log, _seams, _units
+from dovetail_jax import _hosts, _job, _log, _seams, _units, _words
 from dovetail_jax._command import Command, find_command
 from dovetail_jax._errors import DovetailError
 from dovetail_jax._server import Reply, Server
@@ -59,14 +59,10 @@ def enable(
     if isinstance(options, str):
         raise TypeError(f"options must be a list of arguments, not the string {options!r}")
     _seams.require_suitable_jax()
-    arguments = [f"--effort={effort}"]
-    if cluster is not None:
-        arguments.append(f"--cluster={os.fspath(cluster)}")
-    if memory_limit is not None:
-        arguments.append(f"--memory-limit={memory_limit}")
+    arguments = [f"--effort={effort}", *_words.named(cluster=cluster, memory_limit=memory_limit)]
     if not rewrites:
         arguments.append("--no-rewrites")
-    server = Server(find_command(command), [*arguments, *(os.fspath(one) for one in options)])
+    server = Server(find_command(command), [*arguments, *_words.listed(options)])
     _turn_on(server, fallback)
 
 

@@ -103,7 +103,6 @@ def compile_for(
 def lower(
     function: Callable[..., Any], specs: Sequence[Any], mesh: "jax.sharding.Mesh | None"
 ) -> "jax.stages.Lowered":
-    """The result's text is the same in every process that lowers the same program."""
     import jax
 
     _hide_own_frames()
@@ -114,8 +113,7 @@ def lower(
             scope.enter_context(_absent.specs_as_equinox_arrays())
         elif not isinstance(function, jax.stages.Wrapped):
             jitted = jax.jit(function)
-        lowered = cast("jax.stages.Lowered", unwrapped(jitted.lower(*specs)))
-    return _absent.without_addresses(lowered)
+        return cast("jax.stages.Lowered", unwrapped(jitted.lower(*specs)))
 
 
 def unwrapped(program: object) -> object:

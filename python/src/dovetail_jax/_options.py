@@ -45,12 +45,10 @@ def checked(options: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def as_flag_value(value: object) -> str:
-    """The other way round."""
-    if isinstance(value, list | tuple):
-        return ",".join(map(str, value))
+    """The other way round, for a value that `checked` gave."""
     if isinstance(value, bool) or str(value).startswith(PIPELINING_MODE):
         return str(value).removeprefix(PIPELINING_MODE).lower()
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return str(value)
 
 
 def refusal(said: str, options: Mapping[str, Any]) -> DovetailError | None:

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 from dovetail_jax._search import checks, pages, session, tables
 from dovetail_jax._search.contest import Arena
+from dovetail_jax._words import File
 from dovetail_jax.trials import Scaling, Size, Trial
 
 _USUAL_TOTALS = {"token": 1e9, "example": 1e6, "item": 1e6, "step": 1e3}
@@ -15,7 +16,7 @@ _USUAL_TOTALS = {"token": 1e9, "example": 1e6, "item": 1e6, "step": 1e3}
 def scale(
     build: Callable[..., Any],
     devices: Iterable[int],
-    clusters: Iterable[session.File] | None = None,
+    clusters: Iterable[File] | None = None,
     *,
     total: float | None = None,
     compiles: int = 1,

@@ -1,4 +1,4 @@
-"""Every place where the package reaches into JAX.
+"""Where the package reaches into JAX for the hook and for lowered functions; see `_absent` too.
 
 JAX's own hook sees a module but not its job, never learns of the persistent cache, and starts the
 back ends when it is registered. So it is registered from within the first compilation.

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from dovetail_jax._search import checks, pages, session, tables, xla_flags
+from dovetail_jax._words import File
 from dovetail_jax.trials import NoTrialWinsError, Tuning
 
 
 def tune(
     build: Callable[..., Any],
     devices: int,
-    cluster: session.File | None = None,
+    cluster: File | None = None,
     *,
     compiles: int = 12,
     **settings: Unpack[session.Settings],

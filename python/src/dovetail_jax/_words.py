@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
+File = str | os.PathLike[str]
+
 
 def named(**values: object) -> list[str]:
     return [

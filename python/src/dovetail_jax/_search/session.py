@@ -1,7 +1,6 @@
 """One call of `tune` or `scale`, from its arguments to its ranked trials."""
 
 import contextlib
-import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -16,9 +15,8 @@ from dovetail_jax._search.contest import Arena, Contest, Entrant
 from dovetail_jax._search.descent import BETTER_FIRST
 from dovetail_jax._search.judge import Judge
 from dovetail_jax._server import Server
+from dovetail_jax._words import File
 from dovetail_jax.trials import Trial
-
-File = str | os.PathLike[str]
 
 _TIMEOUT_S = 3600
 

@@ -8,13 +8,14 @@ import shutil
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
 import jax
 from jaxlib import version as jaxlib_version
 
-from dovetail_jax import _hook, _job, _offline, _options, _seams
+from dovetail_jax import _absent, _hook, _job, _offline, _options, _seams
 from dovetail_jax._errors import DovetailError
 from dovetail_jax._search import batches, faults, store, xla_flags
 from dovetail_jax._search.orders import (
@@ -39,6 +40,16 @@ class _RefusedError(Exception):
 
     def __init__(self, failure: Failure) -> None:
         self.failure = failure
+
+
+@dataclass(frozen=True)
+class _Traced:
+    step: Any
+    specs: Sequence[Any]
+    lowered: "jax.stages.Lowered"
+    digest: str
+    count_batch: Callable[..., Any] | None
+    sets_variables: bool
 
 
 def main(folder: Path) -> NoReturn:
@@ -99,39 +110,33 @@ def _probe(order: Probe, setup: Setup) -> Compiler:
 
 
 def _trace(variant: Variant, setup: Setup) -> Program:
-    step, specs, lowered, sets_variables = _lower(variant, setup)
-    _, count = _load(setup.functions)
-    if count is None:
-        batch = batches.guess(step, specs, lowered)
+    traced = _lower(variant, setup)
+    if (count := traced.count_batch) is None:
+        batch = batches.guess(traced.step, traced.specs, traced.lowered)
     else:
-        batch = _attempt("batch", lambda: batches.counted(count(*specs)))
-    own_options = tuple(_seams.target_of(lowered)[1])
-    return Program(
-        _digest(variant, lowered, setup),
-        _seams.argument_bytes(lowered),
-        batch,
-        own_options,
-        sets_variables,
-    )
+        batch = _attempt("batch", lambda: batches.counted(count(*traced.specs)))
+    own_options = tuple(_seams.target_of(traced.lowered)[1])
+    argument_bytes = _seams.argument_bytes(traced.lowered)
+    return Program(traced.digest, argument_bytes, batch, own_options, traced.sets_variables)
 
 
 def _compile(order: Compile, setup: Setup) -> Module:
-    _, _, lowered, _ = _lower(order.variant, setup)
-    program = _digest(order.variant, lowered, setup)
+    traced = _lower(order.variant, setup)
     # After `build`, whose file may set the hook too.
     if order.hook is None:
         _hook.disable()
     else:
         _hook.follow(order.hook)
-    text = _attempt("compiling", lambda: _offline.compile_lowered(lowered, order.options))
-    return Module(program, gzip.compress(text.encode(), compresslevel=3, mtime=0))
+    text = _attempt("compiling", lambda: _offline.compile_lowered(traced.lowered, order.options))
+    return Module(traced.digest, gzip.compress(text.encode(), compresslevel=3, mtime=0))
 
 
-def _lower(variant: Variant, setup: Setup) -> tuple[Any, Sequence[Any], "jax.stages.Lowered", bool]:
-    # First, as any other use of JAX may drop the plugin. XLA also reads its flags here.
+def _lower(variant: Variant, setup: Setup) -> _Traced:
+    # First, as any other use of JAX may drop the plugin.
     devices = _offline.absent_devices(variant.devices, variant.gpu)
+    # Has XLA read its flags before `build` can change them.
     _options.names()
-    build, _ = _load(setup.functions)
+    build, count_batch = _load(setup.functions)
     choices = _load(variant.choices)
     built = _attempt("build", lambda: build(devices, **choices))
     sets_variables = _restore_variables(setup)
@@ -150,7 +155,9 @@ def _lower(variant: Variant, setup: Setup) -> tuple[Any, Sequence[Any], "jax.sta
             "build must make its mesh of the devices that it is given, and not of jax.devices()",
             "bad_input",
         )
-    return step, specs, lowered, sets_variables
+    return _Traced(
+        step, specs, lowered, _digest(variant, lowered, setup), count_batch, sets_variables
+    )
 
 
 def _restore_variables(setup: Setup) -> bool:
@@ -174,7 +181,7 @@ def _load(pickled: bytes) -> Any:
 def _digest(variant: Variant, lowered: "jax.stages.Lowered", setup: Setup) -> str:
     devices, own_options = _seams.target_of(lowered)
     return digest(
-        lowered.as_text(),
+        _absent.stable_text(lowered),
         [device.id for device in devices],
         sorted(own_options.items()),
         (variant.gpu, variant.gpu.target_config(), variant.devices),
